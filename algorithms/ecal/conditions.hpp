@@ -1,0 +1,71 @@
+#pragma once
+
+// The conditions tables, a struct for each row. docs/ecal.md explains the columns.
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "kreco/ecal/parameters.hpp"
+
+namespace kreco::ecal {
+
+inline constexpr int covariance_length = shape_length * (shape_length + 1) / 2;
+inline constexpr std::array correlation_columns{"gain12", "gain6", "gain1"};
+
+struct Channel {
+  std::uint32_t channel = 0;
+  int region = 0;
+  std::array<float, range_count> pedestal{};
+  std::array<float, range_count> noise{};
+  float gain12_over_gain6 = 2.0f;
+  float gain6_over_gain1 = 6.0f;
+  std::int64_t shape_id = 0;
+  std::int64_t covariance_id = 0;
+  std::int64_t correlation_id = 0;
+  float intercalibration = 1.0f;
+  float laser_ratio = 1.0f;
+  float laser_alpha = 1.55f;
+  float time_offset = 0.0f;
+  int masked = 0;
+};
+
+struct PulseShape {
+  std::int64_t id = 0;
+  std::array<float, shape_length> shape{};
+};
+
+struct PulseCovariance {
+  std::int64_t id = 0;
+  std::array<float, covariance_length> cov{};  ///< the upper triangle, row by row
+};
+
+struct NoiseCorrelation {
+  std::int64_t id = 0;
+  std::array<std::array<float, sample_count>, range_count> by_range{};  ///< at distances of 0 to 9 samples
+};
+
+struct TimeBias {
+  int region = 0;
+  float amplitude = 0.0f;
+  float shift = 0.0f;
+};
+
+struct Conditions {
+  std::vector<Channel> channels;
+  std::vector<PulseShape> pulse_shapes;
+  std::vector<PulseCovariance> pulse_covariances;
+  std::vector<NoiseCorrelation> noise_correlations;
+  std::vector<TimeBias> time_bias;
+};
+
+/// Throws a RowError for the first bad value.
+void check(const Conditions& conditions);
+
+/// The correction for the crystal's loss of transparency.
+double laser_factor(const Channel& channel, const Parameters& parameters);
+
+/// From amplitude to energy, with every correction.
+double gev_per_adc(const Channel& channel, const Parameters& parameters);
+
+}  // namespace kreco::ecal

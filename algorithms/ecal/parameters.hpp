@@ -1,0 +1,100 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+namespace kreco::ecal {
+
+inline constexpr int sample_count = 10;  ///< in a frame, 25 ns apart
+inline constexpr int pulse_count = 10;   ///< pulse p belongs to bunch crossing p - 5
+inline constexpr int in_time = 5;        ///< the triggered crossing's pulse, and the sample on which it peaks
+inline constexpr int shape_length = 12;
+inline constexpr int shape_peak = 2;
+inline constexpr int range_count = 3;  ///< gains 12, 6 and 1
+inline constexpr int largest_adc = 4095;
+inline constexpr int largest_gain_id = 3;
+inline constexpr float sample_spacing = 25.0f;  ///< ns
+
+/// The team kernels, as `launch:` names them.
+inline constexpr std::array kernel_names{"minimize", "time"};
+
+/// The bits of a rechit's `flags`, numbered as in CMS.
+namespace flag {
+inline constexpr std::uint32_t good = 1U << 0;
+inline constexpr std::uint32_t poor_reconstruction = 1U << 1;
+inline constexpr std::uint32_t out_of_time = 1U << 2;
+inline constexpr std::uint32_t poor_calibration = 1U << 5;
+inline constexpr std::uint32_t saturated = 1U << 6;
+inline constexpr std::uint32_t gain_6 = 1U << 16;
+inline constexpr std::uint32_t gain_1 = 1U << 17;
+}  // namespace flag
+
+enum class TimeMethod : std::uint8_t { ratio, none };
+enum class UnknownChannels : std::uint8_t { error, skip };
+
+struct RegionParameters {
+  float adc_to_gev;
+  bool gain_switch_max_sample;
+  float pedestal_uncertainty;
+  float alpha;
+  float beta;
+  std::array<float, 8> time_polynomial;
+  std::array<float, 2> ratio_limits;
+  float time_offset;
+  float time_constant_term;
+  float time_noise_term;
+  std::array<float, 2> out_of_time_sigmas;
+  float out_of_time_threshold;
+  std::array<float, 2> laser_limits;
+};
+
+/// The `ecal:` section, which docs/ecal.md explains. The defaults are those of CMSSW 14.2.
+struct Parameters {
+  std::vector<int> active_bx{-5, -4, -3, -2, -1, 0, 1, 2, 3, 4};
+  int max_iterations = 50;
+  float chi2_tolerance = 0.001f;
+  float saturated_amplitude = 49140.0f;
+  TimeMethod time_method = TimeMethod::ratio;
+  bool laser_correction = true;
+  UnknownChannels unknown_channels = UnknownChannels::error;
+
+  RegionParameters barrel{
+      .adc_to_gev = 0.035f,
+      .gain_switch_max_sample = true,
+      .pedestal_uncertainty = 0.0f,
+      .alpha = 1.138f,
+      .beta = 1.652f,
+      .time_polynomial = {-2.015452f, 3.130702f, -12.3473f, 41.88921f, -82.83944f, 91.01147f, -50.35761f, 11.05621f},
+      .ratio_limits = {0.2f, 1.4f},
+      .time_offset = 0.0f,
+      .time_constant_term = 0.6f,
+      .time_noise_term = 28.5f,
+      .out_of_time_sigmas = {5.0f, 5.0f},
+      .out_of_time_threshold = 10.0f,
+      .laser_limits = {0.5f, 3.0f},
+  };
+  RegionParameters endcap{
+      .adc_to_gev = 0.060f,
+      .gain_switch_max_sample = false,
+      .pedestal_uncertainty = 0.0f,
+      .alpha = 1.890f,
+      .beta = 1.400f,
+      .time_polynomial = {-2.390548f, 3.553628f, -17.62341f, 67.67538f, -133.213f, 140.7432f, -75.41106f, 16.20277f},
+      .ratio_limits = {0.2f, 1.4f},
+      .time_offset = 0.0f,
+      .time_constant_term = 1.0f,
+      .time_noise_term = 31.8f,
+      .out_of_time_sigmas = {1000.0f, 1000.0f},
+      .out_of_time_threshold = 10.0f,
+      .laser_limits = {0.5f, 8.0f},
+  };
+
+  /// Region 0 is the barrel and 1 the endcap.
+  [[nodiscard]] const RegionParameters& region(int number) const { return number == 0 ? barrel : endcap; }
+};
+
+/// Throws a ParameterError for the first bad value.
+void check(const Parameters& parameters);
+
+}  // namespace kreco::ecal

@@ -1,0 +1,82 @@
+#include "kreco/ecal/reconstructor.hpp"
+
+#include <Kokkos_Profiling_ScopedRegion.hpp>
+
+#include "kreco/core/errors.hpp"
+#include "kreco/ecal/steps.hpp"
+
+namespace kreco::ecal {
+
+struct Reconstructor::Workspace {
+  Parameters parameters;
+  Detector detector;
+  ChannelMap channels;
+  TimeBiasTable time_bias;
+  TeamKernel minimize;
+  TeamKernel time;
+
+  Buffer<Frame> frames{"kreco::ecal::frames"};
+  Buffer<int> kept{"kreco::ecal::kept"};
+  Buffer<std::uint32_t> channel{"kreco::ecal::channel"};
+  Buffer<float> amplitude{"kreco::ecal::amplitude"};
+  Buffer<float> energy{"kreco::ecal::energy"};
+  Buffer<float> hit_time{"kreco::ecal::time"};
+  Buffer<float> time_error{"kreco::ecal::time_error"};
+  Buffer<float> chi2{"kreco::ecal::chi2"};
+  Buffer<std::uint32_t> flags{"kreco::ecal::flags"};
+  Buffer<float> bx_amplitude{"kreco::ecal::bx_amplitude"};
+
+  Workspace(const Parameters& given, const Conditions& conditions, const LaunchSettings& launch)
+      : parameters(given),
+        detector(make_detector(conditions, given)),
+        channels(make_channel_map(conditions)),
+        time_bias(make_time_bias_table(conditions)),
+        minimize("ecal", "minimize", launch, 32),
+        time("ecal", "time", launch, 32) {}
+
+  RecHits take_rechits(const Exec& exec, std::size_t rows) {
+    return {kept.take(exec, rows),
+            channel.take(exec, rows),
+            amplitude.take(exec, rows),
+            energy.take(exec, rows),
+            hit_time.take(exec, rows),
+            time_error.take(exec, rows),
+            chi2.take(exec, rows),
+            flags.take(exec, rows),
+            View<float* [pulse_count]>(bx_amplitude.take(exec, rows * pulse_count).data(), rows)};
+  }
+};
+
+Reconstructor::Reconstructor(const Parameters& parameters, const Conditions& conditions, const LaunchSettings& launch) {
+  check(parameters);
+  check(conditions);
+  workspace_ = std::make_unique<Workspace>(parameters, conditions, launch);
+}
+
+Reconstructor::~Reconstructor() = default;
+Reconstructor::Reconstructor(Reconstructor&&) noexcept = default;
+Reconstructor& Reconstructor::operator=(Reconstructor&&) noexcept = default;
+
+RecHits Reconstructor::run(const Exec& exec, const Digis& digis) {
+  const Kokkos::Profiling::ScopedRegion region("kreco::ecal");
+  Workspace& work = *workspace_;
+  const std::size_t frames = digis.channel.extent(0);
+  if (digis.adc.extent(0) != frames || digis.gain.extent(0) != frames) {
+    throw InputError("digis: channel, adc and gain differ in their number of rows");
+  }
+
+  Batch batch{work.detector, digis, work.frames.take(exec, frames), {}};
+  const int unknown_frames = classify(exec, work.parameters, work.channels, batch);
+  batch.rechits = work.take_rechits(exec, list_kept_frames(exec, batch.frames, work.kept.take(exec, frames)));
+  batch.rechits.unknown_frames = unknown_frames;
+  multifit(exec, work.minimize, work.parameters, batch);
+  if (work.parameters.time_method == TimeMethod::ratio) ratio_time(exec, work.time, work.parameters, batch);
+  calibrate(exec, work.parameters, work.time_bias, batch);
+  return batch.rechits;
+}
+
+std::vector<KernelReport> Reconstructor::kernels() const {
+  return {workspace_->minimize.report(), workspace_->time.report()};
+}
+
+}  // namespace kreco::ecal

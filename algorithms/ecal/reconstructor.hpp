@@ -1,0 +1,32 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "kreco/core/launch_settings.hpp"
+#include "kreco/ecal/conditions.hpp"
+#include "kreco/ecal/data.hpp"
+
+namespace kreco::ecal {
+
+/// Turns frames of ADC samples into amplitudes, energies and times. Set it up once and run it on many batches.
+class Reconstructor {
+ public:
+  /// Throws an InputError for a bad parameter, constant or launch setting.
+  Reconstructor(const Parameters& parameters, const Conditions& conditions, const LaunchSettings& launch = {});
+  ~Reconstructor();
+  Reconstructor(Reconstructor&&) noexcept;
+  Reconstructor& operator=(Reconstructor&&) noexcept;
+
+  /// Enqueues the work on `exec`; fence it before reading the result, which the next call overwrites.
+  /// Throws a RowError for a sample out of range or, unless they are skipped, an unknown channel.
+  RecHits run(const Exec& exec, const Digis& digis);
+
+  [[nodiscard]] std::vector<KernelReport> kernels() const;
+
+ private:
+  struct Workspace;
+  std::unique_ptr<Workspace> workspace_;
+};
+
+}  // namespace kreco::ecal

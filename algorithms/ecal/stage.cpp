@@ -1,0 +1,80 @@
+#include "kreco/ecal/stage.hpp"
+
+#include "kreco/core/pipeline/transfer.hpp"
+#include "kreco/ecal/reconstructor.hpp"
+#include "kreco/ecal/tables.hpp"
+
+namespace kreco::ecal {
+namespace {
+
+class EcalStage : public Stage {
+ public:
+  [[nodiscard]] io::Schema input() const override { return digis_schema(); }
+  [[nodiscard]] std::vector<io::Schema> outputs() const override { return {rechits_schema()}; }
+
+  void configure(io::Config& config) override { parameters_ = read_parameters(config); }
+
+  void prepare(const io::DatasetReader& conditions, const LaunchSettings& launch) override {
+    const Conditions tables = read_conditions(conditions);
+    try {
+      reconstructor_ = std::make_unique<Reconstructor>(parameters_, tables, launch);
+    } catch (const RowError& error) {
+      throw error.in(conditions.location(error.table()));
+    }
+  }
+
+  void process(io::EventBatch& batch, std::vector<io::Table>& results) override {
+    io::Table& digis = batch.table;
+    const RecHits hits = reconstructor_->run(
+        exec_, {channel_(exec_, digis, "channel"),
+                View<const std::uint16_t* [sample_count]>(adc_(exec_, digis, "adc").data(), digis.rows()),
+                View<const std::uint8_t* [sample_count]>(gain_(exec_, digis, "gain").data(), digis.rows())});
+    unknown_frames_ += hits.unknown_frames;
+
+    io::Table& rechits = results[0];
+    rechits.resize(hits.frame.size());
+    download(exec_, hits.channel, rechits, "channel");
+    download(exec_, hits.amplitude, rechits, "amplitude");
+    download(exec_, hits.energy, rechits, "energy");
+    download(exec_, hits.time, rechits, "time");
+    download(exec_, hits.time_error, rechits, "time_error");
+    download(exec_, hits.chi2, rechits, "chi2");
+    download(exec_, hits.flags, rechits, "flags");
+    download(exec_, hits.bx_amplitude, rechits, "bx_amplitude");
+    fill_events(digis, hits, rechits);
+    exec_.fence("kreco::ecal::results");
+  }
+
+  [[nodiscard]] std::vector<KernelReport> kernels() const override { return reconstructor_->kernels(); }
+
+  [[nodiscard]] std::vector<std::string> warnings() const override {
+    if (unknown_frames_ == 0) return {};
+    return {"skipped " + std::to_string(unknown_frames_) + " frames of unknown channels"};
+  }
+
+ private:
+  void fill_events(io::Table& digis, const RecHits& hits, io::Table& rechits) {
+    if (rechits.rows() == digis.rows()) return rechits.swap_column("event", digis);
+    frames_.resize(rechits.rows());
+    download(exec_, hits.frame, std::span(frames_));
+    exec_.fence("kreco::ecal::frames");
+    const auto source = digis.column<std::uint64_t>("event");
+    const auto events = rechits.column<std::uint64_t>("event");
+    for (std::size_t row = 0; row < events.size(); ++row) events[row] = source[frames_[row]];
+  }
+
+  Exec exec_;
+  Parameters parameters_;
+  std::unique_ptr<Reconstructor> reconstructor_;
+  Upload<std::uint32_t> channel_{"kreco::ecal::digi_channel"};
+  Upload<std::uint16_t> adc_{"kreco::ecal::adc"};
+  Upload<std::uint8_t> gain_{"kreco::ecal::gain"};
+  std::vector<int> frames_;
+  std::size_t unknown_frames_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Stage> make_stage() { return std::make_unique<EcalStage>(); }
+
+}  // namespace kreco::ecal

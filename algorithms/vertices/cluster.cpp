@@ -1,0 +1,123 @@
+// One team takes an event from its rows to fitted clusters, while its tracks are still in scratch or in cache.
+
+#include <cmath>
+
+#include "kreco/core/segmented_sort.hpp"
+#include "kreco/vertices/clusterizers.hpp"
+#include "kreco/vertices/steps.hpp"
+
+namespace kreco::vertices {
+namespace {
+
+struct EventSpace {
+  Forest forest;
+  SortSpace sort;
+  int* selected;  ///< rows, from the event's first
+  float* selected_z;
+  int* order;
+  int* rows;  ///< by place on the line
+  int* offsets;
+
+  KRECO_INLINE EventSpace(Arena& arena, int size)
+      : forest(arena, size),
+        sort(arena, size),
+        selected(arena.take<int>(size, lane_count)),
+        selected_z(arena.take<float>(size)),
+        order(arena.take<int>(size)),
+        rows(arena.take<int>(size)),
+        offsets(arena.take<int>(size + 2)) {}
+};
+
+struct ClusterEvent {
+  Batch batch;
+  PairCuts cuts;
+
+  KOKKOS_INLINE_FUNCTION void operator()(const Team& team, const SegmentMemory& memory) const {
+    const int event = team.league_rank();
+    const int begin = batch.tracks.events(event);
+    const int size = batch.tracks.events(event + 1) - begin;
+    auto space = memory.carve<EventSpace>(begin, size);
+
+    line_up(team, space, begin, select_tracks(team, begin, size, space.selected));
+    int* const labels = space.selected;
+    const int clusters = space.forest.label_tracks(team, batch.parameters, cuts, labels);
+    group_by_label(team, labels, space.forest.tracks.size, clusters, space.offsets, space.order);
+    write_members(team, space, begin, space.offsets[clusters]);
+    for_each(team, clusters, [&](int number) {
+      fit_cluster(event, number, begin + space.offsets[number], space.offsets[number + 1] - space.offsets[number]);
+    });
+    Kokkos::single(Kokkos::PerTeam(team), [&] { batch.cluster_counts[event] = clusters; });
+  }
+
+  KRECO_INLINE int select_tracks(const Team& team, int begin, int size, int* selected) const {
+    const Tracks& tracks = batch.tracks;
+    const Parameters& cut = batch.parameters;
+    const int rows = batch.rows();
+    return compact_packs(team, size, selected, [&](int first) {
+      const auto column = [&](const auto& view) { return load_within(view.data(), begin + first, rows); };
+      const auto at_least = [&](const View<const int*>& view, int least) {
+        return view.size() == 0 ? Mask(true) : column(view) > least - 1;
+      };
+      const Floats pt = column(tracks.pt);
+      const Floats error = column(tracks.z0_error);
+      return at_least(tracks.n_hits, cut.min_hits) && at_least(tracks.quality, cut.min_quality) && pt >= cut.pt_min &&
+             pt < infinity && abs(column(tracks.z0)) <= largest_z && error >= least_z_error && error <= largest_z_error;
+    });
+  }
+
+  /// Puts the selected tracks in order of z, and of their number where z is the same.
+  KRECO_INLINE void line_up(const Team& team, EventSpace& space, int begin, int count) const {
+    const float* const z0 = batch.tracks.z0.data() + begin;
+    const float* const z0_error = batch.tracks.z0_error.data() + begin;
+    for_each(team, count, [&](int k) { space.selected_z[k] = z0[space.selected[k]]; });
+    sort_by_value(team, space.selected_z, count, space.sort, space.order,
+                  [&](int a, int b) { return batch.breaks_tie(begin + space.selected[a], begin + space.selected[b]); });
+    TrackLine& line = space.forest.tracks;
+    line.resize(team, count);
+    for_each(team, count, [&](int place) {
+      const int row = space.selected[space.order[place]];
+      space.rows[place] = begin + row;
+      line.z[place] = z0[row];
+      line.variance[place] = square(z0_error[row]);
+    });
+  }
+
+  KRECO_INLINE void write_members(const Team& team, const EventSpace& space, int begin, int count) const {
+    const Members members = batch.members;
+    const float* const pt = batch.tracks.pt.data();
+    const float pt_max = batch.parameters.pt_max;
+    for_each(team, count, [&](int k) {
+      const int place = space.order[k];
+      const int row = space.rows[place];
+      members.z[begin + k] = space.forest.tracks.z[place];
+      members.weight[begin + k] = 1.0f / space.forest.tracks.variance[place];
+      members.pt2[begin + k] = square(min(pt[row], pt_max));
+      members.row[begin + k] = row;
+    });
+  }
+
+  KRECO_INLINE void fit_cluster(int event, int number, int begin, int size) const {
+    const Parameters& cut = batch.parameters;
+    Cluster cluster = fit(batch.members, begin, size, cut.first_fit_chi2_max);
+    if (cut.split) {
+      if (cluster.ndof() >= cut.split_min_ndof && cluster.chi2 >= cut.split_chi2_per_ndof * to_float(cluster.ndof())) {
+        // Candidates are independent, so the order of this list does not matter.
+        batch.candidates[Kokkos::atomic_fetch_add(&batch.split_summary->candidates, 1)] = {event, number};
+        Kokkos::atomic_max(&batch.split_summary->largest, cluster.size);
+      } else if (cluster.size < size || cut.final_fit_chi2_max < cut.first_fit_chi2_max) {
+        cluster = fit(batch.members, begin, cluster.size, cut.final_fit_chi2_max);
+      }
+    }
+    batch.clusters_of(event)[number] = cluster;
+  }
+};
+
+}  // namespace
+
+void cluster(const Exec& exec, TeamKernel& kernel, const Batch& batch, int largest_event) {
+  const Parameters& parameters = batch.parameters;
+  const PairCuts cuts{parameters.eps, std::nextafter(parameters.eps, infinity), parameters.pair_chi2_max};
+  kernel.launch_on_segments<EventSpace>(exec, batch.events(), largest_event, batch.rows(), ClusterEvent{batch, cuts});
+}
+
+}  // namespace kreco::vertices

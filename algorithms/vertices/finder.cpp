@@ -1,0 +1,109 @@
+#include "kreco/vertices/finder.hpp"
+
+#include <Kokkos_Profiling_ScopedRegion.hpp>
+
+#include "kreco/core/errors.hpp"
+#include "kreco/core/segments.hpp"
+#include "kreco/vertices/steps.hpp"
+
+namespace kreco::vertices {
+namespace {
+
+void check_columns(const Tracks& tracks) {
+  const std::size_t rows = tracks.z0.size();
+  const auto fits_if_given = [&](const View<const int*>& column) { return column.size() == 0 || column.size() == rows; };
+  if (tracks.track.size() != rows || tracks.z0_error.size() != rows || tracks.pt.size() != rows ||
+      !fits_if_given(tracks.n_hits) || !fits_if_given(tracks.quality)) {
+    throw InputError("tracks: the columns differ in their number of rows");
+  }
+}
+
+}  // namespace
+
+struct Finder::Workspace {
+  Parameters parameters;
+  TeamKernel cluster;
+  TeamKernel split;
+  TeamKernel rank;
+
+  Buffer<float> member_z{"kreco::vertices::member_z"};
+  Buffer<float> member_weight{"kreco::vertices::member_weight"};
+  Buffer<float> member_pt2{"kreco::vertices::member_pt2"};
+  Buffer<int> member_row{"kreco::vertices::member_row"};
+  Buffer<Cluster> clusters{"kreco::vertices::clusters"};
+  Buffer<int> cluster_counts{"kreco::vertices::cluster_counts"};
+  Buffer<SplitCandidate> candidates{"kreco::vertices::candidates"};
+  Buffer<SplitSummary> split_summary{"kreco::vertices::split_summary"};
+
+  Buffer<int> offsets{"kreco::vertices::offsets"};
+  Buffer<float> z{"kreco::vertices::z"};
+  Buffer<float> z_error{"kreco::vertices::z_error"};
+  Buffer<float> chi2{"kreco::vertices::chi2"};
+  Buffer<int> ndof{"kreco::vertices::ndof"};
+  Buffer<int> n_tracks{"kreco::vertices::n_tracks"};
+  Buffer<float> sum_pt2{"kreco::vertices::sum_pt2"};
+  Buffer<int> track_vertex{"kreco::vertices::track_vertex"};
+
+  Workspace(const Parameters& given, const LaunchSettings& launch)
+      : parameters(given),
+        cluster("vertices", "cluster", launch, 256),
+        split("vertices", "split", launch, 64),
+        rank("vertices", "rank", launch, 128) {}
+
+  Batch take_batch(const Exec& exec, const Tracks& tracks) {
+    const std::size_t rows = tracks.z0.size();
+    const std::size_t padded = rows + sum_overrun;
+    SplitSummary* const summary = split_summary.take(exec, 1).data();
+    Kokkos::deep_copy(exec, View<int*>(&summary->candidates, sizeof(SplitSummary) / sizeof(int)), 0);
+    return {parameters,
+            tracks,
+            {member_z.take(exec, padded).data(), member_weight.take(exec, padded).data(),
+             member_pt2.take(exec, padded).data(), member_row.take(exec, padded).data()},
+            clusters.take(exec, rows).data(),
+            cluster_counts.take(exec, tracks.events.size()).data(),
+            candidates.take(exec, rows / 2).data(),  // a candidate has at least two tracks
+            summary};
+  }
+
+  Vertices take_vertices(const Exec& exec, const View<int*>& events, int count, int tracks) {
+    return {events,
+            z.take(exec, count),
+            z_error.take(exec, count),
+            chi2.take(exec, count),
+            ndof.take(exec, count),
+            n_tracks.take(exec, count),
+            sum_pt2.take(exec, count),
+            track_vertex.take(exec, tracks)};
+  }
+};
+
+Finder::Finder(const Parameters& parameters, const LaunchSettings& launch) {
+  check(parameters);
+  workspace_ = std::make_unique<Workspace>(parameters, launch);
+}
+
+Finder::~Finder() = default;
+Finder::Finder(Finder&&) noexcept = default;
+Finder& Finder::operator=(Finder&&) noexcept = default;
+
+Vertices Finder::run(const Exec& exec, const Tracks& tracks) {
+  const Kokkos::Profiling::ScopedRegion region("kreco::vertices");
+  Workspace& work = *workspace_;
+  check_columns(tracks);
+  const int largest_event = largest_segment(exec, "kreco::vertices::largest_event", tracks.events, tracks.z0.size());
+
+  const Batch batch = work.take_batch(exec, tracks);
+  cluster(exec, work.cluster, batch, largest_event);
+  if (work.parameters.split) split(exec, work.split, batch);
+  const View<int*> offsets = work.offsets.take(exec, tracks.events.size());
+  const VertexCount count = count_vertices(exec, batch, offsets);
+  const Vertices vertices = work.take_vertices(exec, offsets, count.total, batch.rows());
+  rank(exec, work.rank, batch, count.most_clusters, vertices);
+  return vertices;
+}
+
+std::vector<KernelReport> Finder::kernels() const {
+  return {workspace_->cluster.report(), workspace_->split.report(), workspace_->rank.report()};
+}
+
+}  // namespace kreco::vertices

@@ -1,0 +1,82 @@
+#include "kreco/vertices/stage.hpp"
+
+#include "kreco/core/pipeline/transfer.hpp"
+#include "kreco/core/pipeline/unique_ids.hpp"
+#include "kreco/vertices/finder.hpp"
+#include "kreco/vertices/tables.hpp"
+
+namespace kreco::vertices {
+namespace {
+
+class VerticesStage : public Stage {
+ public:
+  [[nodiscard]] io::Schema input() const override { return tracks_schema(); }
+  [[nodiscard]] std::vector<io::Schema> outputs() const override { return {vertices_schema(), track_vertex_schema()}; }
+
+  void configure(io::Config& config) override { parameters_ = read_parameters(config); }
+
+  void prepare(const io::DatasetReader& /*conditions*/, const LaunchSettings& launch) override {
+    finder_ = std::make_unique<Finder>(parameters_, launch);
+  }
+
+  void process(io::EventBatch& batch, std::vector<io::Table>& results) override {
+    require_unique_in_event(batch, "track");
+    io::Table& tracks = batch.table;
+    const Vertices found = finder_->run(
+        exec_, {events_(exec_, batch.offsets), track_(exec_, tracks, "track"), z0_(exec_, tracks, "z0"),
+                z0_error_(exec_, tracks, "z0_error"), pt_(exec_, tracks, "pt"), n_hits_(exec_, tracks, "n_hits"),
+                quality_(exec_, tracks, "quality")});
+
+    io::Table& vertices = results[0];
+    io::Table& track_vertex = results[1];
+    vertices.resize(found.z.size());
+    track_vertex.resize(tracks.rows());
+    offsets_.resize(found.events.size());
+    download(exec_, found.events, std::span(offsets_));
+    download(exec_, found.z, vertices, "z");
+    download(exec_, found.z_error, vertices, "z_error");
+    download(exec_, found.chi2, vertices, "chi2");
+    download(exec_, found.ndof, vertices, "ndof");
+    download(exec_, found.n_tracks, vertices, "n_tracks");
+    download(exec_, found.sum_pt2, vertices, "sum_pt2");
+    download(exec_, found.track_vertex, track_vertex, "vertex");
+    exec_.fence("kreco::vertices::results");
+
+    number_vertices(batch, vertices);
+    track_vertex.swap_column("event", tracks);
+    track_vertex.swap_column("track", tracks);
+  }
+
+  [[nodiscard]] std::vector<KernelReport> kernels() const override { return finder_->kernels(); }
+
+ private:
+  void number_vertices(const io::EventBatch& batch, io::Table& vertices) const {
+    const auto track_events = batch.table.column<std::uint64_t>("event");
+    const auto events = vertices.column<std::uint64_t>("event");
+    const auto ranks = vertices.column<int>("vertex");
+    for (std::size_t event = 0; event < batch.events(); ++event) {
+      for (int row = offsets_[event]; row < offsets_[event + 1]; ++row) {
+        events[row] = track_events[batch.offsets[event]];
+        ranks[row] = row - offsets_[event];
+      }
+    }
+  }
+
+  Exec exec_;
+  Parameters parameters_;
+  std::unique_ptr<Finder> finder_;
+  Upload<int> events_{"kreco::vertices::events"};
+  Upload<int> track_{"kreco::vertices::track"};
+  Upload<float> z0_{"kreco::vertices::z0"};
+  Upload<float> z0_error_{"kreco::vertices::z0_error"};
+  Upload<float> pt_{"kreco::vertices::pt"};
+  Upload<int> n_hits_{"kreco::vertices::n_hits"};
+  Upload<int> quality_{"kreco::vertices::quality"};
+  std::vector<int> offsets_;
+};
+
+}  // namespace
+
+std::unique_ptr<Stage> make_stage() { return std::make_unique<VerticesStage>(); }
+
+}  // namespace kreco::vertices

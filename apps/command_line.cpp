@@ -1,0 +1,155 @@
+#include "kreco/apps/command_line.hpp"
+
+#include <cstdio>
+#include <functional>
+
+#include <CLI/CLI.hpp>
+
+#include "kreco/apps/commands.hpp"
+#include "kreco/core/machine.hpp"
+
+namespace kreco::apps {
+namespace {
+
+constexpr int failure = 1;
+constexpr int bad_input = 2;
+
+int with_exit_status(const std::string& program, const std::function<int()>& body) {
+  const auto complain = [&](const char* message, int status) {
+    std::fprintf(stderr, "%s: %s\n", program.c_str(), message);
+    return status;
+  };
+  try {
+    return body();
+  } catch (const InputError& error) {
+    return complain(error.what(), bad_input);
+  } catch (const std::bad_alloc&) {
+    return complain("out of memory; a smaller launch.batch_events needs less", failure);
+  } catch (const std::exception& error) {
+    return complain(error.what(), failure);
+  }
+}
+
+/// False if the command line only asked for help or the version, which is then printed.
+bool parse(CLI::App& program, int argc, char** argv) {
+  program.set_version_flag("--version", program.get_name() + " " + version());
+  try {
+    program.parse(argc, argv);
+    return true;
+  } catch (const CLI::Success& request) {
+    program.exit(request);
+    return false;
+  } catch (const CLI::ParseError& error) {
+    throw InputError(std::string(error.what()) + " (see --help)");
+  }
+}
+
+CLI::Option* add_path(CLI::App& command, const std::string& name, io::Path& path, const std::string& help) {
+  // Through a string, since a path read from a stream would stop at a space.
+  return command.add_option_function<std::string>(name, [&path](const std::string& text) { path = text; }, help)
+      ->type_name("PATH")
+      ->check([](const std::string& text) { return text.empty() ? "the path is empty" : ""; });
+}
+
+void add_config(CLI::App& command, ConfigSource& config, const std::string& example) {
+  add_path(command, "config", config.file, "A YAML configuration. Without one, every key has its default");
+  command.add_option("--set", config.assignments, "Overrides a key, such as " + example + ". May be repeated")
+      ->type_name("KEY=VALUE")
+      ->allow_extra_args(false);
+}
+
+void add_app_name(CLI::App& command, std::string& name) {
+  std::vector<std::string> names;
+  for (const Algorithm& algorithm : suite()) names.push_back(algorithm.name);
+  command.add_option("app", name, "The algorithm")->required()->check(CLI::IsMember(names));
+}
+
+const std::string dataset_help = "A dataset is an HDF5 file if its path ends in .h5 or .hdf5, and else a folder of CSV files.";
+
+int reconstruct_main(const Algorithm& algorithm, int argc, char** argv) {
+  ReconstructOptions options;
+  CLI::App program(algorithm.purpose, "kreco-" + algorithm.name);
+  add_config(program, options.config, "launch.batch_events=10");
+  add_path(program, "--input", options.input, "The dataset to read");
+  add_path(program, "--conditions", options.conditions, "The dataset of conditions, if any are needed. Default: the input");
+  add_path(program, "--output", options.output, "The dataset to write");
+  add_path(program, "--report", options.report, "Writes counts, times and launch settings as JSON");
+  program.footer(dataset_help + "\nFlags such as --kokkos-num-threads=N go to Kokkos; --kokkos-help lists them.\n" +
+                 "Tables and keys: docs/" + algorithm.name + ".md. For input to try: kreco simulate " + algorithm.name +
+                 " --output events.h5");
+
+  const std::vector<std::string> kokkos_flags = take_kokkos_flags(argc, argv);
+  if (!parse(program, argc, argv)) return 0;
+  const Runtime runtime(kokkos_flags);
+  if (std::ranges::count(kokkos_flags, "--kokkos-help") > 0) return 0;
+  reconstruct(algorithm, options);
+  return 0;
+}
+
+int tools_main(int argc, char** argv) {
+  const std::vector<std::string> kokkos_flags = take_kokkos_flags(argc, argv);
+  CLI::App program("Makes, checks and converts the datasets of kreco's apps.", "kreco");
+  program.require_subcommand(0, 1)->footer(dataset_help);
+  std::string app;
+
+  SimulateOptions simulation;
+  CLI::App& simulating = *program.add_subcommand("simulate", "Simulates an app's input, with truth and conditions");
+  add_app_name(simulating, app);
+  add_config(simulating, simulation.config, "simulation.vertices.pileup=200");
+  simulating.add_option("--events", simulation.events, "How many. Default: 100")->type_name("N");
+  simulating.add_option("--seed", simulation.seed, "The same seed gives the same events. Default: 1")->type_name("S");
+  add_path(simulating, "--output", simulation.output, "The dataset to write")->required();
+
+  ValidateOptions validation;
+  CLI::App& validating = *program.add_subcommand("validate", "Measures an app's output against the truth");
+  add_app_name(validating, app);
+  add_path(validating, "truth", validation.truth, "The simulated dataset that the app read")->required();
+  add_path(validating, "result", validation.result, "The dataset that it wrote")->required();
+  add_path(validating, "--report", validation.report, "Writes the figures as JSON");
+
+  io::Path source;
+  io::Path copy;
+  CLI::App& converting = *program.add_subcommand("convert", "Copies a dataset between CSV and HDF5");
+  add_path(converting, "input", source, "The dataset to read")->required();
+  add_path(converting, "output", copy, "The dataset to write")->required();
+
+  CompareOptions comparison;
+  CLI::App& comparing = *program.add_subcommand("compare", "Compares two datasets row by row. Status 1 if they differ");
+  add_path(comparing, "expected", comparison.expected, "A dataset")->required();
+  add_path(comparing, "actual", comparison.actual, "Another")->required();
+  comparing.add_option("--absolute", comparison.absolute, "The difference allowed in real numbers. Default: 0");
+  comparing.add_option("--relative", comparison.relative, "More, as a fraction of the expected value. Default: 0");
+  comparing.add_option("--tolerance", comparison.column_tolerances, "For one column, such as z=1e-4,0. May be repeated")
+      ->type_name("[TABLE.]COLUMN=ABSOLUTE[,RELATIVE]")
+      ->allow_extra_args(false);
+
+  const CLI::App& informing = *program.add_subcommand("info", "Shows the back end, device, threads, vector width and limits");
+
+  if (!parse(program, argc, argv)) return 0;
+  if (comparing.parsed()) return compare(comparison) ? 0 : failure;
+  if (simulating.parsed()) {
+    simulate(algorithm_named(app), simulation);
+  } else if (validating.parsed()) {
+    validate(algorithm_named(app), validation);
+  } else if (converting.parsed()) {
+    convert(source, copy);
+  } else if (informing.parsed()) {
+    const Runtime runtime(kokkos_flags);
+    info();
+  } else {
+    throw InputError("name a command: simulate, validate, convert, compare or info (see --help)");
+  }
+  return 0;
+}
+
+}  // namespace
+
+int run_app(const std::string& name, int argc, char** argv) {
+  return with_exit_status("kreco-" + name, [&] { return reconstruct_main(algorithm_named(name), argc, argv); });
+}
+
+int run_tools(int argc, char** argv) {
+  return with_exit_status("kreco", [&] { return tools_main(argc, argv); });
+}
+
+}  // namespace kreco::apps

@@ -1,0 +1,65 @@
+#include <fmt/format.h>
+
+#include "kreco/apps/commands.hpp"
+#include "kreco/apps/progress.hpp"
+#include "kreco/core/machine.hpp"
+#include "kreco/core/pipeline/interrupt.hpp"
+
+namespace kreco::apps {
+namespace {
+
+struct Job {
+  int events = 100;
+  std::uint64_t seed = 1;
+  std::unique_ptr<simulation::Simulator> simulator;
+};
+
+Job read_job(const Algorithm& algorithm, io::Config& config) {
+  // The file may be the app's own, whose paths and launch settings mean nothing here.
+  std::vector<std::string> foreign{"input", "conditions", "output", "launch"};
+  for (const char* parent : {"", "simulation."}) {
+    for (std::string& section : sections_of_others(algorithm.name, parent)) foreign.push_back(std::move(section));
+  }
+  try {
+    Job job;
+    config.read("simulation.events", job.events);
+    config.read("simulation.seed", job.seed);
+    require_at_least("simulation.events", job.events, 1);
+    job.simulator = algorithm.make_simulator(config, job.seed);
+    algorithm.make_stage()->configure(config);
+    config.refuse_unknown_keys(foreign);
+    return job;
+  } catch (const ParameterError& error) {
+    throw config.locate(error);
+  }
+}
+
+}  // namespace
+
+void simulate(const Algorithm& algorithm, const SimulateOptions& options) {
+  const Stopwatch stopwatch;
+  io::Config config = options.config.load();
+  config.set_flag("simulation.events", options.events);
+  config.set_flag("simulation.seed", options.seed);
+  const Job job = read_job(algorithm, config);
+
+  catch_interrupts();
+  const auto output = io::create_dataset(options.output);
+  for (const io::Table& table : job.simulator->conditions_tables()) output->append(table);
+  std::size_t items = 0;
+  {
+    ProgressLine progress;
+    for (int done = 0; done < job.events; ++done) {
+      const std::vector<io::Table> tables = job.simulator->event_tables(done + 1);
+      for (const io::Table& table : tables) output->append(table);
+      items += tables.front().rows();
+      progress.show(fmt::format("{} of {}", fmt::group_digits(done + 1), count_of(job.events, "event")));
+      stop_if_interrupted();
+    }
+  }
+  output->commit({version(), "host", config.effective()});
+  fmt::print("Simulated {} ({}) into {} in {}\n", count_of(job.events, "event"), count_of(items, algorithm.item),
+             options.output.string(), duration_text(stopwatch.seconds()));
+}
+
+}  // namespace kreco::apps

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <chrono>
+#include <string>
+
+namespace kreco::apps {
+
+class Stopwatch {
+ public:
+  [[nodiscard]] double seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  Clock::time_point start_ = Clock::now();
+};
+
+/// One line on a terminal that rewrites itself, and is gone at the end. Anywhere else it shows nothing.
+class ProgressLine {
+ public:
+  ProgressLine() = default;
+  ~ProgressLine();
+  ProgressLine(const ProgressLine&) = delete;
+  ProgressLine& operator=(const ProgressLine&) = delete;
+
+  void show(const std::string& text);
+
+ private:
+  Stopwatch since_shown_;
+  bool visible_ = false;
+};
+
+/// `1 event`, `12,000 events`.
+std::string count_of(std::size_t count, const std::string& noun);
+
+/// With three digits, in the unit that suits it.
+std::string duration_text(double seconds);
+
+}  // namespace kreco::apps

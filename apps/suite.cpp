@@ -1,0 +1,46 @@
+#include "kreco/apps/suite.hpp"
+
+#include <algorithm>
+
+#include "kreco/ecal/stage.hpp"
+#include "kreco/simulation/ecal_simulation.hpp"
+#include "kreco/simulation/vertex_simulation.hpp"
+#include "kreco/vertices/stage.hpp"
+
+namespace kreco::apps {
+
+const std::vector<Algorithm>& suite() {
+  static const std::vector<Algorithm> algorithms{
+      {.name = "ecal",
+       .purpose = "Crystal amplitudes, energies and times from ADC samples, by the CMS ECAL multifit.",
+       .item = "frame",
+       .kernels = {ecal::kernel_names.begin(), ecal::kernel_names.end()},
+       .make_stage = ecal::make_stage,
+       .make_simulator = simulation::make_ecal_simulator,
+       .validate = simulation::validate_ecal},
+      {.name = "vertices",
+       .purpose = "Primary vertices along z from tracks, by the method of the CMS pixel vertex finder.",
+       .item = "track",
+       .kernels = {vertices::kernel_names.begin(), vertices::kernel_names.end()},
+       .make_stage = vertices::make_stage,
+       .make_simulator = simulation::make_vertex_simulator,
+       .validate = simulation::validate_vertices},
+  };
+  return algorithms;
+}
+
+const Algorithm& algorithm_named(const std::string& name) {
+  const auto found = std::ranges::find(suite(), name, &Algorithm::name);
+  if (found == suite().end()) throw InputError("there is no app " + name);
+  return *found;
+}
+
+std::vector<std::string> sections_of_others(const std::string& name, const std::string& parent) {
+  std::vector<std::string> sections;
+  for (const std::string app : {"ecal", "clusters", "tracks", "vertices", "dedx"}) {
+    if (app != name) sections.push_back(parent + app);
+  }
+  return sections;
+}
+
+}  // namespace kreco::apps

@@ -1,0 +1,44 @@
+# How every kreco target is made.
+
+set(KRECO_INCLUDE_ROOT "${PROJECT_BINARY_DIR}/include")
+file(MAKE_DIRECTORY "${KRECO_INCLUDE_ROOT}/kreco")
+
+# Makes the current folder's headers reachable as "kreco/<name>/...".
+function(kreco_publish_headers name)
+  file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}" "${KRECO_INCLUDE_ROOT}/kreco/${name}" SYMBOLIC)
+endfunction()
+
+function(kreco_set_options target)
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  target_include_directories(${target} PUBLIC "$<BUILD_INTERFACE:${KRECO_INCLUDE_ROOT}>")
+  # The same bits everywhere: a multiply and an add are fused only where the source says fma.
+  target_compile_options(${target} PRIVATE -ffp-contract=off -fno-math-errno -Wall -Wextra
+                                           $<$<BOOL:${KRECO_WARNINGS_AS_ERRORS}>:-Werror>)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+    # GCC 12 sees an overlap in every "text" + std::string.
+    target_compile_options(${target} PRIVATE -Wno-restrict)
+  endif()
+endfunction()
+
+# kreco_add_library(<name> <source>...) makes kreco::<name>.
+function(kreco_add_library name)
+  add_library(kreco_${name} STATIC ${ARGN})
+  add_library(kreco::${name} ALIAS kreco_${name})
+  kreco_set_options(kreco_${name})
+endfunction()
+
+# A library that holds device code.
+function(kreco_add_kernel_library name)
+  kreco_add_library(${name} ${ARGN})
+  target_link_libraries(kreco_${name} PUBLIC Kokkos::kokkos)
+  target_compile_options(kreco_${name} PRIVATE -Werror=double-promotion)
+  if(Kokkos_ENABLE_CUDA AND NOT Kokkos_CXX_COMPILER_ID STREQUAL "Clang")
+    target_compile_options(kreco_${name} PRIVATE --fmad=false)
+  endif()
+endfunction()
+
+function(kreco_add_program name)
+  add_executable(${name} ${ARGN})
+  kreco_set_options(${name})
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+endfunction()

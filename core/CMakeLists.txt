@@ -1,0 +1,25 @@
+kreco_publish_headers(core)
+
+# What needs neither Kokkos nor files.
+kreco_add_library(base errors.cpp launch_settings.cpp)
+
+# What kernels share.
+kreco_add_kernel_library(core machine.cpp segments.cpp team_kernel.cpp)
+target_link_libraries(kreco_core PUBLIC kreco::base)
+target_compile_definitions(kreco_core PUBLIC $<$<BOOL:${KRECO_SCALAR_LANES}>:KRECO_SCALAR_LANES>
+                                      PRIVATE KRECO_VERSION="${PROJECT_VERSION}")
+
+# Tables, files and YAML. No device compiler sees these.
+kreco_add_library(io io/config.cpp io/csv_file.cpp io/csv_reader.cpp io/csv_writer.cpp io/dataset.cpp
+                  io/event_reader.cpp io/launch_config.cpp io/staging.cpp io/table.cpp io/text.cpp io/yaml_entries.cpp)
+target_link_libraries(kreco_io PUBLIC kreco::base
+                               PRIVATE fmt::fmt $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>)
+if(KRECO_HDF5)
+  target_sources(kreco_io PRIVATE io/hdf5_handle.cpp io/hdf5_reader.cpp io/hdf5_writer.cpp)
+  target_link_libraries(kreco_io PRIVATE HDF5::HDF5)
+  target_compile_definitions(kreco_io PRIVATE KRECO_HDF5)
+endif()
+
+# Batches from files, through an algorithm, to files.
+kreco_add_library(pipeline pipeline/interrupt.cpp pipeline/pipeline.cpp pipeline/unique_ids.cpp)
+target_link_libraries(kreco_pipeline PUBLIC kreco::core kreco::io PRIVATE Threads::Threads)

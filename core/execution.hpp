@@ -1,0 +1,85 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+#include <type_traits>
+#include <utility>
+
+#include <Kokkos_Core.hpp>
+
+#define KRECO_INLINE KOKKOS_FORCEINLINE_FUNCTION
+
+// Unrolls the next loop, so that its indices are constants and the arrays it walks can live in registers.
+#if defined(KRECO_NO_UNROLL) || (defined(__NVCC__) && !defined(__CUDA_ARCH__))
+#define KRECO_UNROLL
+#elif defined(__clang__) || defined(__CUDA_ARCH__)
+#define KRECO_UNROLL _Pragma("unroll")
+#else
+#define KRECO_UNROLL _Pragma("GCC unroll 16")
+#endif
+
+namespace kreco {
+
+using Exec = Kokkos::DefaultExecutionSpace;
+using Team = Kokkos::TeamPolicy<Exec>::member_type;
+using Range = Kokkos::RangePolicy<Exec, Kokkos::IndexType<int>>;
+using Kokkos::Array;
+
+inline constexpr bool runs_on_host = Kokkos::SpaceAccessibility<Exec, Kokkos::HostSpace>::accessible;
+
+/// Array columns keep a row's entries together on every back end, as the files do.
+template <class DataType>
+using View = Kokkos::View<DataType, Kokkos::LayoutRight, Exec::memory_space>;
+
+/// Segment s of a batch, such as an event, is the rows from offsets(s) up to offsets(s + 1).
+using Offsets = View<const int*>;
+
+template <class Integer>
+KRECO_INLINE constexpr Integer divide_up(Integer value, Integer step) {
+  return (value + step - 1) / step;
+}
+
+/// Device memory that only grows, so that a batch no larger than an earlier one allocates nothing.
+template <class T>
+class Buffer {
+ public:
+  explicit Buffer(std::string label) : label_(std::move(label)) {}
+
+  /// A View of `size` elements with arbitrary contents.
+  View<T*> take(const Exec& exec, std::size_t size) {
+    if (size > storage_.size()) {
+      exec.fence("kreco::buffer::grow");
+      storage_ = {};
+      // The margin spares a run of slightly larger batches an allocation each.
+      storage_ = View<T*>(Kokkos::view_alloc(exec, Kokkos::WithoutInitializing, label_), size + size / 4);
+    }
+    return Kokkos::subview(storage_, Kokkos::make_pair(std::size_t{0}, size));
+  }
+
+ private:
+  std::string label_;
+  View<T*> storage_;
+};
+
+template <class T>
+using HostView = Kokkos::View<T*, Kokkos::HostSpace, Kokkos::MemoryUnmanaged>;
+
+/// A new device View that holds `values`.
+template <class T>
+View<const T*> copy_to_device(const std::string& label, std::span<const T> values) {
+  const View<T*> copy(Kokkos::view_alloc(Kokkos::WithoutInitializing, label), values.size());
+  Kokkos::deep_copy(copy, HostView<const T>(values.data(), values.size()));
+  return copy;
+}
+
+/// Waits for this instance alone, and returns the value at a device address.
+template <class T>
+std::remove_const_t<T> read_back(const Exec& exec, T* address) {
+  std::remove_const_t<T> value{};
+  Kokkos::deep_copy(exec, HostView<std::remove_const_t<T>>(&value, 1), View<T*>(address, 1));
+  exec.fence("kreco::read_back");
+  return value;
+}
+
+}  // namespace kreco

@@ -1,0 +1,51 @@
+#pragma once
+
+// The syntax of a CSV file, as spreadsheets and scripts write it: lines, the header, and cells.
+
+#include <filesystem>
+#include <fstream>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace kreco::io {
+
+class CsvFile {
+ public:
+  static constexpr std::size_t longest_line = std::size_t{16} << 20;
+
+  /// Reads up to the header.
+  explicit CsvFile(std::filesystem::path path);
+
+  /// In lower case. A column may have no name.
+  [[nodiscard]] const std::vector<std::string>& header() const { return header_; }
+  [[nodiscard]] char separator() const { return separator_; }
+
+  /// The next row's text, valid until the next call. Blank lines and comments are not rows.
+  std::optional<std::string_view> next_row();
+
+  /// The cells of the current row, unquoted and trimmed: one for each column.
+  [[nodiscard]] std::vector<std::string> cells(std::string_view row) const;
+
+  /// The start of a message about the current row.
+  [[nodiscard]] std::string where() const;
+
+ private:
+  void rewind();
+  bool refill();
+  std::optional<std::string_view> next_line();
+  void find_header();
+
+  std::filesystem::path path_;
+  std::ifstream stream_;
+  std::vector<char> buffer_;
+  std::string_view unread_;
+  char line_end_ = '\n';
+  char separator_ = ',';
+  std::vector<std::string> header_;
+  std::size_t line_ = 0;
+  std::size_t row_ = 0;
+};
+
+}  // namespace kreco::io

@@ -1,0 +1,263 @@
+// From the cells of CSV files to typed columns.
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <set>
+
+#include <fmt/format.h>
+#include <yaml-cpp/yaml.h>
+
+#include "kreco/core/errors.hpp"
+#include "kreco/core/io/csv_file.hpp"
+#include "kreco/core/io/formats.hpp"
+#include "kreco/core/io/numbers.hpp"
+#include "kreco/core/io/text.hpp"
+
+namespace kreco::io {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// A cell in the form that parse_number takes.
+std::string normalise(std::string cell, char separator) {
+  if (separator != ',') std::ranges::replace(cell, ',', '.');
+  if (cell.size() != 4 && cell.size() != 5) return cell;
+  const std::string word = lower_case(cell);
+  if (word == "true" || word == "false") return word == "true" ? "1" : "0";
+  return cell;
+}
+
+template <class T>
+T parse_cell(const CsvFile& file, std::size_t column, const std::string& cell) {
+  const auto refuse = [&](const std::string& complaint) {
+    return InputError(fmt::format("{}, column {}: {}", file.where(), file.header()[column], complaint));
+  };
+  if (cell.empty()) throw refuse(std::is_integral_v<T> ? "the cell is empty" : "the cell is empty (write nan for no value)");
+  const std::string text = normalise(cell, file.separator());
+  if (std::is_integral_v<T> && file.separator() != ',' && text.ends_with(".000") && text != "0.000") {
+    throw refuse(quote(cell) + " may have decimals or a thousands separator. Write it with neither");
+  }
+  const std::optional<T> value = parse_number<T>(text);
+  if (!value) throw refuse(quote(cell) + " is not " + describe_number<T>());
+  return *value;
+}
+
+/// Reads a plain number at the start of the text. Returns where it stops, or null if it is anything else.
+template <class T>
+const char* parse_plain(const char* text, const char* end, std::byte* destination) {
+  T value{};
+  const auto [stop, error] = std::from_chars(text, end, value);
+  std::memcpy(destination, &value, sizeof value);
+  return error == std::errc{} ? stop : nullptr;
+}
+
+const char* skip_plain(const char* text, const char* end, char separator) {
+  const char* const stop = std::find(text, end, separator);
+  return std::find(text, stop, '"') == stop ? stop : nullptr;
+}
+
+class CsvTableReader : public TableReader {
+ public:
+  CsvTableReader(const Path& path, const Schema& schema, std::vector<std::size_t>& absent)
+      : file_(path), targets_(file_.header().size()) {
+    const std::vector<std::string>& header = file_.header();
+    for (std::size_t index = 0; index < schema.fields.size(); ++index) {
+      const Field& field = schema.fields[index];
+      for (int entry = 0; entry < field.width; ++entry) {
+        const std::string name = field.entry_name(entry);
+        const auto column = std::ranges::find(header, name);
+        if (column == header.end()) {
+          if (!field.fallback || entry > 0) refuse_missing_column(path.string(), name, header);
+          absent.push_back(index);
+          break;
+        }
+        if (std::ranges::count(header, name) > 1) throw InputError(path.string() + ": column " + name + " appears twice");
+        targets_[column - header.begin()] = {true, field.type, index, entry * field.row_bytes() / field.width, field.row_bytes()};
+      }
+    }
+  }
+
+  std::size_t read(Table& table, std::size_t most) override {
+    const std::size_t first = table.rows();
+    table.resize(first + most);
+    for (Target& target : targets_) {
+      if (target.wanted) target.first = table.bytes(target.field, first) + target.offset;
+    }
+    std::size_t count = 0;
+    for (; count < most; ++count) {
+      const auto text = file_.next_row();
+      if (!text) break;
+      if (!read_plain_row(*text, count)) read_any_row(*text, count);
+    }
+    table.resize(first + count);
+    return count;
+  }
+
+ private:
+  /// Where a column of the file goes.
+  struct Target {
+    bool wanted = false;
+    Type type = Type::float64;
+    std::size_t field = 0;
+    std::size_t offset = 0;
+    std::size_t stride = 0;
+    std::byte* first = nullptr;
+  };
+
+  /// The quick route, for a row of bare numbers. False if the row is anything else.
+  [[nodiscard]] bool read_plain_row(std::string_view text, std::size_t row) const {
+    const char* next = text.data();
+    const char* const end = next + text.size();
+    const char separator = file_.separator();
+    for (const Target& target : targets_) {
+      if (&target != targets_.data() && (next == end || *next++ != separator)) return false;
+      next = !target.wanted ? skip_plain(next, end, separator) : with_type(target.type, [&]<class T>(T) {
+        return parse_plain<T>(next, end, target.first + row * target.stride);
+      });
+      if (next == nullptr) return false;
+    }
+    return next == end;
+  }
+
+  void read_any_row(std::string_view text, std::size_t row) const {
+    const std::vector<std::string> cells = file_.cells(text);
+    for (std::size_t column = 0; column < cells.size(); ++column) {
+      const Target& target = targets_[column];
+      if (!target.wanted) continue;
+      with_type(target.type, [&]<class T>(T) {
+        const T value = parse_cell<T>(file_, column, cells[column]);
+        std::memcpy(target.first + row * target.stride, &value, sizeof value);
+      });
+    }
+  }
+
+  CsvFile file_;
+  std::vector<Target> targets_;
+};
+
+/// The narrowest type that holds every cell seen.
+class TypeGuess {
+ public:
+  void see(const CsvFile& file, std::size_t column, const std::string& cell) {
+    const auto value = parse_cell<double>(file, column, cell);
+    const std::string text = normalise(cell, file.separator());
+    const bool whole = text.find_first_not_of("+-0123456789") == std::string::npos && text != "-0";
+    int32_ = int32_ && whole && parse_number<std::int32_t>(text);
+    int64_ = int64_ && whole && parse_number<std::int64_t>(text);
+    uint64_ = uint64_ && whole && parse_number<std::uint64_t>(text);
+    // A float holds the cell if it would be written back as the same number.
+    const std::optional<float> single = parse_number<float>(text);
+    float32_ = float32_ && single && (std::isnan(value) || parse_number<double>(fmt::to_string(*single)) == value);
+  }
+
+  void join(const TypeGuess& other) {
+    int32_ = int32_ && other.int32_;
+    int64_ = int64_ && other.int64_;
+    uint64_ = uint64_ && other.uint64_;
+    float32_ = float32_ && other.float32_;
+  }
+
+  [[nodiscard]] Type type(const std::string& name) const {
+    if (name == event_field().name && uint64_) return Type::uint64;
+    if (int32_) return Type::int32;
+    if (int64_) return Type::int64;
+    if (uint64_) return Type::uint64;
+    return float32_ ? Type::float32 : Type::float64;
+  }
+
+ private:
+  bool int32_ = true;
+  bool int64_ = true;
+  bool uint64_ = true;
+  bool float32_ = true;
+};
+
+/// Joins `adc_0`, `adc_1`, ... into array columns, wherever in the header they stand.
+std::vector<Field> group_columns(const std::vector<std::string>& header, const std::vector<TypeGuess>& guesses) {
+  const auto column_of = [&](const std::string& name) { return std::ranges::find(header, name) - header.begin(); };
+  const auto has = [&](const std::string& name) { return column_of(name) < std::ssize(header); };
+  std::vector<Field> fields;
+  std::set<std::string> done{""};
+  for (const std::string& name : header) {
+    if (done.contains(name)) continue;
+    const std::string stem = name.substr(0, name.rfind('_'));
+    std::vector<std::string> entries;
+    while (!stem.empty() && !has(stem) && has(fmt::format("{}_{}", stem, entries.size()))) {
+      entries.push_back(fmt::format("{}_{}", stem, entries.size()));
+    }
+    const bool is_array = entries.size() > 1 && std::ranges::count(entries, name) > 0;
+    if (!is_array) entries = {name};
+    TypeGuess guess;
+    for (const std::string& entry : entries) guess.join(guesses[column_of(entry)]);
+    done.insert(entries.begin(), entries.end());
+    fields.push_back({is_array ? stem : name, guess.type(name), static_cast<int>(entries.size())});
+  }
+  return fields;
+}
+
+class CsvDatasetReader : public DatasetReader {
+ public:
+  explicit CsvDatasetReader(Path folder) : folder_(std::move(folder)) {
+    if (!fs::is_directory(folder_)) {
+      throw InputError(folder_.string() +
+                       ": a CSV dataset is a folder with a file for each table, such as tracks.csv. Give that folder, "
+                       "or an HDF5 file whose name ends in .h5");
+    }
+    read_metadata();
+  }
+
+  [[nodiscard]] bool has(const std::string& table) const override { return fs::is_regular_file(location(table)); }
+  [[nodiscard]] std::string location(const std::string& table) const override { return folder_ / (table + ".csv"); }
+  [[nodiscard]] std::optional<Metadata> metadata() const override { return metadata_; }
+
+  [[nodiscard]] std::vector<std::string> tables() const override {
+    std::set<std::string> names;
+    for (const fs::directory_entry& entry : fs::directory_iterator(folder_)) {
+      const std::string name = entry.path().stem();
+      if (entry.path().extension() == ".csv" && entry.is_regular_file() && !name.starts_with('.')) names.insert(name);
+    }
+    return {names.begin(), names.end()};
+  }
+
+  [[nodiscard]] Schema describe(const std::string& table) const override {
+    CsvFile file(location(table));
+    std::vector<TypeGuess> guesses(file.header().size());
+    while (const auto row = file.next_row()) {
+      const std::vector<std::string> cells = file.cells(*row);
+      for (std::size_t column = 0; column < cells.size(); ++column) {
+        if (!file.header()[column].empty()) guesses[column].see(file, column, cells[column]);
+      }
+    }
+    return {table, group_columns(file.header(), guesses)};
+  }
+
+ private:
+  [[nodiscard]] std::unique_ptr<TableReader> open_table(const Schema& schema,
+                                                        std::vector<std::size_t>& absent) const override {
+    return std::make_unique<CsvTableReader>(location(schema.name), schema, absent);
+  }
+
+  void read_metadata() {
+    const Path path = folder_ / csv_metadata_file;
+    if (!fs::is_regular_file(path)) return;
+    try {
+      const YAML::Node root = YAML::LoadFile(path);
+      if (!root.IsMap() || !root["format_version"]) return;  // the user's own notes
+      check_format_version(folder_, root["format_version"].as<int>());
+      metadata_ = {root["program_version"].as<std::string>(""), root["backend"].as<std::string>(""),
+                   root["configuration"].IsDefined() ? YAML::Dump(root["configuration"]) : ""};
+    } catch (const YAML::Exception& error) {
+      throw InputError(fmt::format("{}, line {}: {}", path.string(), error.mark.line + 1, error.msg));
+    }
+  }
+
+  Path folder_;
+  std::optional<Metadata> metadata_;
+};
+
+}  // namespace
+
+std::unique_ptr<DatasetReader> open_csv(const Path& folder) { return std::make_unique<CsvDatasetReader>(folder); }
+
+}  // namespace kreco::io

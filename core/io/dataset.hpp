@@ -1,0 +1,74 @@
+#pragma once
+
+// A dataset is a set of named tables: an HDF5 file if the path ends in .h5 or .hdf5, else a folder of CSV files.
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "kreco/core/io/table.hpp"
+
+namespace kreco::io {
+
+using Path = std::filesystem::path;
+
+inline constexpr int format_version = 1;
+
+/// What made a dataset.
+struct Metadata {
+  std::string program_version;
+  std::string backend;
+  std::string configuration;  ///< YAML
+};
+
+class TableReader {
+ public:
+  virtual ~TableReader() = default;
+
+  /// Appends up to `most` rows, and returns their number. It is below `most` only at the end.
+  virtual std::size_t read(Table& table, std::size_t most) = 0;
+};
+
+/// Whatever is wrong with a dataset is thrown as an InputError that says where.
+class DatasetReader {
+ public:
+  virtual ~DatasetReader() = default;
+
+  [[nodiscard]] virtual bool has(const std::string& table) const = 0;
+  /// The names of all tables, sorted.
+  [[nodiscard]] virtual std::vector<std::string> tables() const = 0;
+  /// A table as messages name it.
+  [[nodiscard]] virtual std::string location(const std::string& table) const = 0;
+  /// All of a table's columns, in types that hold its values. For CSV this reads the whole file.
+  [[nodiscard]] virtual Schema describe(const std::string& table) const = 0;
+  [[nodiscard]] virtual std::optional<Metadata> metadata() const = 0;
+
+  /// Reads the schema's columns, in the schema's types, and ignores all others.
+  [[nodiscard]] std::unique_ptr<TableReader> open(const Schema& schema) const;
+  [[nodiscard]] Table read_all(const Schema& schema) const;
+
+ private:
+  /// Leaves absent optional columns alone, and names them in `absent` by their place in the schema.
+  [[nodiscard]] virtual std::unique_ptr<TableReader> open_table(const Schema& schema,
+                                                                std::vector<std::size_t>& absent) const = 0;
+};
+
+/// Nothing appears under the dataset's name before commit(), and a writer that is destroyed sooner leaves no trace.
+class DatasetWriter {
+ public:
+  virtual ~DatasetWriter() = default;
+
+  /// The first rows of a table create it, even if there are none.
+  virtual void append(const Table& table) = 0;
+  virtual void commit(const Metadata& metadata) = 0;
+};
+
+std::unique_ptr<DatasetReader> open_dataset(const Path& path);
+std::unique_ptr<DatasetWriter> create_dataset(const Path& path);
+
+bool is_hdf5(const Path& path);
+bool hdf5_is_built();
+
+}  // namespace kreco::io

@@ -1,0 +1,76 @@
+#include "kreco/core/io/event_reader.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include <fmt/format.h>
+
+#include "kreco/core/errors.hpp"
+
+namespace kreco::io {
+
+bool SeenEvents::insert(std::uint64_t event) {
+  if (rising_runs_.empty() || event > rising_runs_.back().second) {
+    if (rising_runs_.empty() || event > rising_runs_.back().second + 1) rising_runs_.emplace_back(event, event);
+    rising_runs_.back().second = event;
+    return true;
+  }
+  const auto run = std::ranges::partition_point(rising_runs_, [&](const auto& ends) { return ends.second < event; });
+  return event < run->first && stragglers_.insert(event).second;
+}
+
+EventReader::EventReader(const DatasetReader& dataset, const Schema& schema, BatchSize size)
+    : location_(dataset.location(schema.name)), reader_(dataset.open(schema)), size_(size), left_over_(schema) {}
+
+bool EventReader::next(EventBatch& batch) {
+  constexpr std::size_t least_step = 1024;
+  Table& table = batch.table;
+  table.resize(0);
+  table.append(left_over_, 0, left_over_.rows());
+  batch.offsets = {0};
+  batch.first_row = rows_done_;
+  find_events(batch, 0);
+  while (!is_full(batch)) {
+    const std::size_t rows = table.rows();
+    const std::size_t step = !size_.events && rows < size_.rows ? size_.rows - rows : std::max(least_step, rows / 4);
+    if (rows + step > std::numeric_limits<int>::max()) {
+      throw InputError(location_ + ": a batch would exceed 2^31 rows. Lower launch.batch_events");
+    }
+    if (reader_->read(table, step) == 0) {
+      if (rows > 0) batch.offsets.push_back(static_cast<int>(rows));
+      break;
+    }
+    find_events(batch, rows);
+  }
+
+  const auto end = static_cast<std::size_t>(batch.offsets.back());
+  left_over_.resize(0);
+  left_over_.append(table, end, table.rows() - end);
+  table.resize(end);
+  rows_done_ += end;
+
+  const auto events = table.column<std::uint64_t>("event");
+  for (std::size_t number = 0; number < batch.events(); ++number) {
+    const std::size_t row = batch.offsets[number];
+    if (seen_.insert(events[row])) continue;
+    throw RowError(location_, batch.first_row + row, "event",
+                   fmt::format("event {} comes back after another. Sort the table so that an event's rows are adjacent", events[row]));
+  }
+  return end > 0;
+}
+
+bool EventReader::is_full(const EventBatch& batch) const {
+  return size_.events ? std::cmp_equal(batch.events(), *size_.events) : batch.events() > 0 && batch.table.rows() >= size_.rows;
+}
+
+/// Adds the ends of the events that are known to be whole, as far as the batch takes them.
+void EventReader::find_events(EventBatch& batch, std::size_t from) const {
+  const auto events = batch.table.column<std::uint64_t>("event");
+  for (std::size_t row = std::max<std::size_t>(from, 1); row < events.size(); ++row) {
+    if (events[row] == events[row - 1]) continue;
+    if (size_.events ? is_full(batch) : batch.events() > 0 && row > size_.rows) return;
+    batch.offsets.push_back(static_cast<int>(row));
+  }
+}
+
+}  // namespace kreco::io

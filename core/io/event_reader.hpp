@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <optional>
+#include <set>
+#include <utility>
+
+#include "kreco/core/io/dataset.hpp"
+
+namespace kreco::io {
+
+/// Whole events of one table.
+struct EventBatch {
+  explicit EventBatch(const Schema& schema) : table(schema) {}
+
+  Table table;
+  std::vector<int> offsets{0};  ///< event n is the rows from offsets[n] up to offsets[n + 1]
+  std::size_t first_row = 0;    ///< in the file
+
+  [[nodiscard]] std::size_t events() const { return offsets.size() - 1; }
+};
+
+/// A batch has `events` events if that is set. Otherwise it has those that fit in `rows`, and at least one.
+struct BatchSize {
+  std::optional<int> events{};
+  std::size_t rows = 32768;
+};
+
+/// The event numbers met so far. Consecutive rising numbers, the usual case, take no memory.
+class SeenEvents {
+ public:
+  /// False if the event was there already.
+  bool insert(std::uint64_t event);
+
+ private:
+  std::deque<std::pair<std::uint64_t, std::uint64_t>> rising_runs_;  ///< first and last
+  std::set<std::uint64_t> stragglers_;
+};
+
+/// Streams a table that has an `event` column. Refuses an event whose rows are not adjacent.
+class EventReader {
+ public:
+  EventReader(const DatasetReader& dataset, const Schema& schema, BatchSize size);
+
+  /// False at the end.
+  bool next(EventBatch& batch);
+
+ private:
+  [[nodiscard]] bool is_full(const EventBatch& batch) const;
+  void find_events(EventBatch& batch, std::size_t from) const;
+
+  std::string location_;
+  std::unique_ptr<TableReader> reader_;
+  BatchSize size_;
+  Table left_over_;  ///< read, but beyond the last batch
+  std::size_t rows_done_ = 0;
+  SeenEvents seen_;
+};
+
+}  // namespace kreco::io

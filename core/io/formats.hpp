@@ -1,0 +1,22 @@
+#pragma once
+
+// The formats behind open_dataset and create_dataset.
+
+#include "kreco/core/io/dataset.hpp"
+
+namespace kreco::io {
+
+std::unique_ptr<DatasetReader> open_csv(const Path& folder);
+std::unique_ptr<DatasetWriter> create_csv(const Path& folder);
+std::unique_ptr<DatasetReader> open_hdf5(const Path& file);
+std::unique_ptr<DatasetWriter> create_hdf5(const Path& file);
+
+inline constexpr const char* csv_metadata_file = "metadata.yaml";
+
+/// Refuses a format that is newer than this program.
+void check_format_version(const Path& dataset, int version);
+
+[[noreturn]] void refuse_missing_column(const std::string& location, const std::string& column,
+                                        const std::vector<std::string>& present);
+
+}  // namespace kreco::io

@@ -1,0 +1,50 @@
+#pragma once
+
+// What the HDF5 reader and writer share of the C library.
+
+#include <string>
+#include <utility>
+
+#include <hdf5.h>
+
+#include "kreco/core/io/table.hpp"
+
+namespace kreco::io::hdf5 {
+
+/// Owns an identifier of any kind. A negative one, from a call that failed, is empty.
+class Handle {
+ public:
+  explicit Handle(hid_t id = -1) : id_(id) {}
+  Handle(Handle&& other) noexcept : id_(other.release()) {}
+  Handle& operator=(Handle&& other) noexcept {
+    std::swap(id_, other.id_);
+    return *this;
+  }
+  ~Handle() {
+    if (valid()) H5Idec_ref(id_);
+  }
+
+  operator hid_t() const { return id_; }
+  [[nodiscard]] bool valid() const { return id_ >= 0; }
+  hid_t release() { return std::exchange(id_, -1); }
+
+ private:
+  hid_t id_;
+};
+
+/// Call on each thread before it uses the library: failures are then reported by us alone.
+void start();
+
+/// The library's own words for its last failure.
+std::string last_error();
+
+hid_t native_type(Type type);
+
+/// Some rows of a column, in the file and in memory.
+struct Slab {
+  Handle in_file;
+  Handle in_memory;
+};
+Slab select_rows(hid_t column, std::size_t first, std::size_t count, int width);
+
+}  // namespace kreco::io::hdf5

@@ -1,0 +1,97 @@
+#include "kreco/core/io/staging.hpp"
+
+#include <cerrno>
+#include <cstdlib>
+#include <string>
+#include <system_error>
+#include <utility>
+#include <vector>
+
+#include <fmt/format.h>
+
+#include "kreco/core/errors.hpp"
+#include "kreco/core/io/formats.hpp"
+
+namespace kreco::io {
+
+namespace fs = std::filesystem;
+
+namespace {
+
+/// With links followed, and no slash at the end.
+fs::path resolve(const fs::path& path) {
+  std::error_code error;
+  fs::path resolved = fs::weakly_canonical(fs::absolute(path), error);
+  if (error) throw InputError(path.string() + ": " + error.message());
+  return resolved.has_filename() ? resolved : resolved.parent_path();
+}
+
+}  // namespace
+
+Staging::Staging(const fs::path& destination, Kind kind) : destination_(resolve(destination)) {
+  const auto refuse = [&](const std::string& reason) {
+    throw InputError(fmt::format("{}: cannot write there: {}", destination.string(), reason));
+  };
+  const bool exists = fs::exists(destination_);
+  if (exists && kind == Kind::file && !fs::is_regular_file(destination_)) refuse("it is not a plain file");
+  if (exists && kind == Kind::folder && !fs::is_directory(destination_)) {
+    refuse("it is a file, and a CSV dataset is a folder (end the name in .h5 for HDF5)");
+  }
+  const fs::path parent = exists && kind == Kind::folder ? destination_ : destination_.parent_path();
+  std::error_code error;
+  fs::create_directories(parent, error);
+  if (error) refuse(error.message());
+  std::string name = parent / ".kreco-partial-XXXXXX";
+  if (mkdtemp(name.data()) == nullptr) refuse(std::generic_category().message(errno));
+  hideout_ = name;
+  path_ = hideout_ / "output";
+  if (kind == Kind::folder) fs::create_directory(path_, error);  // a failure shows at the first write
+}
+
+Staging::~Staging() {
+  std::error_code ignored;
+  fs::remove_all(hideout_, ignored);
+}
+
+void Staging::publish() {
+  if (!fs::is_directory(path_) || !fs::is_directory(destination_)) return fs::rename(path_, destination_);
+  std::vector<fs::path> names;
+  for (const fs::directory_entry& entry : fs::directory_iterator(path_)) {
+    names.push_back(entry.path().filename());
+    if (fs::is_directory(destination_ / names.back())) {
+      throw InputError((destination_ / names.back()).string() + ": cannot write there: it is a folder");
+    }
+  }
+  for (const fs::path& name : names) fs::rename(path_ / name, destination_ / name);
+}
+
+OutputFile::OutputFile(const fs::path& path, fs::path shown_as)
+    : shown_as_(std::move(shown_as)), file_(std::fopen(path.c_str(), "wb"), std::fclose) {
+  if (!file_) fail();
+}
+
+void OutputFile::write(std::string_view bytes) {
+  if (std::fwrite(bytes.data(), 1, bytes.size(), file_.get()) != bytes.size()) fail();
+}
+
+void OutputFile::close() {
+  if (std::fclose(file_.release()) != 0) fail();
+}
+
+void OutputFile::fail() const {
+  throw std::system_error(errno, std::generic_category(), shown_as_.string() + ": cannot write");
+}
+
+void refuse_overwrite(const fs::path& output, const fs::path& source, std::string_view role) {
+  if (output.empty() || source.empty()) return;
+  const fs::path target = resolve(output);
+  const fs::path origin = resolve(source);
+  const bool is_table_of_source =
+      target.parent_path() == origin && (target.extension() == ".csv" || target.filename() == csv_metadata_file);
+  std::error_code absent;
+  if (target == origin || is_table_of_source || fs::equivalent(target, origin, absent)) {
+    throw InputError(fmt::format("{}: writing there would overwrite the {}. Choose another name", output.string(), role));
+  }
+}
+
+}  // namespace kreco::io

@@ -1,0 +1,66 @@
+#include "kreco/core/io/table.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+#include <utility>
+
+namespace kreco::io {
+
+std::size_t Field::row_bytes() const {
+  return width * with_type(type, [](auto value) { return sizeof value; });
+}
+
+std::string Field::entry_name(int entry) const { return width == 1 ? name : name + "_" + std::to_string(entry); }
+
+std::size_t Schema::rows_per_step() const {
+  std::size_t bytes = 1;
+  for (const Field& field : fields) bytes += field.row_bytes();
+  return (std::size_t{1} << 20) / bytes + 1;
+}
+
+Table::Table(Schema schema) : schema_(std::move(schema)), columns_(schema_.fields.size()) {}
+
+void Table::resize(std::size_t rows) {
+  for (std::size_t field = 0; field < columns_.size(); ++field) {
+    Storage& old = columns_[field];
+    if (rows <= old.capacity) continue;
+    const std::size_t row_bytes = schema_.fields[field].row_bytes();
+    const std::size_t capacity = rows + rows / 2;
+    // NOLINTNEXTLINE(modernize-avoid-c-arrays)
+    Storage grown{std::make_unique_for_overwrite<std::byte[]>(capacity * row_bytes), capacity};
+    std::copy_n(old.bytes.get(), rows_ * row_bytes, grown.bytes.get());
+    old = std::move(grown);
+  }
+  rows_ = rows;
+}
+
+void Table::append(const Table& other, std::size_t first, std::size_t count) {
+  const std::size_t end = rows_;
+  resize(end + count);
+  for (std::size_t field = 0; field < columns_.size(); ++field) {
+    std::copy(other.bytes(field, first), other.bytes(field, first + count), bytes(field, end));
+  }
+}
+
+void Table::swap_column(std::string_view name, Table& other) {
+  const std::size_t own = find(name);
+  const std::size_t others = other.find(name);
+  check_type(own, rows_ == other.rows_ && schema_.fields[own].row_bytes() == other.schema_.fields[others].row_bytes());
+  std::swap(columns_[own], other.columns_[others]);
+}
+
+std::size_t Table::find(std::string_view name) const {
+  const auto field = std::ranges::find(schema_.fields, name, &Field::name);
+  if (field == schema_.fields.end()) throw std::logic_error(schema_.name + " has no column " + std::string(name));
+  return field - schema_.fields.begin();
+}
+
+void Table::check_type(std::size_t field, bool matches) const {
+  if (!matches) throw std::logic_error(schema_.name + "." + schema_.fields[field].name + " has another type or size");
+}
+
+std::byte* Table::start(std::size_t field, std::size_t row) const {
+  return columns_[field].bytes.get() + row * schema_.fields[field].row_bytes();
+}
+
+}  // namespace kreco::io

@@ -1,0 +1,111 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+namespace kreco::io {
+
+enum class Type : std::uint8_t { uint8, uint16, int32, uint32, int64, uint64, float32, float64 };
+
+/// Calls body(T{}) with the C++ type that `type` stands for.
+template <class Body>
+decltype(auto) with_type(Type type, const Body& body) {
+  // NOLINTBEGIN(bugprone-branch-clone): the branches differ in type
+  // clang-format off
+  switch (type) {
+    case Type::uint8: return body(std::uint8_t{});
+    case Type::uint16: return body(std::uint16_t{});
+    case Type::int32: return body(std::int32_t{});
+    case Type::uint32: return body(std::uint32_t{});
+    case Type::int64: return body(std::int64_t{});
+    case Type::uint64: return body(std::uint64_t{});
+    case Type::float32: return body(float{});
+    default: return body(double{});
+  }
+  // clang-format on
+  // NOLINTEND(bugprone-branch-clone)
+}
+
+inline bool is_real(Type type) { return type == Type::float32 || type == Type::float64; }
+
+struct Field {
+  std::string name;
+  Type type;
+  int width = 1;                     ///< entries in a row: above 1 for an array column
+  std::optional<double> fallback{};  ///< makes the column optional
+
+  [[nodiscard]] std::size_t row_bytes() const;
+  /// `adc_3` for entry 3 of an array; the plain name otherwise.
+  [[nodiscard]] std::string entry_name(int entry) const;
+};
+
+/// A table's name, and the columns that are wanted from it or written to it.
+struct Schema {
+  std::string name;
+  std::vector<Field> fields;
+
+  /// How many rows to stream at a time, for about a megabyte.
+  [[nodiscard]] std::size_t rows_per_step() const;
+};
+
+/// The column that the tables of events begin with.
+inline Field event_field() { return {"event", Type::uint64}; }
+
+/// Rows in memory, column by column. An array column keeps each row's entries together.
+class Table {
+ public:
+  explicit Table(Schema schema);
+
+  [[nodiscard]] const Schema& schema() const { return schema_; }
+  [[nodiscard]] std::size_t rows() const { return rows_; }
+
+  /// New rows hold arbitrary values. Memory is never given back, so a table can be reused at no cost.
+  void resize(std::size_t rows);
+
+  /// Appends rows of a table that has the same schema.
+  void append(const Table& other, std::size_t first, std::size_t count);
+
+  /// Trades a column for that of the same name in a table of as many rows, without copying.
+  void swap_column(std::string_view name, Table& other);
+
+  [[nodiscard]] std::byte* bytes(std::size_t field, std::size_t row = 0) { return start(field, row); }
+  [[nodiscard]] const std::byte* bytes(std::size_t field, std::size_t row = 0) const { return start(field, row); }
+
+  template <class T>
+  [[nodiscard]] std::span<T> column(std::string_view name) {
+    return values<T>(name);
+  }
+  template <class T>
+  [[nodiscard]] std::span<const T> column(std::string_view name) const {
+    return values<T>(name);
+  }
+
+ private:
+  struct Storage {
+    std::unique_ptr<std::byte[]> bytes;  // NOLINT(modernize-avoid-c-arrays): a vector would zero what it adds
+    std::size_t capacity = 0;            ///< in rows
+  };
+
+  template <class T>
+  [[nodiscard]] std::span<T> values(std::string_view name) const {
+    const std::size_t field = find(name);
+    check_type(field, with_type(schema_.fields[field].type, []<class Own>(Own) { return std::is_same_v<Own, T>; }));
+    return {reinterpret_cast<T*>(start(field, 0)), rows_ * schema_.fields[field].width};
+  }
+  [[nodiscard]] std::size_t find(std::string_view name) const;
+  void check_type(std::size_t field, bool matches) const;
+  [[nodiscard]] std::byte* start(std::size_t field, std::size_t row) const;
+
+  Schema schema_;
+  std::vector<Storage> columns_;
+  std::size_t rows_ = 0;
+};
+
+}  // namespace kreco::io

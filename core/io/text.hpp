@@ -1,0 +1,18 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace kreco::io {
+
+std::string lower_case(std::string_view text);
+
+/// A user's text as a message shows it: quoted, shortened, and with no control characters.
+std::string quote(std::string_view text);
+
+/// The candidate that takes the fewest edits to reach, if there is any candidate.
+std::optional<std::string> nearest(std::string_view word, std::span<const std::string> candidates);
+
+}  // namespace kreco::io

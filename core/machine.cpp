@@ -1,0 +1,104 @@
+#include "kreco/core/machine.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+#include <cstdlib>
+#include <fstream>
+#include <string_view>
+#include <thread>
+#include <vector>
+
+#include <sched.h>
+
+#include "kreco/core/errors.hpp"
+#include "kreco/core/team_kernel.hpp"
+
+namespace kreco {
+namespace {
+
+std::string device_name() {
+#if defined(KOKKOS_ENABLE_CUDA)
+  return Exec().cuda_device_prop().name;
+#elif defined(KOKKOS_ENABLE_HIP)
+  return Exec::hip_device_prop().name;
+#else
+  std::ifstream processors("/proc/cpuinfo");
+  for (std::string line; std::getline(processors, line);) {
+    const std::size_t colon = line.find(": ");
+    if (line.starts_with("model name") && colon != std::string::npos) return line.substr(colon + 2);
+  }
+  return "CPU";
+#endif
+}
+
+// Kokkos aborts on a bad number, where a user should get a message.
+void check_number(std::string_view argument, std::string_view flag, int least) {
+  if (!argument.starts_with(flag)) return;
+  const std::string_view value = argument.substr(flag.size());
+  const char* const end = value.data() + value.size();
+  int number = least - 1;
+  if (value.starts_with('=') && std::from_chars(value.data() + 1, end, number).ptr == end && number >= least) return;
+  throw InputError(std::string(argument) + ": write " + std::string(flag) + "=N, with a whole number of at least " +
+                   std::to_string(least));
+}
+
+}  // namespace
+
+Machine describe_machine() {
+  std::string backend = Exec::name();
+  for (char& letter : backend) letter = static_cast<char>(std::tolower(letter));
+  return {.backend = backend,
+          .device = device_name(),
+          .kokkos_version = std::to_string(KOKKOS_VERSION_MAJOR) + "." + std::to_string(KOKKOS_VERSION_MINOR) + "." +
+                            std::to_string(KOKKOS_VERSION_PATCH),
+          .is_host = runs_on_host,
+          .threads = Kokkos::DefaultHostExecutionSpace().concurrency(),
+          .vector_width = lane_count,
+          .largest_team = largest_team(),
+          .level_0_scratch = scratch_limit(0),
+          .level_1_scratch = scratch_limit(1)};
+}
+
+bool has_spare_core() {
+  int cores = static_cast<int>(std::thread::hardware_concurrency());
+#ifdef __linux__
+  // A new thread inherits this one's processors, and binding may have left it a single one.
+  if (cpu_set_t allowed; sched_getaffinity(0, sizeof allowed, &allowed) == 0) cores = CPU_COUNT(&allowed);
+#endif
+  return cores > (runs_on_host ? Exec().concurrency() : 1);
+}
+
+const char* version() { return KRECO_VERSION; }
+
+std::vector<std::string> take_kokkos_flags(int& argc, char** argv) {
+  char** const own_end = std::stable_partition(
+      argv + 1, argv + argc, [](std::string_view argument) { return !argument.starts_with("--kokkos-"); });
+  std::vector<std::string> flags(own_end, argv + argc);
+  argc = static_cast<int>(own_end - argv);
+  return flags;
+}
+
+Runtime::Runtime(std::vector<std::string> kokkos_flags) {
+  std::string program = "kreco";
+  std::vector<char*> arguments{program.data()};
+  for (std::string& flag : kokkos_flags) {
+    check_number(flag, "--kokkos-num-threads", 1);
+    check_number(flag, "--kokkos-device-id", 0);
+    arguments.push_back(flag.data());
+  }
+  int count = static_cast<int>(arguments.size());
+  arguments.push_back(nullptr);
+  // Kokkos would warn about thread binding on every run; docs/performance.md gives that advice once.
+  setenv("KOKKOS_DISABLE_WARNINGS", "1", 0);
+  Kokkos::initialize(count, arguments.data());
+  if (count > 1) {
+    const std::string unknown = arguments[1];
+    Kokkos::finalize();
+    throw InputError(unknown + ": Kokkos has no such flag (see --kokkos-help)");
+  }
+}
+
+Runtime::~Runtime() { Kokkos::finalize(); }
+
+}  // namespace kreco

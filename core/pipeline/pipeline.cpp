@@ -1,0 +1,71 @@
+#include "kreco/core/pipeline/pipeline.hpp"
+
+#include <chrono>
+#include <future>
+#include <utility>
+
+#include "kreco/core/errors.hpp"
+#include "kreco/core/pipeline/interrupt.hpp"
+
+namespace kreco {
+namespace {
+
+/// A batch and its results.
+struct Slot {
+  explicit Slot(const Stage& stage) : batch(stage.input()) {
+    for (const io::Schema& schema : stage.outputs()) results.emplace_back(schema);
+  }
+
+  io::EventBatch batch;
+  std::vector<io::Table> results;
+};
+
+void process(Stage& stage, const std::string& location, Slot& slot, Totals& totals) {
+  totals.events += slot.batch.events();
+  totals.items += slot.batch.table.rows();
+  ++totals.batches;
+  const auto start = std::chrono::steady_clock::now();
+  try {
+    stage.process(slot.batch, slot.results);
+  } catch (const RowError& error) {
+    throw error.in(location, slot.batch.first_row);
+  }
+  totals.compute_seconds += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  for (std::size_t table = 0; table < slot.results.size(); ++table) totals.output_rows[table] += slot.results[table].rows();
+}
+
+}  // namespace
+
+Totals run_pipeline(Stage& stage, const io::DatasetReader& input, io::DatasetWriter& output, const PipelineOptions& options) {
+  const std::string location = input.location(stage.input().name);
+  io::EventReader reader(input, stage.input(), options.batch_size);
+  // Writes a slot's results and reads the next batch into it. A new slot's empty results create the tables.
+  const auto turn_over = [&](Slot& slot) {
+    for (const io::Table& table : slot.results) output.append(table);
+    return reader.next(slot.batch);
+  };
+
+  Totals totals;
+  totals.output_rows.resize(stage.outputs().size());
+  Slot current(stage);
+  Slot previous(stage);
+  for (bool more = turn_over(current); more;) {
+    stop_if_interrupted();
+    if (options.overlap) {
+      // One thread does all reading and writing, since HDF5 serves one at a time.
+      std::future<bool> next = std::async(std::launch::async, turn_over, std::ref(previous));
+      process(stage, location, current, totals);
+      more = next.get();
+      std::swap(current, previous);
+      if (!more) turn_over(previous);
+    } else {
+      process(stage, location, current, totals);
+      more = turn_over(current);
+    }
+    options.on_progress(totals);
+  }
+  stop_if_interrupted();
+  return totals;
+}
+
+}  // namespace kreco

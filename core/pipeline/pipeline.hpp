@@ -1,0 +1,26 @@
+#pragma once
+
+#include <functional>
+
+#include "kreco/core/pipeline/stage.hpp"
+
+namespace kreco {
+
+struct Totals {
+  std::size_t events = 0;
+  std::size_t items = 0;  ///< rows of input
+  std::size_t batches = 0;
+  std::vector<std::size_t> output_rows;  ///< by output table
+  double compute_seconds = 0;
+};
+
+struct PipelineOptions {
+  io::BatchSize batch_size{};
+  bool overlap = false;  ///< reads and writes on another thread, while the stage works
+  std::function<void(const Totals&)> on_progress = [](const Totals&) {};
+};
+
+/// Streams the input through a prepared stage, with two batches in memory at most. The caller commits the output.
+Totals run_pipeline(Stage& stage, const io::DatasetReader& input, io::DatasetWriter& output, const PipelineOptions& options);
+
+}  // namespace kreco

@@ -1,0 +1,96 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <string>
+
+#include "kreco/core/execution.hpp"
+#include "kreco/core/launch_settings.hpp"
+#include "kreco/core/scratch.hpp"
+
+namespace kreco {
+
+namespace detail {
+
+/// Hands a kernel's body its memory.
+template <class Body>
+struct WithScratch {
+  Body body;
+  SegmentMemory memory;
+  std::size_t bytes;
+  int level;
+
+  KOKKOS_INLINE_FUNCTION void operator()(const Team& team) const {
+    SegmentMemory mine = memory;
+    mine.scratch = static_cast<std::byte*>(team.team_scratch(level).get_shmem_aligned(bytes, Arena::alignment));
+    body(team, mine);
+  }
+};
+
+}  // namespace detail
+
+/// Turns the user's settings for one team kernel into launches, and refuses those that the back end cannot run.
+/// A body is called as body(team, SegmentMemory).
+class TeamKernel {
+ public:
+  /// `device_team_size` is what `auto` means on a GPU. On a host it means 1.
+  TeamKernel(const std::string& app, const std::string& name, const LaunchSettings& launch, int device_team_size);
+
+  /// Runs teams whose Space is sized by the team size, and carved by memory.carve<Space>(0, team_size).
+  template <class Space, class Body>
+  void launch(const Exec& exec, int teams, const Body& body) {
+    const int threads = report_.team_size;
+    run(exec, teams, body, {nullptr, threads, nullptr, 0}, Arena::measure<Space>(threads));
+  }
+
+  /// Runs teams whose Space is sized by a segment: at most `largest` of the batch's `rows`.
+  template <class Space, class Body>
+  void launch_on_segments(const Exec& exec, int teams, int largest, int rows, const Body& body) {
+    SegmentMemory memory{nullptr, largest, nullptr, 0};
+    while (Arena::measure<Space>(memory.capacity) > segment_scratch_limit() && memory.capacity > 1) memory.capacity /= 2;
+    const std::size_t bytes = Arena::measure<Space>(memory.capacity);
+    if (memory.capacity < largest) {
+      // A larger segment needs no more bytes a row than this one.
+      memory.overflow_per_row = divide_up(bytes, Arena::alignment * memory.capacity) * Arena::alignment;
+      memory.overflow = overflow_.take(exec, memory.overflow_per_row * rows).data();
+    }
+    run(exec, teams, body, memory, bytes);
+  }
+
+  [[nodiscard]] const KernelReport& report() const { return report_; }
+
+ private:
+  using Policy = Kokkos::TeamPolicy<Exec, Kokkos::Schedule<Kokkos::Dynamic>,
+                                    Kokkos::Experimental::WorkItemProperty::HintLightWeight_t>;
+
+  template <class Body>
+  void run(const Exec& exec, int teams, const Body& body, const SegmentMemory& memory, std::size_t bytes) {
+    if (teams == 0) return;
+    const int level = choose_level(bytes);
+    const detail::WithScratch<Body> kernel{body, memory, bytes, level};
+    const auto policy = [&](int team_size) {
+      Policy result(exec, teams, team_size);
+      result.set_scratch_size(level, Kokkos::PerTeam(bytes + Arena::alignment)).set_chunk_size(1);
+      return result;
+    };
+    limit_team_size(policy(1).team_size_max(kernel, Kokkos::ParallelForTag{}));
+    Kokkos::parallel_for(label_, policy(report_.team_size), kernel);
+  }
+
+  [[nodiscard]] std::size_t segment_scratch_limit() const;
+  int choose_level(std::size_t bytes);
+  void limit_team_size(int most);
+
+  std::string label_;
+  KernelSettings settings_;
+  KernelReport report_;
+  Buffer<std::byte> overflow_;
+};
+
+/// The largest team that the back end runs. On a GPU a kernel's registers may lower it.
+int largest_team();
+
+/// The bytes of scratch that a team can have at level 0 or 1.
+std::size_t scratch_limit(int level);
+
+}  // namespace kreco

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "kreco/core/io/config.hpp"
+#include "kreco/core/io/dataset.hpp"
+
+namespace kreco::simulation {
+
+/// Makes an app's input, with the truth behind it.
+class Simulator {
+ public:
+  virtual ~Simulator() = default;
+
+  [[nodiscard]] virtual std::vector<io::Table> conditions_tables() const { return {}; }
+  [[nodiscard]] virtual std::vector<io::Table> event_tables(std::uint64_t event) const = 0;
+};
+
+/// How an app's output compares with the truth.
+struct Validation {
+  std::string text;                                     ///< for people
+  std::vector<std::pair<std::string, double>> figures;  ///< for programs; NaN where there was nothing to measure
+};
+
+}  // namespace kreco::simulation
