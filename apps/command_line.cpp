@@ -46,7 +46,8 @@ bool parse(CLI::App& program, int argc, char** argv) {
 
 CLI::Option* add_path(CLI::App& command, const std::string& name, io::Path& path, const std::string& help) {
   // Through a string, since a path read from a stream would stop at a space.
-  return command.add_option_function<std::string>(name, [&path](const std::string& text) { path = text; }, help)
+  return command.add_option_function<std::string>(
+                    name, [&path](const std::string& text) { path = text; }, help)
       ->type_name("PATH")
       ->check([](const std::string& text) { return text.empty() ? "the path is empty" : ""; });
 }
@@ -64,14 +65,16 @@ void add_app_name(CLI::App& command, std::string& name) {
   command.add_option("app", name, "The algorithm")->required()->check(CLI::IsMember(names));
 }
 
-const std::string dataset_help = "A dataset is an HDF5 file if its path ends in .h5 or .hdf5, and else a folder of CSV files.";
+const std::string dataset_help =
+    "A dataset is an HDF5 file if its path ends in .h5 or .hdf5, and else a folder of CSV files.";
 
 int reconstruct_main(const Algorithm& algorithm, int argc, char** argv) {
   ReconstructOptions options;
   CLI::App program(algorithm.purpose, "kreco-" + algorithm.name);
   add_config(program, options.config, "launch.batch_events=10");
   add_path(program, "--input", options.input, "The dataset to read");
-  add_path(program, "--conditions", options.conditions, "The dataset of conditions, if any are needed. Default: the input");
+  add_path(program, "--conditions", options.conditions,
+           "The dataset of conditions, if any are needed. Default: the input");
   add_path(program, "--output", options.output, "The dataset to write");
   add_path(program, "--report", options.report, "Writes counts, times and launch settings as JSON");
   program.footer(dataset_help + "\nFlags such as --kokkos-num-threads=N go to Kokkos; --kokkos-help lists them.\n" +
@@ -119,11 +122,13 @@ int tools_main(int argc, char** argv) {
   add_path(comparing, "actual", comparison.actual, "Another")->required();
   comparing.add_option("--absolute", comparison.absolute, "The difference allowed in real numbers. Default: 0");
   comparing.add_option("--relative", comparison.relative, "More, as a fraction of the expected value. Default: 0");
-  comparing.add_option("--tolerance", comparison.column_tolerances, "For one column, such as z=1e-4,0. May be repeated")
+  comparing
+      .add_option("--tolerance", comparison.column_tolerances, "For one column, such as z=1e-4,0. May be repeated")
       ->type_name("[TABLE.]COLUMN=ABSOLUTE[,RELATIVE]")
       ->allow_extra_args(false);
 
-  const CLI::App& informing = *program.add_subcommand("info", "Shows the back end, device, threads, vector width and limits");
+  const CLI::App& informing =
+      *program.add_subcommand("info", "Shows the back end, device, threads, vector width and limits");
 
   if (!parse(program, argc, argv)) return 0;
   if (comparing.parsed()) return compare(comparison) ? 0 : failure;

@@ -1,18 +1,10 @@
 #pragma once
 
-#include <chrono>
 #include <string>
 
+#include "kreco/core/pipeline/stopwatch.hpp"
+
 namespace kreco::apps {
-
-class Stopwatch {
- public:
-  [[nodiscard]] double seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
-
- private:
-  using Clock = std::chrono::steady_clock;
-  Clock::time_point start_ = Clock::now();
-};
 
 /// One line on a terminal that rewrites itself, and is gone at the end. Anywhere else it shows nothing.
 class ProgressLine {

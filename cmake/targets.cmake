@@ -2,6 +2,7 @@
 
 set(KRECO_INCLUDE_ROOT "${PROJECT_BINARY_DIR}/include")
 file(MAKE_DIRECTORY "${KRECO_INCLUDE_ROOT}/kreco")
+file(WRITE "${PROJECT_BINARY_DIR}/device_sources.txt" "")
 
 # Makes the current folder's headers reachable as "kreco/<name>/...".
 function(kreco_publish_headers name)
@@ -27,9 +28,18 @@ function(kreco_add_library name)
   kreco_set_options(kreco_${name})
 endfunction()
 
+# Adds sources to those that scripts/check-devices compiles.
+function(kreco_list_device_sources)
+  file(RELATIVE_PATH folder "${PROJECT_SOURCE_DIR}" "${CMAKE_CURRENT_SOURCE_DIR}")
+  foreach(source IN LISTS ARGN)
+    file(APPEND "${PROJECT_BINARY_DIR}/device_sources.txt" "${folder}/${source}\n")
+  endforeach()
+endfunction()
+
 # A library that holds device code.
 function(kreco_add_kernel_library name)
   kreco_add_library(${name} ${ARGN})
+  kreco_list_device_sources(${ARGN})
   target_link_libraries(kreco_${name} PUBLIC Kokkos::kokkos)
   target_compile_options(kreco_${name} PRIVATE -Werror=double-promotion)
   if(Kokkos_ENABLE_CUDA AND NOT Kokkos_CXX_COMPILER_ID STREQUAL "Clang")

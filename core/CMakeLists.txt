@@ -4,7 +4,7 @@ kreco_publish_headers(core)
 kreco_add_library(base errors.cpp launch_settings.cpp)
 
 # What kernels share.
-kreco_add_kernel_library(core machine.cpp segments.cpp team_kernel.cpp)
+kreco_add_kernel_library(core id_index.cpp machine.cpp segments.cpp team_kernel.cpp)
 target_link_libraries(kreco_core PUBLIC kreco::base)
 target_compile_definitions(kreco_core PUBLIC $<$<BOOL:${KRECO_SCALAR_LANES}>:KRECO_SCALAR_LANES>
                                       PRIVATE KRECO_VERSION="${PROJECT_VERSION}")
@@ -22,4 +22,5 @@ endif()
 
 # Batches from files, through an algorithm, to files.
 kreco_add_library(pipeline pipeline/interrupt.cpp pipeline/pipeline.cpp pipeline/unique_ids.cpp)
-target_link_libraries(kreco_pipeline PUBLIC kreco::core kreco::io PRIVATE Threads::Threads)
+target_link_libraries(kreco_pipeline PUBLIC kreco::io PRIVATE kreco::core Threads::Threads)
+kreco_list_device_sources(pipeline/unique_ids.cpp)

@@ -15,8 +15,7 @@ class InputError : public std::runtime_error {
 /// A bad setting, named by its dotted YAML key.
 class ParameterError : public InputError {
  public:
-  ParameterError(const std::string& key, const std::string& complaint)
-      : InputError(key + " " + complaint), key_(key) {}
+  ParameterError(const std::string& key, const std::string& complaint) : InputError(key + " " + complaint), key_(key) {}
 
   [[nodiscard]] const std::string& key() const { return key_; }
 

@@ -10,12 +10,20 @@
 
 #define KRECO_INLINE KOKKOS_FORCEINLINE_FUNCTION
 
-// Unrolls the next loop, so that its indices are constants and the arrays it walks can live in registers.
+// For a long, unrolled step of a kernel. A host compiler that sees several at once spills their values to the stack,
+// while a device keeps arrays in registers only if everything is inlined.
+#if defined(KOKKOS_ENABLE_CUDA) || defined(KOKKOS_ENABLE_HIP)
+#define KRECO_STEP KRECO_INLINE
+#else
+#define KRECO_STEP __attribute__((noinline)) inline
+#endif
+
 #if defined(KRECO_NO_UNROLL) || (defined(__NVCC__) && !defined(__CUDA_ARCH__))
 #define KRECO_UNROLL
 #elif defined(__clang__) || defined(__CUDA_ARCH__)
 #define KRECO_UNROLL _Pragma("unroll")
 #else
+/// Unrolls the next loop whole, so that its indices are constants and the arrays it walks can live in registers.
 #define KRECO_UNROLL _Pragma("GCC unroll 16")
 #endif
 

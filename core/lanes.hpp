@@ -19,6 +19,8 @@
 namespace kreco {
 
 KRECO_INLINE float fma(float a, float b, float c) { return Kokkos::fma(a, b, c); }
+/// c - a b, rounded once.
+KRECO_INLINE float fnma(float a, float b, float c) { return Kokkos::fma(-a, b, c); }
 KRECO_INLINE float sqrt(float x) { return Kokkos::sqrt(x); }
 KRECO_INLINE float abs(float x) { return Kokkos::abs(x); }
 KRECO_INLINE float min(float a, float b) { return a < b ? a : b; }
@@ -47,6 +49,7 @@ inline constexpr int lane_count = 1;
 
 KRECO_INLINE Floats load(const float* first) { return *first; }
 KRECO_INLINE Ints load(const int* first) { return *first; }
+KRECO_INLINE void store(int* first, Ints n) { *first = n; }
 
 #else
 
@@ -93,14 +96,31 @@ struct Ints {
   KRECO_INLINE friend Mask operator<(Ints a, Ints b) { return b > a; }
 };
 
-KRECO_INLINE Floats load(const float* first) { return Floats(FloatPack(first, Kokkos::Experimental::simd_flag_default)); }
+KRECO_INLINE Floats load(const float* first) {
+  return Floats(FloatPack(first, Kokkos::Experimental::simd_flag_default));
+}
 KRECO_INLINE Ints load(const int* first) { return Ints(IntPack(first, Kokkos::Experimental::simd_flag_default)); }
+
+KRECO_INLINE void store(int* first, Ints n) {
+  Kokkos::Experimental::simd_unchecked_store(n.pack, first, Kokkos::Experimental::simd_flag_default);
+}
 
 KRECO_INLINE Ints bits_of(Floats x) { return Ints(Kokkos::bit_cast<IntPack>(x.pack)); }
 KRECO_INLINE Floats from_bits(Ints bits) { return Floats(Kokkos::bit_cast<FloatPack>(bits.pack)); }
 KRECO_INLINE Floats to_float(Ints n) { return Floats(FloatPack(n.pack)); }
 
 KRECO_INLINE Floats fma(Floats a, Floats b, Floats c) { return Floats(Kokkos::fma(a.pack, b.pack, c.pack)); }
+
+KRECO_INLINE Floats fnma(Floats a, Floats b, Floats c) {
+#ifdef KOKKOS_ARCH_AVX2
+  // GCC would keep a shared -a in a register of its own, and there are only 16.
+  return Floats(FloatPack(
+      _mm256_fnmadd_ps(static_cast<__m256>(a.pack), static_cast<__m256>(b.pack), static_cast<__m256>(c.pack))));
+#else
+  return fma(-a, b, c);
+#endif
+}
+
 KRECO_INLINE Floats sqrt(Floats x) { return Floats(Kokkos::sqrt(x.pack)); }
 KRECO_INLINE Floats abs(Floats x) { return Floats(Kokkos::abs(x.pack)); }
 KRECO_INLINE Floats min(Floats a, Floats b) { return Floats(Kokkos::min(a.pack, b.pack)); }
@@ -120,7 +140,14 @@ KRECO_INLINE Floats where(Mask mask, Floats value) {
 }
 
 KRECO_INLINE Ints min(Ints a, Ints b) { return select(a < b, a, b); }
-KRECO_INLINE Ints increment(Ints count, Mask mask) { return count - bits_of(where(mask, from_bits(Ints(-1)))); }
+
+KRECO_INLINE Ints increment(Ints count, Mask mask) {
+#ifdef KOKKOS_ARCH_AVX2
+  return count - Ints(Kokkos::bit_cast<IntPack>(mask));  // a set lane is -1
+#else
+  return select(mask, count + 1, count);
+#endif
+}
 
 KRECO_INLINE unsigned lane_bits(Mask mask) {
 #if defined(KOKKOS_ARCH_AVX2)
@@ -146,16 +173,6 @@ using PerLane = Array<T, lane_count>;
 KRECO_INLINE PerLane<float> unpack(Floats x) { return Kokkos::bit_cast<PerLane<float>>(x); }
 KRECO_INLINE PerLane<int> unpack(Ints n) { return Kokkos::bit_cast<PerLane<int>>(n); }
 
-KRECO_INLINE void store(float* first, Floats x) {
-  const PerLane<float> values = unpack(x);
-  __builtin_memcpy(first, &values, sizeof values);
-}
-
-KRECO_INLINE void store(int* first, Ints n) {
-  const PerLane<int> values = unpack(n);
-  __builtin_memcpy(first, &values, sizeof values);
-}
-
 /// The pack whose lanes are value_of(0), value_of(1), ...: Floats from floats, Ints from ints.
 template <class ValueOf>
 KRECO_INLINE auto gather(const ValueOf& value_of) {
@@ -174,7 +191,8 @@ KRECO_INLINE auto gather(const ValueOf& value_of) {
 /// The pack at `first` of an array that has no margin. Lanes beyond its end repeat the last element.
 template <class T>
 KRECO_INLINE auto load_within(const T* values, int first, int size) {
-  if (first + lane_count <= size) [[likely]] return load(values + first);
+  if (first + lane_count <= size) [[likely]]
+    return load(values + first);
   return gather([&](int lane) { return values[min(first + lane, size - 1)]; });
 }
 

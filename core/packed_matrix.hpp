@@ -24,25 +24,22 @@ KRECO_INLINE Mask factorise(const PackedMatrix<N>& matrix, PackedMatrix<N>& fact
   Mask broken(false);
   KRECO_UNROLL
   for (int j = 0; j < N; ++j) {
-    // Until its turn comes, a row holds L D rather than L.
-    Array<Floats, N> row;
-    Floats pivot = matrix(j, j);
+    Array<Floats, N> column;
+    KRECO_UNROLL
+    for (int i = j; i < N; ++i) column[i] = matrix(i, j);
     KRECO_UNROLL
     for (int k = 0; k < j; ++k) {
-      row[k] = factors(j, k) * factors(k, k);
-      pivot = fma(-row[k], factors(j, k), pivot);
-      factors(j, k) = row[k];
-    }
-    const Mask sound = pivot > 0.0f && pivot < infinity;
-    broken = broken || (included(j) && !sound);
-    factors(j, j) = where(included(j) && sound, 1.0f / pivot);
-    KRECO_UNROLL
-    for (int i = j + 1; i < N; ++i) {
-      Floats entry = matrix(i, j);
+      // Until its turn comes, a row holds L D rather than L.
+      const Floats multiplier = factors(j, k) * factors(k, k);
       KRECO_UNROLL
-      for (int k = 0; k < j; ++k) entry = fma(-row[k], factors(i, k), entry);
-      factors(i, j) = entry;
+      for (int i = j; i < N; ++i) column[i] = fnma(multiplier, factors(i, k), column[i]);
+      factors(j, k) = multiplier;
     }
+    const Mask sound = column[j] > 0.0f && column[j] < infinity;
+    broken = broken || (included(j) && !sound);
+    factors(j, j) = where(included(j) && sound, 1.0f / column[j]);
+    KRECO_UNROLL
+    for (int i = j + 1; i < N; ++i) factors(i, j) = column[i];
   }
   return broken;
 }
@@ -54,7 +51,7 @@ KRECO_INLINE void forward_substitute(const PackedMatrix<N>& factors, Array<Float
   for (int k = 0; k < N; ++k) {
     if (k < first) continue;
     KRECO_UNROLL
-    for (int i = k + 1; i < N; ++i) x[i] = fma(-x[k], factors(i, k), x[i]);
+    for (int i = k + 1; i < N; ++i) x[i] = fnma(x[k], factors(i, k), x[i]);
   }
 }
 
@@ -67,7 +64,7 @@ KRECO_INLINE void solve(const PackedMatrix<N>& factors, Array<Floats, std::size_
   KRECO_UNROLL
   for (int k = N - 1; k > 0; --k) {
     KRECO_UNROLL
-    for (int i = 0; i < k; ++i) x[i] = fma(-x[k], factors(k, i), x[i]);
+    for (int i = 0; i < k; ++i) x[i] = fnma(x[k], factors(k, i), x[i]);
   }
 }
 

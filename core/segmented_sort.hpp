@@ -8,6 +8,7 @@
 #include <bit>
 #include <cstdint>
 #include <numeric>
+#include <span>
 
 #include <Kokkos_NestedSort.hpp>
 
@@ -16,12 +17,13 @@
 
 namespace kreco {
 
-/// What sort_by_value needs beside its result.
+/// What a sort needs beside its result.
 struct SortSpace {
-  int* keys;
-  int* half_sorted;
+  int* first;
+  int* second;
 
-  KRECO_INLINE SortSpace(Arena& arena, int count) : keys(arena.take<int>(count)), half_sorted(arena.take<int>(count)) {}
+  KRECO_INLINE SortSpace(Arena& arena, int count)
+      : first(arena.take<int>(count + 1, lane_count)), second(arena.take<int>(count, lane_count)) {}
 };
 
 namespace detail {
@@ -33,76 +35,135 @@ KRECO_INLINE void network_sort(const Team& team, int count, int* order, const Be
   Kokkos::Experimental::sort_team(team, items, before);
 }
 
-/// Maps the values, in order, onto the integers below `bins`. False if their range does not allow it.
-inline bool quantise(const float* values, int count, int bins, int* keys) {
-  Floats lows = values[0];
-  Floats highs = values[0];
-  for (int first = 0; first < count; first += lane_count) {
-    const Floats pack = load(values + min(first, count - lane_count));
-    lows = min(lows, pack);
-    highs = max(highs, pack);
-  }
-  const PerLane<float> low = unpack(lows);
-  const PerLane<float> high = unpack(highs);
-  const float least = *std::min_element(low.data(), low.data() + lane_count);
-  const float range = *std::max_element(high.data(), high.data() + lane_count) - least;
-  const float scale = static_cast<float>(bins - 2) / range;
-  if (!is_finite(range) || !is_finite(scale)) return false;
-  for (int item = 0; item < count; ++item) keys[item] = static_cast<int>((values[item] - least) * scale);
-  return true;
-}
+/// Sorts by two radix passes over entries that hold a quantised value above the item's number. Few items then share
+/// a key, and only those are compared.
+class RadixSort {
+ public:
+  static constexpr int widest_digit = 11;
 
-/// Two radix passes over quantised values leave few items that share a key, and only those are compared.
-template <class Before>
-void radix_sort(const float* values, int count, const SortSpace& space, int* order, const Before& before) {
-  constexpr int shortest = 16;
-  constexpr int widest_digit = 11;
-  static_assert(shortest >= lane_count, "quantise() loads whole packs");
-  const int digit_bits = min(widest_digit, static_cast<int>(std::bit_width(static_cast<unsigned>(count))) / 2 + 4);
-  const int digits = 1 << digit_bits;
-  const int* keys = space.keys;
-  if (count < shortest || !quantise(values, count, digits * digits, space.keys)) {
-    std::iota(order, order + count, 0);
-    std::sort(order, order + count, before);
-    return;
+  RadixSort(int count, const SortSpace& space)
+      : count_(count),
+        item_bits_(static_cast<int>(std::bit_width(static_cast<unsigned>(count)))),
+        digit_bits_(std::min({widest_digit, item_bits_ / 2 + 4, (32 - item_bits_) / 2})),
+        entries_(reinterpret_cast<unsigned*>(space.first)),
+        half_sorted_(reinterpret_cast<unsigned*>(space.second)) {}
+
+  template <class Before>
+  void operator()(const float* values, int* order, const Before& before) const {
+    constexpr int shortest = 16;
+    static_assert(shortest >= lane_count, "quantise() loads whole packs");
+    if (count_ < shortest || digit_bits_ == 0 || !quantise(values)) {
+      std::iota(order, order + count_, 0);
+      std::sort(order, order + count_, before);
+      return;
+    }
+    scatter();
+    const unsigned item_mask = (1U << item_bits_) - 1;
+    std::transform(entries_, entries_ + count_, order,
+                   [=](unsigned entry) { return static_cast<int>(entry & item_mask); });
+    sort_equal_keys(order, before);
   }
 
-  std::array<int, 1 << widest_digit> low_start;
-  std::array<int, 1 << widest_digit> high_start;
-  std::fill_n(low_start.begin(), digits, 0);
-  std::fill_n(high_start.begin(), digits, 0);
-  for (int item = 0; item < count; ++item) {
-    const int key = keys[item];
-    ++low_start[key & (digits - 1)];
-    ++high_start[key >> digit_bits];
-  }
-  for (int digit = 0, low = 0, high = 0; digit < digits; ++digit) {
-    low += std::exchange(low_start[digit], low);
-    high += std::exchange(high_start[digit], high);
-  }
-  int* const half_sorted = space.half_sorted;
-  for (int item = 0; item < count; ++item) half_sorted[low_start[keys[item] & (digits - 1)]++] = item;
-  for (int place = 0; place < count; ++place) {
-    const int item = half_sorted[place];
-    order[high_start[keys[item] >> digit_bits]++] = item;
+ private:
+  /// False if the range of the values does not allow it.
+  bool quantise(const float* values) const {
+    const int count = count_;
+    Floats lows = values[0];
+    Floats highs = values[0];
+    for (int first = 0; first < count; first += lane_count) {
+      const Floats pack = load(values + min(first, count - lane_count));
+      lows = min(lows, pack);
+      highs = max(highs, pack);
+    }
+    const PerLane<float> low = unpack(lows);
+    const PerLane<float> high = unpack(highs);
+    const float least = *std::min_element(low.data(), low.data() + lane_count);
+    const float range = *std::max_element(high.data(), high.data() + lane_count) - least;
+    const float scale = to_float((1 << 2 * digit_bits_) - 2) / range;
+    if (!is_finite(range) || !is_finite(scale)) return false;
+    const int shift = item_bits_;
+    for (int item = 0; item < count; ++item)
+      entries_[item] = static_cast<int>((values[item] - least) * scale) << shift | item;
+    return true;
   }
 
-  for (int place = 1; place < count; ++place) {
-    const int key = keys[order[place]];
-    if (key != keys[order[place - 1]]) continue;
-    int* const run = order + place - 1;
-    while (place + 1 < count && keys[order[place + 1]] == key) ++place;
-    std::sort(run, order + place + 1, before);
-  }
-}
+  void scatter() const {
+    const int digits = 1 << digit_bits_;
+    const auto low_digit = [shift = item_bits_, digits](unsigned entry) { return entry >> shift & (digits - 1); };
+    const auto high_digit = [shift = item_bits_ + digit_bits_](unsigned entry) { return entry >> shift; };
+    const std::span entries(entries_, count_);
+    const std::span half_sorted(half_sorted_, count_);
 
-inline void counting_sort(const int* labels, int count, int groups, int* offsets, int* order) {
-  // Counts are kept one place up, where the scatter turns each group's start into the next one's.
+    // The two digits' counters lie side by side, so that one scan serves both.
+    struct alignas(8) Starts {
+      unsigned low;
+      unsigned high;
+    };
+    std::array<Starts, 1 << widest_digit> starts;
+    std::fill_n(starts.begin(), digits, Starts{0, 0});
+    for (const unsigned entry : entries) {
+      ++starts[low_digit(entry)].low;
+      ++starts[high_digit(entry)].high;
+    }
+    std::uint64_t total = 0;
+    for (int digit = 0; digit < digits; ++digit) {
+      total += std::bit_cast<std::uint64_t>(std::exchange(starts[digit], std::bit_cast<Starts>(total)));
+    }
+    for (const unsigned entry : entries) half_sorted[starts[low_digit(entry)].low++] = entry;
+    for (const unsigned entry : half_sorted) entries[starts[high_digit(entry)].high++] = entry;
+  }
+
+  template <class Before>
+  void sort_equal_keys(int* order, const Before& before) const {
+    const int* const entries = reinterpret_cast<const int*>(entries_);
+    int* const ties = reinterpret_cast<int*>(half_sorted_);
+    const int count = compact_packs_alone(count_ - 1, ties, [entries, shift = item_bits_](int first) {
+      return load(entries + first) >> shift == load(entries + first + 1) >> shift;
+    });
+    for (int tie = 0; tie < count; ++tie) {
+      int* const run = order + ties[tie];
+      while (tie + 1 < count && ties[tie + 1] == ties[tie] + 1) ++tie;
+      int* const last = order + ties[tie] + 1;
+      if (last > run + 1) {
+        std::sort(run, last + 1, before);
+      } else {
+        const int swap = before(*last, *run) ? *run ^ *last : 0;
+        *run ^= swap;
+        *last ^= swap;
+      }
+    }
+  }
+
+  int count_;
+  int item_bits_;
+  int digit_bits_;
+  unsigned* entries_;
+  unsigned* half_sorted_;
+};
+
+/// Counts and moves whole runs of one label: item by item, each count would wait for the one before.
+inline void counting_sort(const int* labels, int count, int groups, const SortSpace& space, int* offsets, int* order) {
+  int* const run_starts = space.first;
+  int* const sorted_runs = space.second;
+  const int runs = compact_packs_alone(count, run_starts, [=](int first) {
+    return !(load(labels + first) == load(labels + first - 1)) || lane_numbers() + first == 0;
+  });
+  run_starts[runs] = count;
   std::fill_n(offsets, groups + 2, 0);
-  int* const next_place = offsets + 1;
-  for (int item = 0; item < count; ++item) ++next_place[labels[item]];
-  std::exclusive_scan(next_place, next_place + groups + 1, next_place, 0);
-  for (int item = 0; item < count; ++item) order[next_place[labels[item]]++] = item;
+  for (int run = 0; run < runs; ++run) ++offsets[labels[run_starts[run]]];
+  std::exclusive_scan(offsets, offsets + groups + 1, offsets, 0);
+  for (int run = 0; run < runs; ++run) sorted_runs[offsets[labels[run_starts[run]]]++] = run;
+
+  std::fill_n(offsets, groups + 2, 0);
+  for (int k = 0, place = 0; k < runs; ++k) {
+    const int start = run_starts[sorted_runs[k]];
+    const int length = run_starts[sorted_runs[k] + 1] - start;
+    for (int done = 0; done < length; done += lane_count) store(order + place + done, lane_numbers() + (start + done));
+    place += length;
+    offsets[labels[start] + 1] = place;
+  }
+  // An empty group ends where the one before it does.
+  std::partial_sum(offsets, offsets + groups + 2, offsets, [](int a, int b) { return max(a, b); });
 }
 
 }  // namespace detail
@@ -113,18 +174,19 @@ KRECO_INLINE void sort_by_value(const Team& team, const float* values, int count
                                 [[maybe_unused]] const SortSpace& space, int* order, const Tie& tie) {
   const auto before = [&](int a, int b) { return values[a] == values[b] ? tie(a, b) : values[a] < values[b]; };
   KOKKOS_IF_ON_HOST((if (is_solo(team)) {
-    detail::radix_sort(values, count, space, order, before);
+    detail::RadixSort(count, space)(values, order, before);
     return;
   }))
   detail::network_sort(team, count, order, before);
 }
 
 /// Groups items by label, keeping their order: group g is order[offsets[g]] up to order[offsets[g + 1]].
-/// Labels run from 0 to `groups`, and that last one collects the unwanted. `offsets` has room for groups + 2.
-KOKKOS_INLINE_FUNCTION void group_by_label(const Team& team, const int* labels, int count, int groups, int* offsets,
-                                           int* order) {
+/// Labels run from 0 to `groups`, and that last one collects the unwanted. `offsets` has room for groups + 2;
+/// `labels` and `order` have a margin of one pack.
+KOKKOS_INLINE_FUNCTION void group_by_label(const Team& team, const int* labels, int count, int groups,
+                                           [[maybe_unused]] const SortSpace& space, int* offsets, int* order) {
   KOKKOS_IF_ON_HOST((if (is_solo(team)) {
-    detail::counting_sort(labels, count, groups, offsets, order);
+    detail::counting_sort(labels, count, groups, space, offsets, order);
     return;
   }))
   detail::network_sort(team, count, order,

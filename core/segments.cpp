@@ -17,12 +17,14 @@ int largest_segment(const Exec& exec, const std::string& label, const Offsets& o
         KOKKOS_LAMBDA(int segment, int& most) {
           const int begin = segment == 0 ? 0 : offsets(segment - 1);
           const int stop = offsets(segment);
-          const bool valid = 0 <= begin && begin <= stop && (segment > 0 || stop == 0) && (segment < last || stop == end);
+          const bool valid =
+              0 <= begin && begin <= stop && (segment > 0 || stop == 0) && (segment < last || stop == end);
           most = Kokkos::max(most, valid ? stop - begin : int{invalid});
         },
         Kokkos::Max<int>(largest));
   }
-  if (largest == invalid) throw InputError("event offsets must rise from 0 to the number of rows, " + std::to_string(rows));
+  if (largest == invalid)
+    throw InputError("event offsets must rise from 0 to the number of rows, " + std::to_string(rows));
   return largest;
 }
 

@@ -27,11 +27,15 @@ KRECO_INLINE void for_each_pack(const Team& team, int count, const Body& body) {
 
 /// Calls `test` for every item, and tells all threads whether any gave true.
 template <class Test>
-KRECO_INLINE bool for_each_any(const Team& team, int count, const Test& test) {
+KRECO_INLINE bool for_each_any(const Team& team, int count, Test test) {
   int passed = 0;
+  if (is_solo(team)) {
+    for (int item = 0; item < count; ++item) passed += static_cast<int>(test(item));
+    return passed > 0;
+  }
   Kokkos::parallel_reduce(
       Kokkos::TeamThreadRange(team, count), [&](int item, int& sum) { sum += test(item) ? 1 : 0; }, passed);
-  barrier(team);
+  team.team_barrier();
   return passed > 0;
 }
 
@@ -59,20 +63,26 @@ KRECO_INLINE int compact(const Team& team, int count, int* kept, const Keep& kee
   return total;
 }
 
-/// The same with a test of whole packs: keep(first) gives a Mask, and may read a pack beyond `count`.
+/// compact_packs on one thread.
+template <class Keep>
+KRECO_INLINE int compact_packs_alone(int count, int* kept, Keep keep) {
+  int total = 0;
+  const auto append = [&](int first, Mask passing) {
+    store(kept + total, set_lanes(lane_bits(passing)) + first);
+    total += count_lanes(passing);
+  };
+  int first = 0;
+  for (; first + lane_count <= count; first += lane_count) append(first, keep(first));
+  if (first < count) append(first, keep(first) && lane_numbers() < count - first);
+  return total;
+}
+
+/// compact with a test of whole packs: keep(first) gives a Mask, and may read a pack beyond `count`.
 /// `kept` has room for a pack more.
 template <class Keep>
 KRECO_INLINE int compact_packs(const Team& team, int count, int* kept, const Keep& keep) {
-  if (!is_solo(team)) {
-    return compact(team, count, kept, [&](int item) { return (lane_bits(keep(item)) & 1U) != 0; });
-  }
-  int total = 0;
-  for (int first = 0; first < count; first += lane_count) {
-    const Mask passing = keep(first) && lane_numbers() < count - first;
-    store(kept + total, set_lanes(lane_bits(passing)) + first);
-    total += count_lanes(passing);
-  }
-  return total;
+  if (is_solo(team)) return compact_packs_alone(count, kept, keep);
+  return compact(team, count, kept, [&](int item) { return (lane_bits(keep(item)) & 1U) != 0; });
 }
 
 }  // namespace kreco

@@ -45,9 +45,10 @@ std::size_t TeamKernel::segment_scratch_limit() const {
 int TeamKernel::choose_level(std::size_t bytes) {
   const int lowest = bytes <= scratch_limit(0) ? 0 : 1;
   require_in_range(settings_.scratch_level, lowest, 1,
-                   lowest == 0 ? ""
-                               : ": a team of " + std::to_string(report_.team_size) + " needs " + std::to_string(bytes) +
-                                     " bytes, and level 0 holds " + std::to_string(scratch_limit(0)));
+                   lowest == 0
+                       ? ""
+                       : ": a team of " + std::to_string(report_.team_size) + " needs " + std::to_string(bytes) +
+                             " bytes, and level 0 holds " + std::to_string(scratch_limit(0)));
   const int level = settings_.scratch_level.value.value_or(lowest);
   report_.scratch_level = std::max(report_.scratch_level, level);
   return level;

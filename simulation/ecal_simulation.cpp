@@ -95,7 +95,8 @@ std::vector<SimulatedFrame> EcalSimulator::frames(std::uint64_t event) const {
   return frames;
 }
 
-EcalSimulator::Waveform EcalSimulator::deposit(Random& random, const ecal::Channel& channel, SimulatedFrame& frame) const {
+EcalSimulator::Waveform EcalSimulator::deposit(Random& random, const ecal::Channel& channel,
+                                               SimulatedFrame& frame) const {
   constexpr int earliest_crossing = -14;
   constexpr int latest_crossing = 6;
   constexpr double time_spread = 0.2;  // ns
@@ -133,10 +134,12 @@ EcalSimulator::Waveform EcalSimulator::deposit(Random& random, const ecal::Chann
   return signal;
 }
 
-void EcalSimulator::digitise(Random& random, const ecal::Channel& channel, const Waveform& signal, SimulatedFrame& frame) const {
+void EcalSimulator::digitise(Random& random, const ecal::Channel& channel, const Waveform& signal,
+                             SimulatedFrame& frame) const {
   constexpr double switch_level = 4080;
   constexpr int hold_samples = 5;
-  const std::array<double, range_count> factors{1, channel.gain12_over_gain6, channel.gain12_over_gain6 * channel.gain6_over_gain1};
+  const std::array<double, range_count> factors{1, channel.gain12_over_gain6,
+                                                channel.gain12_over_gain6 * channel.gain6_over_gain1};
   Waveform white_noise;
   std::ranges::generate(white_noise, [&] { return random.normal(0, 1); });
 
@@ -152,7 +155,8 @@ void EcalSimulator::digitise(Random& random, const ecal::Channel& channel, const
     const int held = *std::max_element(needed.begin() + std::max(0, i - hold_samples + 1), needed.begin() + i + 1);
     const int range = std::min(held, range_count - 1);
     const bool saturated = needed[i] == range_count;
-    frame.adc[i] = saturated ? ecal::largest_adc : static_cast<std::uint16_t>(std::clamp(counts(range), 0.0, switch_level));
+    frame.adc[i] =
+        saturated ? ecal::largest_adc : static_cast<std::uint16_t>(std::clamp(counts(range), 0.0, switch_level));
     frame.gain[i] = saturated ? 0 : range + 1;
   }
 }

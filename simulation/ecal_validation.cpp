@@ -62,12 +62,16 @@ void add(Bands& bands, const SimulatedFrame& truth, const RecHit& hit) {
 
 Validation summarise(const Bands& bands) {
   constexpr auto row = "  {:<17}{:>9}{:>25}{:>22}\n";
-  Validation validation{"energy and time of the triggered crossing\n" + fmt::format(row, "true energy (GeV)", "frames", "energy: bias, rms", "time: bias, rms"), {}};
+  Validation validation{"energy and time of the triggered crossing\n" +
+                            fmt::format(row, "true energy (GeV)", "frames", "energy: bias, rms", "time: bias, rms"),
+                        {}};
   for (const Band& band : bands) {
     validation.text += fmt::format(row, band.label, band.energy.count(),
                                    band.relative ? band.energy.text(100, "%  ") : band.energy.text(1000, "MeV"),
                                    band.time.text(1, "ns"));
-    const auto figure = [&](const char* name, double value) { validation.figures.emplace_back(fmt::format("{}_{}", band.key, name), value); };
+    const auto figure = [&](const char* name, double value) {
+      validation.figures.emplace_back(fmt::format("{}_{}", band.key, name), value);
+    };
     figure("frames", band.energy.count());
     figure("energy_bias", band.energy.mean());
     figure("energy_rms", band.energy.rms());

@@ -58,14 +58,16 @@ Collisions simulate_collisions(const CollisionSettings& settings, std::uint64_t 
     collide(random.poisson(settings.heavy_ion_tracks), soft_pt);
   } else {
     collide(random.poisson(60), hard_pt);
-    for (int left = random.poisson(settings.pileup); left > 0; --left) collide(static_cast<int>(random.exponential(25)), soft_pt);
+    for (int left = random.poisson(settings.pileup); left > 0; --left)
+      collide(static_cast<int>(random.exponential(25)), soft_pt);
   }
-  for (int unrelated = random.poisson(0.02 * static_cast<double>(collisions.tracks.size())); unrelated > 0; --unrelated) {
+  for (int unrelated = random.poisson(0.02 * static_cast<double>(collisions.tracks.size())); unrelated > 0;
+       --unrelated) {
     collisions.tracks.push_back(make_track(random, random.normal(0, beam_spot_length), soft_pt, -1));
   }
 
   std::ranges::shuffle(collisions.tracks, random.engine());
-  for (int number = 0; SimulatedTrack& track : collisions.tracks) {
+  for (int number = 0; SimulatedTrack & track : collisions.tracks) {
     track.event = event;
     track.track = number++;
   }

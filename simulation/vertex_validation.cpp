@@ -77,8 +77,9 @@ class Tally {
   }
 
   [[nodiscard]] Validation result() const {
-    Validation validation{fmt::format("{:.0f} events, {:.0f} findable vertices, {:.0f} found\n", events_, findable_, found_),
-                          {{"events", events_}, {"findable", findable_}, {"found", found_}}};
+    Validation validation{
+        fmt::format("{:.0f} events, {:.0f} findable vertices, {:.0f} found\n", events_, findable_, found_),
+        {{"events", events_}, {"findable", findable_}, {"found", found_}}};
     const auto rate = [&](const char* name, double count, double total, const char* meaning) {
       validation.figures.emplace_back(name, count / total);
       const std::string percent = total > 0 ? fmt::format("{:.1f} %", 100 * count / total) : "-";

@@ -6,3 +6,4 @@ target_link_libraries(kreco_ecal PUBLIC kreco::core)
 
 kreco_add_library(ecal_io stage.cpp tables.cpp)
 target_link_libraries(kreco_ecal_io PUBLIC kreco::io PRIVATE kreco::ecal kreco::pipeline)
+kreco_list_device_sources(stage.cpp)

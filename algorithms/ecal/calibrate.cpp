@@ -40,7 +40,7 @@ struct Calibrate {
     float time = crystal.time_offset;
     float time_error = -1.0f;
     bool out_of_time = false;
-    if (measures_time && (frame.state == State::fit || frame.state == State::peak_sample)) {
+    if (measures_time && frame.has_pulse()) {
       const TimeCuts& cut = cuts[crystal.region];
       if (frame.time_grade != no_work) {
         const float error = hits.time_error(row);

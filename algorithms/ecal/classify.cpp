@@ -8,9 +8,23 @@
 namespace kreco::ecal {
 namespace {
 
-using Counts = Array<int, sample_count>;
+/// Two bits a sample, or -1 if an id is out of range.
+KRECO_INLINE int pack_gain_ids(const std::uint8_t* gain) {
+  std::uint64_t head = 0;
+  std::uint16_t tail = 0;
+  __builtin_memcpy(&head, gain, sizeof head);
+  __builtin_memcpy(&tail, gain + sizeof head, sizeof tail);
+  if (head == 0x0101010101010101 && tail == 0x0101) return all_gain_12;
+  int ids = 0;
+  for (int i = 0; i < sample_count; ++i) {
+    if (gain[i] > largest_gain_id) return -1;
+    ids |= gain[i] << 2 * i;
+  }
+  return ids;
+}
 
 KRECO_INLINE State state_of(const Frame& frame, const Crystal& crystal) {
+  if (crystal.masked) return State::dropped;
   if (frame.gain_ids == all_gain_12) return crystal.levels[level::noise(0)] == 0.0f ? State::failed : State::fit;
   if (((frame.gain_ids | frame.gain_ids >> 1) & all_gain_12) != all_gain_12) return State::saturated;
   for (int i = 0; i < sample_count; ++i) {
@@ -19,40 +33,37 @@ KRECO_INLINE State state_of(const Frame& frame, const Crystal& crystal) {
   return crystal.uses_peak_sample ? State::peak_sample : State::fit;
 }
 
-KRECO_INLINE void find_own_pedestal(Frame& frame, const Crystal& crystal, const Counts& adc) {
-  const bool first_usable = frame.gain_id(0) == 1;
-  const bool both_usable =
-      (frame.gain_ids & 0xf) == (all_gain_12 & 0xf) && abs(to_float(adc[1] - adc[0])) < 3.0f * crystal.levels[level::noise(0)];
-  const float measured = 0.5f * to_float(adc[0] + select(both_usable, adc[1], adc[0]));
-  frame.own_pedestal = first_usable ? measured : crystal.levels[level::pedestal(0)];
-  frame.own_pedestal_samples = both_usable ? 2 : 1;
-}
+/// What the counts of a pack of frames show.
+struct Survey {
+  PerLane<float> highest;
+  PerLane<float> own_pedestal;
+  PerLane<int> own_pedestal_samples;
+  PerLane<int> fit_grade;
+  PerLane<int> time_grade;
+};
 
-/// The fit needs more passes as the largest pulse doubles against the noise.
-KRECO_INLINE int fit_grade(const Frame& frame, const Crystal& crystal, const Counts& adc) {
-  if (frame.gain_ids != all_gain_12) return grade_count - 1;
-  int highest = 0;
-  KRECO_UNROLL
-  for (int i = 0; i < sample_count; ++i) highest = max(highest, adc[i]);
-  const float height = (to_float(highest) - crystal.levels[level::pedestal(0)]) / crystal.levels[level::noise(0)];
-  const int doublings = (bits_of(max(height, 0.5f)) - bits_of(0.5f)) >> 23;
-  return min(doublings, grade_count - 1);
-}
+KRECO_INLINE Survey survey(const Samples& adc, Ints gain_ids, Floats pedestal, Floats noise) {
+  const Mask first_usable = (gain_ids & 3) == 1;
+  const Mask both_usable = (gain_ids & 0xf) == (all_gain_12 & 0xf) && abs(adc[1] - adc[0]) < 3.0f * noise;
+  const Floats own_pedestal = select(both_usable, 0.5f * (adc[0] + adc[1]), select(first_usable, adc[0], pedestal));
 
-/// The ratio method works on pairs of samples over 1 count, and keeps none whose later sample is lost in the noise.
-KRECO_INLINE int time_grade(const Frame& frame, const Crystal& crystal, const Counts& adc) {
-  if (frame.gain_ids != all_gain_12) return grade_count - 1;
-  // A measured pedestal is a whole or half count, so the first test is exact.
-  const int count_level = static_cast<int>(frame.own_pedestal) + 1;
-  const int noise_level = static_cast<int>(frame.own_pedestal + min(max(crystal.levels[level::noise(0)], 1.0f), 1e4f));
-  int over_one_count = 0;
-  int over_noise = 0;
+  Floats highest = 0.0f;
+  Ints over_one_count = 0;
+  Ints over_noise = 0;
   KRECO_UNROLL
   for (int i = 0; i < sample_count; ++i) {
-    over_one_count += static_cast<int>(adc[i] > count_level);
-    over_noise += static_cast<int>(adc[i] > noise_level);
+    highest = max(highest, adc[i]);
+    over_one_count = increment(over_one_count, adc[i] - own_pedestal > 1.0f);
+    over_noise = increment(over_noise, adc[i] - own_pedestal > max(noise, 1.0f));
   }
-  return over_one_count < 2 ? no_work : (over_one_count + 2 * over_noise) / 2;
+  // The fit needs more passes as the largest pulse doubles against the noise.
+  const Ints doublings = (bits_of(max((highest - pedestal) / noise, 0.5f)) - bits_of(0.5f)) >> 23;
+  // The ratio method works on pairs of samples over 1 count, and keeps few that are lost in the noise.
+  const Ints pairs = select(over_one_count < 2, Ints(no_work), (over_one_count >> 1) + over_noise);
+  const Mask plain = gain_ids == all_gain_12;
+  const Ints top_grade = grade_count - 1;
+  return {unpack(highest), unpack(own_pedestal), unpack(increment(1, both_usable)),
+          unpack(select(plain, min(doublings, top_grade), top_grade)), unpack(select(plain, pairs, top_grade))};
 }
 
 struct Findings {
@@ -63,44 +74,49 @@ struct Findings {
 struct Classify {
   using value_type = Findings;
 
-  ChannelMap channels;
-  View<const Crystal*> crystals;
-  Digis digis;
-  View<Frame*> frames;
+  Batch batch;
   bool skips_unknown;
   bool measures_time;
 
-  KOKKOS_INLINE_FUNCTION void operator()(int row, Findings& findings) const {
-    Frame frame{};
-    Counts adc;
-    int adc_bits = 0;
-    int gain_bits = 0;
-    KRECO_UNROLL
-    for (int i = 0; i < sample_count; ++i) {
-      adc[i] = digis.adc(row, i);
-      adc_bits |= adc[i];
-      gain_bits |= digis.gain(row, i);
-      frame.gain_ids |= digis.gain(row, i) << 2 * i;
+  KOKKOS_INLINE_FUNCTION void operator()(int pack, Findings& findings) const {
+    const int first = pack * lane_count;
+    const int size = min(lane_count, batch.frames.extent_int(0) - first);
+    PerLane<const std::uint16_t*> counts;
+    PerLane<int> crystals;
+    PerLane<int> gain_ids;
+    for (int lane = 0; lane < lane_count; ++lane) {
+      const int row = first + min(lane, size - 1);
+      counts[lane] = &batch.digis.adc(row, 0);
+      crystals[lane] = batch.detector.channels.find(batch.digis.channel(row));
+      gain_ids[lane] = pack_gain_ids(&batch.digis.gain(row, 0));
     }
-    const auto entry = channels.find(digis.channel(row));
-    const bool known = channels.valid_at(entry);
-    if (adc_bits > largest_adc || gain_bits > largest_gain_id || !(known || skips_unknown)) {
-      findings.first_bad_frame = min(findings.first_bad_frame, row);
-    } else if (!known) {
-      ++findings.unknown_frames;
-    } else {
-      frame.crystal = channels.value_at(entry);
-      describe(frame, crystals(frame.crystal), adc);
-    }
-    frames(row) = frame;
-  }
+    const auto level_of = [&](int index) {
+      return gather(
+          [&](int lane) { return crystals[lane] < 0 ? 1.0f : batch.detector.crystals(crystals[lane]).levels[index]; });
+    };
+    const Survey found =
+        survey(load_adc(counts), load(gain_ids.data()), level_of(level::pedestal(0)), level_of(level::noise(0)));
 
-  KRECO_INLINE void describe(Frame& frame, const Crystal& crystal, const Counts& adc) const {
-    frame.state = crystal.masked ? State::dropped : state_of(frame, crystal);
-    find_own_pedestal(frame, crystal, adc);
-    const bool timed = measures_time && (frame.state == State::fit || frame.state == State::peak_sample);
-    frame.fit_grade = frame.state == State::fit ? fit_grade(frame, crystal, adc) : no_work;
-    frame.time_grade = timed ? time_grade(frame, crystal, adc) : no_work;
+    for (int lane = 0; lane < size; ++lane) {
+      Frame frame{crystals[lane],
+                  gain_ids[lane],
+                  found.own_pedestal[lane],
+                  static_cast<std::uint8_t>(found.own_pedestal_samples[lane]),
+                  State::dropped,
+                  no_work,
+                  no_work};
+      const bool known = frame.crystal >= 0;
+      if (found.highest[lane] > largest_adc || frame.gain_ids < 0 || !(known || skips_unknown)) {
+        findings.first_bad_frame = min(findings.first_bad_frame, first + lane);
+      } else if (!known) {
+        ++findings.unknown_frames;
+      } else {
+        frame.state = state_of(frame, batch.detector.crystals(frame.crystal));
+      }
+      if (frame.state == State::fit) frame.fit_grade = found.fit_grade[lane];
+      if (measures_time && frame.has_pulse()) frame.time_grade = found.time_grade[lane];
+      batch.frames(first + lane) = frame;
+    }
   }
 
   KOKKOS_INLINE_FUNCTION void init(Findings& findings) const { findings = {}; }
@@ -129,16 +145,12 @@ struct Classify {
 
 }  // namespace
 
-int classify(const Exec& exec, const Parameters& parameters, const ChannelMap& channels, const Batch& batch) {
+int classify(const Exec& exec, const Parameters& parameters, const Batch& batch) {
   const int count = batch.frames.extent_int(0);
-  const Classify kernel{channels,
-                        batch.detector.crystals,
-                        batch.digis,
-                        batch.frames,
-                        parameters.unknown_channels == UnknownChannels::skip,
+  const Classify kernel{batch, parameters.unknown_channels == UnknownChannels::skip,
                         parameters.time_method == TimeMethod::ratio};
   Findings findings;
-  Kokkos::parallel_reduce("kreco::ecal::classify", Range(exec, 0, count), kernel, findings);
+  Kokkos::parallel_reduce("kreco::ecal::classify", Range(exec, 0, divide_up(count, lane_count)), kernel, findings);
   if (findings.first_bad_frame < count) refuse_frame(exec, batch.digis, findings.first_bad_frame);
   return findings.unknown_frames;
 }

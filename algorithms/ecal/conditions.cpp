@@ -94,12 +94,14 @@ void check(const Conditions& conditions) {
     row.finite("shape", entry.shape);
     row.positive("shape_2", entry.shape[shape_peak]);
   });
-  const Ids covariances = check_table("pulse_covariances", conditions.pulse_covariances,
-                                      [](const Row& row, const PulseCovariance& entry) { row.finite("cov", entry.cov); });
-  const Ids correlations =
-      check_table("noise_correlations", conditions.noise_correlations, [](const Row& row, const NoiseCorrelation& entry) {
-        for (int range = 0; range < range_count; ++range) row.finite(correlation_columns[range], entry.by_range[range]);
-      });
+  const Ids covariances =
+      check_table("pulse_covariances", conditions.pulse_covariances,
+                  [](const Row& row, const PulseCovariance& entry) { row.finite("cov", entry.cov); });
+  const Ids correlations = check_table("noise_correlations", conditions.noise_correlations,
+                                       [](const Row& row, const NoiseCorrelation& entry) {
+                                         for (int range = 0; range < range_count; ++range)
+                                           row.finite(correlation_columns[range], entry.by_range[range]);
+                                       });
 
   Ids channels;
   for (std::size_t index = 0; index < conditions.channels.size(); ++index) {

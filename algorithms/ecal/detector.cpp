@@ -67,24 +67,13 @@ Detector make_detector(const Conditions& conditions, const Parameters& parameter
   for (const NoiseCorrelation& entry : conditions.noise_correlations) {
     for (const auto& row : entry.by_range) append_padded(correlations, row, correlation_stride);
   }
-  return {copy_to_device<Crystal>("kreco::ecal::crystals", make_crystals(conditions, parameters)),
+  std::vector<std::uint32_t> channels(conditions.channels.size());
+  std::ranges::transform(conditions.channels, channels.begin(), &Channel::channel);
+  return {IdIndex("kreco::ecal::channels", channels),
+          copy_to_device<Crystal>("kreco::ecal::crystals", make_crystals(conditions, parameters)),
           copy_to_device<float>("kreco::ecal::shapes", shapes),
           copy_to_device<float>("kreco::ecal::covariances", covariances),
           copy_to_device<float>("kreco::ecal::correlations", correlations)};
-}
-
-ChannelMap make_channel_map(const Conditions& conditions) {
-  // Room to spare keeps the chains short.
-  const auto capacity = static_cast<std::uint32_t>(4 * conditions.channels.size());
-  ChannelMap::host_mirror_type on_host(Kokkos::view_alloc("kreco::ecal::channel_map"), capacity);
-  int row = 0;
-  for (const Channel& channel : conditions.channels) {
-    while (on_host.insert(channel.channel, row).failed()) on_host.rehash(2 * on_host.capacity());
-    ++row;
-  }
-  ChannelMap map(Kokkos::view_alloc("kreco::ecal::channel_map"), 0);
-  map.create_copy_view(on_host);
-  return map;
 }
 
 TimeBiasTable make_time_bias_table(const Conditions& conditions) {

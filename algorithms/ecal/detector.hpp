@@ -4,9 +4,7 @@
 
 #include <cstdint>
 
-#include <Kokkos_UnorderedMap.hpp>
-
-#include "kreco/core/execution.hpp"
+#include "kreco/core/id_index.hpp"
 #include "kreco/ecal/conditions.hpp"
 
 namespace kreco::ecal {
@@ -41,6 +39,7 @@ inline constexpr int covariance_stride = 80;
 inline constexpr int correlation_stride = 12;
 
 struct Detector {
+  IdIndex channels;  ///< to rows of `crystals`
   View<const Crystal*> crystals;
   View<const float*> shapes;
   View<const float*> covariances;
@@ -57,9 +56,6 @@ struct Detector {
   }
 };
 
-/// From channel number to the row of Detector::crystals.
-using ChannelMap = Kokkos::UnorderedMap<std::uint32_t, int, Exec>;
-
 /// The barrel's points, then the endcap's.
 struct TimeBiasTable {
   View<const TimeBias*> points;
@@ -68,7 +64,6 @@ struct TimeBiasTable {
 
 // Each takes conditions that have passed check().
 Detector make_detector(const Conditions& conditions, const Parameters& parameters);
-ChannelMap make_channel_map(const Conditions& conditions);
 TimeBiasTable make_time_bias_table(const Conditions& conditions);
 
 }  // namespace kreco::ecal

@@ -28,6 +28,7 @@ struct Frame {
   std::uint8_t fit_grade;
   std::uint8_t time_grade;
 
+  [[nodiscard]] KRECO_INLINE bool has_pulse() const { return state == State::fit || state == State::peak_sample; }
   [[nodiscard]] KRECO_INLINE int gain_id(int sample) const { return gain_ids >> 2 * sample & 3; }
   /// A saturated sample counts as gain 1.
   [[nodiscard]] KRECO_INLINE int range(int sample) const { return min((gain_id(sample) - 1) & 3, range_count - 1); }
@@ -47,6 +48,17 @@ struct Batch {
   [[nodiscard]] KRECO_INLINE Frame& frame(int row) const { return frames(rechits.frame(row)); }
   [[nodiscard]] KRECO_INLINE const Crystal& crystal(int row) const { return detector.crystals(frame(row).crystal); }
 };
+
+KRECO_INLINE Samples load_adc(const PerLane<const std::uint16_t*>& frames) {
+  Samples adc;
+  KRECO_UNROLL
+  for (int i = 0; i < sample_count; i += 2) {
+    const Ints both = gather([&](int lane) { return frames[lane][i] | frames[lane][i + 1] << 16; });
+    adc[i] = to_float(both & 0xffff);
+    adc[i + 1] = to_float(both >> 16 & 0xffff);
+  }
+  return adc;
+}
 
 /// The frames of one pack. None is saturated. Spare lanes repeat the last frame.
 struct FramePack {
@@ -73,12 +85,7 @@ struct FramePack {
     const Ints gain_ids = gather([&](int lane) { return frames[lane]->gain_ids; });
     const LaneRows<level::count> levels([&](int lane) { return crystals[lane]->levels.data(); });
     gain_12_noise = levels[level::noise(0)];
-    KRECO_UNROLL
-    for (int i = 0; i < sample_count; i += 2) {
-      const Ints both = gather([&](int lane) { return counts[lane][i] | counts[lane][i + 1] << 16; });
-      adc[i] = to_float(both & 0xffff);
-      adc[i + 1] = to_float(both >> 16);
-    }
+    adc = load_adc(counts);
     KRECO_UNROLL
     for (int i = 0; i < sample_count; ++i) {
       gain_id[i] = to_float(gain_ids >> 2 * i & 3);
@@ -86,7 +93,8 @@ struct FramePack {
         return select(gain_id[i] == 1.0f, gain_12, select(gain_id[i] == 2.0f, gain_6, gain_1));
       };
       const Floats factor = by_range(1.0f, levels[level::factor(1)], levels[level::factor(2)]);
-      const Floats pedestal = by_range(levels[level::pedestal(0)], levels[level::pedestal(1)], levels[level::pedestal(2)]);
+      const Floats pedestal =
+          by_range(levels[level::pedestal(0)], levels[level::pedestal(1)], levels[level::pedestal(2)]);
       signal[i] = (adc[i] - pedestal) * factor;
       noise[i] = by_range(levels[level::noise(0)], levels[level::noise(1)], levels[level::noise(2)]) * factor;
     }
@@ -103,15 +111,17 @@ inline constexpr int tile_size = 512;
 /// A tile's order of work, and a ThreadSpace for each thread.
 template <class ThreadSpace>
 struct TileSpace {
+  SortSpace sort;
   int* grades;
   int* offsets;
   int* order;
   ThreadSpace* threads;
 
   KRECO_INLINE TileSpace(Arena& arena, int team_size)
-      : grades(arena.take<int>(tile_size)),
+      : sort(arena, tile_size),
+        grades(arena.take<int>(tile_size, lane_count)),
         offsets(arena.take<int>(grade_count + 2)),
-        order(arena.take<int>(tile_size)),
+        order(arena.take<int>(tile_size, lane_count)),
         threads(arena.take<ThreadSpace>(team_size)) {}
 };
 
@@ -123,10 +133,11 @@ KRECO_INLINE void for_each_frame_pack(const Team& team, const SegmentMemory& mem
   const int first_row = team.league_rank() * tile_size;
   const int rows = min(tile_size, batch.size() - first_row);
   for_each(team, rows, [&](int row) { space.grades[row] = grade_of(batch.frame(first_row + row)); });
-  group_by_label(team, space.grades, rows, grade_count, space.offsets, space.order);
+  group_by_label(team, space.grades, rows, grade_count, space.sort, space.offsets, space.order);
   const int busy = space.offsets[grade_count];
   for_each_pack(team, busy, [&](int first) {
-    body(FramePack(batch, first_row, space.order + first, min(lane_count, busy - first)), space.threads[team.team_rank()]);
+    body(FramePack(batch, first_row, space.order + first, min(lane_count, busy - first)),
+         space.threads[team.team_rank()]);
   });
 }
 

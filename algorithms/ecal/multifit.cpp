@@ -1,11 +1,5 @@
 // The multifit (CMS, JINST 15 (2020) P10002): a frame as a sum of pulses from ten bunch crossings.
 // The samples' covariance depends on the amplitudes, so the two are found in turns.
-#ifndef KRECO_SWEEPS
-#define KRECO_SWEEPS 4
-#endif
-#ifndef KRECO_COUNT
-#define KRECO_COUNT(x)
-#endif
 
 #include "kreco/ecal/nonnegative_least_squares.hpp"
 #include "kreco/ecal/steps.hpp"
@@ -53,7 +47,7 @@ class PulseModel {
     }
   }
 
-  KRECO_INLINE void fill_covariance(SampleMatrix& covariance, const Pulses& a) const {
+  KRECO_STEP void fill_covariance(SampleMatrix& covariance, const Pulses& a) const {
     Pulses squares;
     KRECO_UNROLL
     for (int p = 0; p < pulse_count; ++p) squares[p] = square(a[p]);
@@ -73,8 +67,8 @@ class PulseModel {
   }
 
   /// Fills P^T C^-1 P and P^T C^-1 s from the factors of C.
-  KRECO_INLINE void fill_normal_equations(const SampleMatrix& factors, Samples signal, PulseMatrix& gram,
-                                          Pulses& projection) const {
+  KRECO_STEP void fill_normal_equations(const SampleMatrix& factors, Samples signal, PulseMatrix& gram,
+                                        Pulses& projection) const {
     forward_substitute(factors, signal);
     Array<Samples, pulse_count> whitened;
     KRECO_UNROLL
@@ -83,30 +77,32 @@ class PulseModel {
       KRECO_UNROLL
       for (int i = first_sample(p); i < sample_count; ++i) pulse[i] = shape_[shape_index(i, p)];
       forward_substitute(factors, pulse, first_sample(p));
+
+      // Sample by sample, so that the sums of a row advance side by side.
+      Pulses row;
       KRECO_UNROLL
       for (int i = first_sample(p); i < sample_count; ++i) {
         whitened[p][i] = pulse[i];
-        pulse[i] = pulse[i] * factors(i, i);
-      }
-      const auto dot = [&](const Samples& other) {
-        Floats sum = pulse[first_sample(p)] * other[first_sample(p)];
+        const Floats weighted = pulse[i] * factors(i, i);
+        const auto add = [&](Floats& sum, Floats other) {
+          sum = i == first_sample(p) ? weighted * other : fma(weighted, other, sum);
+        };
         KRECO_UNROLL
-        for (int i = first_sample(p) + 1; i < sample_count; ++i) sum = fma(pulse[i], other[i], sum);
-        return sum;
-      };
+        for (int q = 0; q <= p; ++q) add(row[q], whitened[q][i]);
+        add(projection[p], signal[i]);
+      }
       KRECO_UNROLL
-      for (int q = 0; q <= p; ++q) gram(p, q) = dot(whitened[q]);
-      projection[p] = dot(signal);
+      for (int q = 0; q <= p; ++q) gram(p, q) = row[q];
     }
   }
 
   /// From the residual, because the expanded square cancels badly in single precision.
-  [[nodiscard]] KRECO_INLINE Floats chi2(const SampleMatrix& factors, Samples residual, const Pulses& a) const {
+  [[nodiscard]] KRECO_STEP Floats chi2(const SampleMatrix& factors, Samples residual, const Pulses& a) const {
     KRECO_UNROLL
     for (int p = 0; p < pulse_count; ++p) {
       KRECO_UNROLL
       for (int i = first_sample(p); i < sample_count; ++i) {
-        residual[i] = fma(-a[p], shape_[shape_index(i, p)], residual[i]);
+        residual[i] = fnma(a[p], shape_[shape_index(i, p)], residual[i]);
       }
     }
     forward_substitute(factors, residual);
@@ -151,7 +147,6 @@ struct Multifit {
 
     Mask running(true);
     for (int pass = 1;; ++pass) {
-      KRECO_COUNT(0);
       const Mask broken = factorise(matrices.covariance, matrices.covariance, [](int) { return Mask(true); });
       Pulses projection;
       model.fill_normal_equations(matrices.covariance, pack.signal, matrices.gram, projection);

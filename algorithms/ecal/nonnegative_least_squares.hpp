@@ -21,8 +21,8 @@ class NonnegativeLeastSquares {
   }
 
   /// Coordinate descent from zero. It is cheap and nearly finds the free set, which solve() builds one pulse a step.
-  KRECO_INLINE void guess(Pulses& a) const {
-    constexpr int sweeps = KRECO_SWEEPS;
+  KRECO_STEP void guess(Pulses& a) const {
+    constexpr int sweeps = 7;
     Pulses inverse_diagonal;
     KRECO_UNROLL
     for (int p = 0; p < pulse_count; ++p) inverse_diagonal[p] = 1.0f / gram_(p, p);
@@ -34,7 +34,7 @@ class NonnegativeLeastSquares {
         KRECO_UNROLL
         for (int k = 1; k < pulse_count; ++k) {
           const int q = (p + k) % pulse_count;
-          rest = fma(-a[q], gram_(p, q), rest);
+          rest = fnma(a[q], gram_(p, q), rest);
         }
         a[p] = max(rest * inverse_diagonal[p], 0.0f);
       }
@@ -42,14 +42,13 @@ class NonnegativeLeastSquares {
   }
 
   /// Takes `a` from any a >= 0 to the minimum. Lanes that are not running keep theirs.
-  KRECO_INLINE void solve(Pulses& a, Mask running) {
+  KRECO_STEP void solve(Pulses& a, Mask running) {
     // Rounding can make pulses enter and leave in a cycle. The threshold rises until that stops.
     constexpr int most_steps = 1000;
     constexpr int steps_per_doubling = 16;
     float least_gradient = 1e-11f;
     Floats entering = no_pulse;
     for (int step = 1; step <= most_steps && any(running); ++step) {
-      KRECO_COUNT(1);
       Array<Mask, pulse_count> is_free;
       KRECO_UNROLL
       for (int p = 0; p < pulse_count; ++p) is_free[p] = a[p] > 0.0f || entering == to_float(p);
@@ -82,7 +81,8 @@ class NonnegativeLeastSquares {
  private:
   static constexpr float no_pulse = -1.0f;
 
-  /// Moves towards `target` until an amplitude reaches 0. A pulse with a bad pivot has target 0, and leaves this way too.
+  /// Moves towards `target` until an amplitude reaches 0. A pulse with a bad pivot has target 0, and leaves this way
+  /// too.
   KRECO_INLINE static void step_to_boundary(Pulses& a, const Pulses& target, Mask stepping) {
     Pulses reach;
     Floats shortest = 1.0f;
@@ -112,7 +112,7 @@ class NonnegativeLeastSquares {
       Floats gradient = offer_[p];
       KRECO_UNROLL
       for (int q = 0; q < pulse_count; ++q) {
-        if (q != p) gradient = fma(-a[q], gram_(p, q), gradient);
+        if (q != p) gradient = fnma(a[q], gram_(p, q), gradient);
       }
       gradient = where(a[p] == 0.0f, gradient);
       steepest = select(gradient > largest, to_float(p), steepest);

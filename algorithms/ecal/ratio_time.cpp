@@ -64,7 +64,8 @@ class Pulse {
         beta(pack.by_region(barrel.beta, endcap.beta)),
         rise_time(alpha * beta),
         inverse_rise_time_(1.0f / rise_time),
-        pedestal_share_(1.0f / to_float(gather([&](int lane) { return int{pack.frames[lane]->own_pedestal_samples}; }))) {
+        pedestal_share_(1.0f /
+                        to_float(gather([&](int lane) { return int{pack.frames[lane]->own_pedestal_samples}; }))) {
     const Floats pedestal = gather([&](int lane) { return pack.frames[lane]->own_pedestal; });
     Floats peak = -infinity;
     KRECO_UNROLL
@@ -89,10 +90,11 @@ class Pulse {
   }
 
   [[nodiscard]] KRECO_INLINE Mask keeps(int i, int j, const Measurement& ratio, Floats largest) const {
-    return min(height_[i], height_[j]) > 1.0f && ratio.error < 1.0f && ratio.value > least_ratio && ratio.value < largest;
+    return min(height_[i], height_[j]) > 1.0f && ratio.error < 1.0f && ratio.value > least_ratio &&
+           ratio.value < largest;
   }
 
-  [[nodiscard]] KRECO_INLINE PulseFit fit_at(Floats time) const {
+  [[nodiscard]] KRECO_STEP PulseFit fit_at(Floats time) const {
     // The ten logarithms, and then the ten exponentials, are independent and overlap.
     Samples x;
     Samples shape;
@@ -109,7 +111,7 @@ class Pulse {
       norm = fma(weighted, shape[i], norm);
     }
     const Floats amplitude = where(norm > 0.0f, overlap / norm);
-    return {amplitude, chi2_of([&](int i) { return fma(-amplitude, shape[i], height_[i]); }), norm > 0.0f};
+    return {amplitude, chi2_of([&](int i) { return fnma(amplitude, shape[i], height_[i]); }), norm > 0.0f};
   }
 
   /// The chi2 of no pulse at all: the best constant.
@@ -228,7 +230,7 @@ struct RatioTime {
     return {where(measured, time.value - to_float(in_time)), select(measured, time.error, -1.0f)};
   }
 
-  KRECO_INLINE PairQueue find_ratios(const FramePack& pack, const Pulse& pulse, PairLists& lists) const {
+  KRECO_STEP PairQueue find_ratios(const FramePack& pack, const Pulse& pulse, PairLists& lists) const {
     PairQueue queue;
     KRECO_UNROLL
     for (int distance = 1; distance < sample_count; ++distance) {
@@ -280,7 +282,7 @@ struct RatioTime {
   }
 
   /// From the ratios of neighbouring samples, by a polynomial fitted to measured pulses.
-  [[nodiscard]] KRECO_INLINE WeightedMean polynomial_time(const FramePack& pack, const Pulse& pulse) const {
+  [[nodiscard]] KRECO_STEP WeightedMean polynomial_time(const FramePack& pack, const Pulse& pulse) const {
     const Floats largest = pack.by_region(barrel.largest_ratio[1], endcap.largest_ratio[1]);
     const Floats from = pack.by_region(barrel.polynomial_from, endcap.polynomial_from);
     const Floats to = pack.by_region(barrel.polynomial_to, endcap.polynomial_to);

@@ -10,7 +10,6 @@ namespace kreco::ecal {
 struct Reconstructor::Workspace {
   Parameters parameters;
   Detector detector;
-  ChannelMap channels;
   TimeBiasTable time_bias;
   TeamKernel minimize;
   TeamKernel time;
@@ -29,7 +28,6 @@ struct Reconstructor::Workspace {
   Workspace(const Parameters& given, const Conditions& conditions, const LaunchSettings& launch)
       : parameters(given),
         detector(make_detector(conditions, given)),
-        channels(make_channel_map(conditions)),
         time_bias(make_time_bias_table(conditions)),
         minimize("ecal", "minimize", launch, 32),
         time("ecal", "time", launch, 32) {}
@@ -66,7 +64,7 @@ RecHits Reconstructor::run(const Exec& exec, const Digis& digis) {
   }
 
   Batch batch{work.detector, digis, work.frames.take(exec, frames), {}};
-  const int unknown_frames = classify(exec, work.parameters, work.channels, batch);
+  const int unknown_frames = classify(exec, work.parameters, batch);
   batch.rechits = work.take_rechits(exec, list_kept_frames(exec, batch.frames, work.kept.take(exec, frames)));
   batch.rechits.unknown_frames = unknown_frames;
   multifit(exec, work.minimize, work.parameters, batch);

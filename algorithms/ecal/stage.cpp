@@ -24,25 +24,26 @@ class EcalStage : public Stage {
   }
 
   void process(io::EventBatch& batch, std::vector<io::Table>& results) override {
+    const Exec exec;
     io::Table& digis = batch.table;
     const RecHits hits = reconstructor_->run(
-        exec_, {channel_(exec_, digis, "channel"),
-                View<const std::uint16_t* [sample_count]>(adc_(exec_, digis, "adc").data(), digis.rows()),
-                View<const std::uint8_t* [sample_count]>(gain_(exec_, digis, "gain").data(), digis.rows())});
+        exec, {channel_(exec, digis, "channel"),
+                View<const std::uint16_t* [sample_count]>(adc_(exec, digis, "adc").data(), digis.rows()),
+                View<const std::uint8_t* [sample_count]>(gain_(exec, digis, "gain").data(), digis.rows())});
     unknown_frames_ += hits.unknown_frames;
 
     io::Table& rechits = results[0];
     rechits.resize(hits.frame.size());
-    download(exec_, hits.channel, rechits, "channel");
-    download(exec_, hits.amplitude, rechits, "amplitude");
-    download(exec_, hits.energy, rechits, "energy");
-    download(exec_, hits.time, rechits, "time");
-    download(exec_, hits.time_error, rechits, "time_error");
-    download(exec_, hits.chi2, rechits, "chi2");
-    download(exec_, hits.flags, rechits, "flags");
-    download(exec_, hits.bx_amplitude, rechits, "bx_amplitude");
-    fill_events(digis, hits, rechits);
-    exec_.fence("kreco::ecal::results");
+    download(exec, hits.channel, rechits, "channel");
+    download(exec, hits.amplitude, rechits, "amplitude");
+    download(exec, hits.energy, rechits, "energy");
+    download(exec, hits.time, rechits, "time");
+    download(exec, hits.time_error, rechits, "time_error");
+    download(exec, hits.chi2, rechits, "chi2");
+    download(exec, hits.flags, rechits, "flags");
+    download(exec, hits.bx_amplitude, rechits, "bx_amplitude");
+    fill_events(exec, digis, hits, rechits);
+    exec.fence("kreco::ecal::results");
   }
 
   [[nodiscard]] std::vector<KernelReport> kernels() const override { return reconstructor_->kernels(); }
@@ -53,17 +54,16 @@ class EcalStage : public Stage {
   }
 
  private:
-  void fill_events(io::Table& digis, const RecHits& hits, io::Table& rechits) {
+  void fill_events(const Exec& exec, io::Table& digis, const RecHits& hits, io::Table& rechits) {
     if (rechits.rows() == digis.rows()) return rechits.swap_column("event", digis);
     frames_.resize(rechits.rows());
-    download(exec_, hits.frame, std::span(frames_));
-    exec_.fence("kreco::ecal::frames");
+    download(exec, hits.frame, std::span(frames_));
+    exec.fence("kreco::ecal::frames");
     const auto source = digis.column<std::uint64_t>("event");
     const auto events = rechits.column<std::uint64_t>("event");
     for (std::size_t row = 0; row < events.size(); ++row) events[row] = source[frames_[row]];
   }
 
-  Exec exec_;
   Parameters parameters_;
   std::unique_ptr<Reconstructor> reconstructor_;
   Upload<std::uint32_t> channel_{"kreco::ecal::digi_channel"};

@@ -8,7 +8,7 @@
 namespace kreco::ecal {
 
 /// Checks the digis, finds their crystals and fills `frames`. Returns the number of unknown channels.
-int classify(const Exec& exec, const Parameters& parameters, const ChannelMap& channels, const Batch& batch);
+int classify(const Exec& exec, const Parameters& parameters, const Batch& batch);
 
 /// Lists the frames that get a rechit, and returns their number.
 int list_kept_frames(const Exec& exec, const View<const Frame*>& frames, const View<int*>& kept);

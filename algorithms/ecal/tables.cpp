@@ -31,13 +31,16 @@ auto shapes_layout() {
 }
 
 auto covariances_layout() {
-  return RecordLayout<PulseCovariance>("pulse_covariances").column("id", &PulseCovariance::id).column("cov", &PulseCovariance::cov);
+  return RecordLayout<PulseCovariance>("pulse_covariances")
+      .column("id", &PulseCovariance::id)
+      .column("cov", &PulseCovariance::cov);
 }
 
 auto correlations_layout() {
   auto layout = RecordLayout<NoiseCorrelation>("noise_correlations").column("id", &NoiseCorrelation::id);
   for (int range = 0; range < range_count; ++range) {
-    layout.column(correlation_columns[range], [range](NoiseCorrelation& entry) -> auto& { return entry.by_range[range]; });
+    layout.column(correlation_columns[range],
+                  [range](NoiseCorrelation& entry) -> auto& { return entry.by_range[range]; });
   }
   return layout;
 }
@@ -69,7 +72,10 @@ void read_region(io::Config& config, const std::string& section, RegionParameter
 
 io::Schema digis_schema() {
   return {"digis",
-          {io::event_field(), {"channel", Type::uint32}, {"adc", Type::uint16, sample_count}, {"gain", Type::uint8, sample_count}}};
+          {io::event_field(),
+           {"channel", Type::uint32},
+           {"adc", Type::uint16, sample_count},
+           {"gain", Type::uint8, sample_count}}};
 }
 
 io::Schema rechits_schema() {
@@ -105,7 +111,8 @@ Conditions read_conditions(const io::DatasetReader& dataset) {
     throw InputError(dataset.location("channels") + ": no such table. Name the dataset that has it with --conditions");
   }
   const auto read = [&](const auto& layout) { return layout.to_records(dataset.read_all(layout.schema())); };
-  Conditions conditions{read(channels_layout()), read(shapes_layout()), read(covariances_layout()), read(correlations_layout()), {}};
+  Conditions conditions{
+      read(channels_layout()), read(shapes_layout()), read(covariances_layout()), read(correlations_layout()), {}};
   if (dataset.has("time_bias")) conditions.time_bias = read(time_bias_layout());
   return conditions;
 }

@@ -23,9 +23,30 @@ struct EventSpace {
         sort(arena, size),
         selected(arena.take<int>(size, lane_count)),
         selected_z(arena.take<float>(size)),
-        order(arena.take<int>(size)),
+        order(arena.take<int>(size, lane_count)),
         rows(arena.take<int>(size)),
         offsets(arena.take<int>(size + 2)) {}
+};
+
+struct Selection {
+  const float* z0;
+  const float* z0_error;
+  const float* pt;
+  const int* n_hits;  ///< null if absent, as is the next
+  const int* quality;
+  float pt_min;
+  int min_hits;
+  int min_quality;
+
+  /// read(column) gives a pack of tracks. NaN fails every comparison.
+  template <class Read>
+  [[nodiscard]] KRECO_INLINE Mask passes(const Read& read) const {
+    Mask passing = read(pt) >= pt_min && read(pt) < infinity && abs(read(z0)) <= largest_z &&
+                   read(z0_error) >= least_z_error && read(z0_error) <= largest_z_error;
+    if (n_hits != nullptr) passing = passing && read(n_hits) > min_hits - 1;
+    if (quality != nullptr) passing = passing && read(quality) > min_quality - 1;
+    return passing;
+  }
 };
 
 struct ClusterEvent {
@@ -41,7 +62,7 @@ struct ClusterEvent {
     line_up(team, space, begin, select_tracks(team, begin, size, space.selected));
     int* const labels = space.selected;
     const int clusters = space.forest.label_tracks(team, batch.parameters, cuts, labels);
-    group_by_label(team, labels, space.forest.tracks.size, clusters, space.offsets, space.order);
+    group_by_label(team, labels, space.forest.tracks.size, clusters, space.sort, space.offsets, space.order);
     write_members(team, space, begin, space.offsets[clusters]);
     for_each(team, clusters, [&](int number) {
       fit_cluster(event, number, begin + space.offsets[number], space.offsets[number + 1] - space.offsets[number]);
@@ -51,17 +72,23 @@ struct ClusterEvent {
 
   KRECO_INLINE int select_tracks(const Team& team, int begin, int size, int* selected) const {
     const Tracks& tracks = batch.tracks;
-    const Parameters& cut = batch.parameters;
+    const Selection selection{tracks.z0.data(),
+                              tracks.z0_error.data(),
+                              tracks.pt.data(),
+                              tracks.n_hits.size() > 0 ? tracks.n_hits.data() : nullptr,
+                              tracks.quality.size() > 0 ? tracks.quality.data() : nullptr,
+                              batch.parameters.pt_min,
+                              batch.parameters.min_hits,
+                              batch.parameters.min_quality};
+    // The caller's columns have no margin, which matters only at the end of the batch.
     const int rows = batch.rows();
-    return compact_packs(team, size, selected, [&](int first) {
-      const auto column = [&](const auto& view) { return load_within(view.data(), begin + first, rows); };
-      const auto at_least = [&](const View<const int*>& view, int least) {
-        return view.size() == 0 ? Mask(true) : column(view) > least - 1;
-      };
-      const Floats pt = column(tracks.pt);
-      const Floats error = column(tracks.z0_error);
-      return at_least(tracks.n_hits, cut.min_hits) && at_least(tracks.quality, cut.min_quality) && pt >= cut.pt_min &&
-             pt < infinity && abs(column(tracks.z0)) <= largest_z && error >= least_z_error && error <= largest_z_error;
+    if (begin + size + lane_count <= rows) {
+      return compact_packs(team, size, selected, [=](int first) {
+        return selection.passes([=](const auto* column) { return load(column + begin + first); });
+      });
+    }
+    return compact_packs(team, size, selected, [=](int first) {
+      return selection.passes([=](const auto* column) { return load_within(column, begin + first, rows); });
     });
   }
 

@@ -10,8 +10,8 @@ namespace kreco::vertices {
 /// Points every node at its root, by pointer jumping.
 KRECO_INLINE void flatten(const Team& team, int* parent, int count) {
   // Whatever a thread reads while another writes is an ancestor, so the order of threads changes nothing.
-  const auto parent_of = [&](int node) { return Kokkos::atomic_load(parent + node); };
-  const auto jump = [&](int node) {
+  const auto parent_of = [=](int node) { return Kokkos::atomic_load(parent + node); };
+  const auto jump = [=](int node) {
     const int ancestor = parent_of(parent_of(node));
     Kokkos::atomic_store(parent + node, ancestor);
     return parent_of(ancestor) != ancestor;
@@ -39,7 +39,7 @@ class Forest {
     if (parameters.clusterizer == Clusterizer::density) {
       climb_to_peaks(team, cuts);
     } else {
-      subset_.choose(team, tracks, [&](int first) { return load(tracks.neighbours + first) >= core_neighbours; });
+      subset_.choose(team, tracks, tracks.neighbours, [=](Floats neighbours) { return neighbours >= core_neighbours; });
       if (parameters.clusterizer == Clusterizer::dbscan) {
         join_near_cores(team, cuts);
       } else {
@@ -56,7 +56,7 @@ class Forest {
   KRECO_INLINE void count_neighbours(const Team& team, const Parameters& parameters, const PairCuts& cuts) {
     for_each(team, tracks.size, [&](int place) { tracks.neighbours[place] = 0.0f; });
     const float largest_variance = square(parameters.core_error_max);
-    subset_.choose(team, tracks, [&](int first) { return load(tracks.variance + first) <= largest_variance; });
+    subset_.choose(team, tracks, tracks.variance, [=](Floats variance) { return variance <= largest_variance; });
     for_each_pack(team, subset_.size, [&](int first) {
       const int lanes = min(lane_count, subset_.size - first);
       const Window window = window_around(tracks, subset_.place[first], subset_.place[first + lanes - 1], cuts);
@@ -79,18 +79,19 @@ class Forest {
 
   /// Density peaks (Rodriguez and Laio, Science 344 (2014) 1492): a track points to the nearest that outranks it.
   KRECO_INLINE void climb_to_peaks(const Team& team, const PairCuts& cuts) {
-    const auto climb = [&](const TrackLine& line, int* parent, bool with_neighbours) {
-      for_each_pack(team, line.size, [&](int first) {
-        const Floats own = load(line.neighbours + first);
-        const auto outranks = [&](Floats other, bool is_before) { return is_before ? other >= own : other > own; };
-        store(parent + first, nearest(line, first, with_neighbours ? own > 0.0f : own == 0.0f, cuts, outranks));
-      });
-    };
     // Only a track with neighbours outranks another such. Those are a minority, so their long searches skip the rest.
-    subset_.choose(team, tracks, [&](int first) { return load(tracks.neighbours + first) > 0.0f; });
-    climb(subset_, subset_parent_, true);
+    subset_.choose(team, tracks, tracks.neighbours, [](Floats neighbours) { return neighbours > 0.0f; });
+    for_each_pack(team, subset_.size, [&](int first) {
+      const Floats own = load(subset_.neighbours + first);
+      const auto outranks = [&](Floats other, bool is_before) { return is_before ? other >= own : other > own; };
+      store(subset_parent_ + first, nearest(subset_, first, Mask(true), cuts, outranks));
+    });
     flatten(team, subset_parent_, subset_.size);
-    climb(tracks, parent_, false);
+
+    const auto outranks_loner = [](Floats other, bool is_before) { return is_before ? Mask(true) : other > 0.0f; };
+    for_each_pack(team, tracks.size, [&](int first) {
+      store(parent_ + first, nearest(tracks, first, load(tracks.neighbours + first) == 0.0f, cuts, outranks_loner));
+    });
   }
 
   KRECO_INLINE void join_near_cores(const Team& team, const PairCuts& cuts) {

@@ -20,27 +20,28 @@ class VerticesStage : public Stage {
   }
 
   void process(io::EventBatch& batch, std::vector<io::Table>& results) override {
+    const Exec exec;
     require_unique_in_event(batch, "track");
     io::Table& tracks = batch.table;
-    const Vertices found = finder_->run(
-        exec_, {events_(exec_, batch.offsets), track_(exec_, tracks, "track"), z0_(exec_, tracks, "z0"),
-                z0_error_(exec_, tracks, "z0_error"), pt_(exec_, tracks, "pt"), n_hits_(exec_, tracks, "n_hits"),
-                quality_(exec_, tracks, "quality")});
+    const Vertices found =
+        finder_->run(exec, {events_(exec, batch.offsets), track_(exec, tracks, "track"), z0_(exec, tracks, "z0"),
+                             z0_error_(exec, tracks, "z0_error"), pt_(exec, tracks, "pt"),
+                             n_hits_(exec, tracks, "n_hits"), quality_(exec, tracks, "quality")});
 
     io::Table& vertices = results[0];
     io::Table& track_vertex = results[1];
     vertices.resize(found.z.size());
     track_vertex.resize(tracks.rows());
     offsets_.resize(found.events.size());
-    download(exec_, found.events, std::span(offsets_));
-    download(exec_, found.z, vertices, "z");
-    download(exec_, found.z_error, vertices, "z_error");
-    download(exec_, found.chi2, vertices, "chi2");
-    download(exec_, found.ndof, vertices, "ndof");
-    download(exec_, found.n_tracks, vertices, "n_tracks");
-    download(exec_, found.sum_pt2, vertices, "sum_pt2");
-    download(exec_, found.track_vertex, track_vertex, "vertex");
-    exec_.fence("kreco::vertices::results");
+    download(exec, found.events, std::span(offsets_));
+    download(exec, found.z, vertices, "z");
+    download(exec, found.z_error, vertices, "z_error");
+    download(exec, found.chi2, vertices, "chi2");
+    download(exec, found.ndof, vertices, "ndof");
+    download(exec, found.n_tracks, vertices, "n_tracks");
+    download(exec, found.sum_pt2, vertices, "sum_pt2");
+    download(exec, found.track_vertex, track_vertex, "vertex");
+    exec.fence("kreco::vertices::results");
 
     number_vertices(batch, vertices);
     track_vertex.swap_column("event", tracks);
@@ -62,7 +63,6 @@ class VerticesStage : public Stage {
     }
   }
 
-  Exec exec_;
   Parameters parameters_;
   std::unique_ptr<Finder> finder_;
   Upload<int> events_{"kreco::vertices::events"};

@@ -37,12 +37,13 @@ struct TrackLine {
 struct TrackSubset : TrackLine {
   int* place;  ///< on the whole line
 
-  KRECO_INLINE TrackSubset(Arena& arena, int capacity) : TrackLine(arena, capacity), place(arena.take<int>(capacity, margin)) {}
+  KRECO_INLINE TrackSubset(Arena& arena, int capacity)
+      : TrackLine(arena, capacity), place(arena.take<int>(capacity, margin)) {}
 
-  /// keep(first) gives the Mask of a pack.
+  /// Takes the tracks whose value in one of the line's columns passes keep(Floats).
   template <class Keep>
-  KRECO_INLINE void choose(const Team& team, const TrackLine& all, const Keep& keep) {
-    resize(team, compact_packs(team, all.size, place, keep));
+  KRECO_INLINE void choose(const Team& team, const TrackLine& all, const float* column, Keep keep) {
+    resize(team, compact_packs(team, all.size, place, [=](int first) { return keep(load(column + first)); }));
     for_each(team, size, [&](int k) {
       z[k] = all.z[place[k]];
       variance[k] = all.variance[place[k]];

@@ -23,7 +23,8 @@ struct Tolerance {
 
   [[nodiscard]] bool is_valid() const { return absolute >= 0 && relative >= 0; }
   [[nodiscard]] bool allows(double expected, double actual) const {
-    if (!std::isfinite(expected) || !std::isfinite(actual)) return std::isnan(expected) ? std::isnan(actual) : expected == actual;
+    if (!std::isfinite(expected) || !std::isfinite(actual))
+      return std::isnan(expected) ? std::isnan(actual) : expected == actual;
     return std::abs(actual - expected) <= absolute + relative * std::abs(expected);
   }
 };
@@ -36,10 +37,12 @@ class Tolerances {
       const std::size_t equals = text.find('=');
       const std::string numbers = equals == std::string::npos ? "" : text.substr(equals + 1);
       const std::size_t comma = numbers.find(',');
-      const Tolerance tolerance{io::parse_number<double>(numbers.substr(0, comma)).value_or(-1),
-                                comma == std::string::npos ? 0 : io::parse_number<double>(numbers.substr(comma + 1)).value_or(-1)};
+      const Tolerance tolerance{
+          io::parse_number<double>(numbers.substr(0, comma)).value_or(-1),
+          comma == std::string::npos ? 0 : io::parse_number<double>(numbers.substr(comma + 1)).value_or(-1)};
       if (!tolerance.is_valid()) {
-        throw InputError("--tolerance " + io::quote(text) + ": write COLUMN=ABSOLUTE[,RELATIVE], with no negative number");
+        throw InputError("--tolerance " + io::quote(text) +
+                         ": write COLUMN=ABSOLUTE[,RELATIVE], with no negative number");
       }
       by_name_[text.substr(0, equals)] = tolerance;
     }
@@ -57,7 +60,8 @@ class Tolerances {
   void refuse_unknown(const std::vector<io::Schema>& tables) const {
     std::vector<std::string> names;
     for (const io::Schema& table : tables) {
-      for (const io::Field& field : table.fields) names.insert(names.end(), {field.name, table.name + "." + field.name});
+      for (const io::Field& field : table.fields)
+        names.insert(names.end(), {field.name, table.name + "." + field.name});
     }
     for (const auto& [name, tolerance] : by_name_) {
       if (std::ranges::count(names, name) > 0) continue;
@@ -80,7 +84,9 @@ struct Mismatches {
 class Comparison {
  public:
   explicit Comparison(const CompareOptions& options)
-      : tolerances_(options), expected_(io::open_dataset(options.expected)), actual_(io::open_dataset(options.actual)) {}
+      : tolerances_(options),
+        expected_(io::open_dataset(options.expected)),
+        actual_(io::open_dataset(options.actual)) {}
 
   bool run() {
     std::set<std::string> names;
@@ -153,12 +159,14 @@ class Comparison {
       actual.resize(0);
       expected_rows += expected_reader->read(expected, expected_schema.rows_per_step());
       actual_rows += actual_reader->read(actual, expected_schema.rows_per_step());
-      for (std::size_t index = 0; index < mismatches.size(); ++index) compare_column(expected, actual, index, first_row, mismatches[index]);
+      for (std::size_t index = 0; index < mismatches.size(); ++index)
+        compare_column(expected, actual, index, first_row, mismatches[index]);
     } while (expected.rows() + actual.rows() > 0);
 
     rows_ += expected_rows;
     const std::string& table = expected_schema.name;
-    if (expected_rows != actual_rows) differ(fmt::format("{}: {} against {}", table, count_of(expected_rows, "row"), actual_rows));
+    if (expected_rows != actual_rows)
+      differ(fmt::format("{}: {} against {}", table, count_of(expected_rows, "row"), actual_rows));
     for (std::size_t index = 0; index < mismatches.size(); ++index) {
       const Mismatches& found = mismatches[index];
       if (found.count == 0) continue;
@@ -179,8 +187,9 @@ class Comparison {
       if (exact ? wanted[k] == got[k] : tolerance.allows(wanted[k].real, got[k].real)) continue;
       found.largest = std::max(found.largest, std::abs(wanted[k].real - got[k].real));
       if (found.count++ > 0) continue;
-      found.first = fmt::format("{} in row {}: {} against {}", field.entry_name(static_cast<int>(k % field.width)),
-                                first_row + k / field.width + 1, text_of(expected, index, k), text_of(actual, index, k));
+      found.first =
+          fmt::format("{} in row {}: {} against {}", field.entry_name(static_cast<int>(k % field.width)),
+                      first_row + k / field.width + 1, text_of(expected, index, k), text_of(actual, index, k));
     }
   }
 

@@ -52,12 +52,12 @@ void protect_sources(const Job& job, const ReconstructOptions& options) {
 
 /// A lone thread is fastest on batches that stay in its cache. More threads need more events to share out evenly.
 std::size_t automatic_batch_rows(const Machine& machine) {
-  if (!machine.is_host) return 2'000'000;
-  if (const char* rows = getenv("KRECO_ROWS")) return atoi(rows);
-  return machine.threads == 1 ? 25'000 : std::min(200'000, 50'000 * machine.threads);
+  if (!machine.is_host) return 1'000'000;
+  return machine.threads == 1 ? 12'000 : std::min(200'000, 50'000 * machine.threads);
 }
 
-JsonObject make_report(const Algorithm& algorithm, const Stage& stage, const Machine& machine, const Totals& totals, double seconds) {
+JsonObject make_report(const Algorithm& algorithm, const Stage& stage, const Machine& machine, const Totals& totals,
+                       double seconds) {
   JsonObject kernels;
   for (const KernelReport& kernel : stage.kernels()) {
     kernels.object(kernel.name, JsonObject()
@@ -83,16 +83,19 @@ JsonObject make_report(const Algorithm& algorithm, const Stage& stage, const Mac
 void print_summary(const Algorithm& algorithm, const Stage& stage, const Machine& machine, const Totals& totals,
                    const io::Path& output, double seconds) {
   for (const std::string& warning : stage.warnings()) fmt::print(stderr, "kreco-{}: {}\n", algorithm.name, warning);
-  fmt::print("Reconstructed {} ({}) in {} on {}, {}\n", count_of(totals.events, "event"), count_of(totals.items, algorithm.item),
-             duration_text(seconds), machine.backend, count_of(machine.threads, "thread"));
+  fmt::print("Reconstructed {} ({}) in {} on {}, {}\n", count_of(totals.events, "event"),
+             count_of(totals.items, algorithm.item), duration_text(seconds), machine.backend,
+             count_of(machine.threads, "thread"));
   if (totals.events > 0) {
     const double per_event = totals.compute_seconds / static_cast<double>(totals.events);
     fmt::print("  compute  {} events/s: {} an event, {} a {}\n", fmt::group_digits(std::llround(1 / per_event)),
-               duration_text(per_event), duration_text(totals.compute_seconds / static_cast<double>(totals.items)), algorithm.item);
+               duration_text(per_event), duration_text(totals.compute_seconds / static_cast<double>(totals.items)),
+               algorithm.item);
   }
   const std::vector<io::Schema> tables = stage.outputs();
   for (std::size_t table = 0; table < tables.size(); ++table) {
-    fmt::print("  wrote    {} of {} to {}\n", count_of(totals.output_rows[table], "row"), tables[table].name, output.string());
+    fmt::print("  wrote    {} of {} to {}\n", count_of(totals.output_rows[table], "row"), tables[table].name,
+               output.string());
   }
 }
 
@@ -115,7 +118,9 @@ void run(const Algorithm& algorithm, io::Config& config, const ReconstructOption
                                 duration_text(stopwatch.seconds())));
     };
     return run_pipeline(*stage, *input, *output,
-                        {{job.launch.batch_events.value, automatic_batch_rows(machine)}, has_spare_core(), show});
+                        {{job.launch.batch_events.value, automatic_batch_rows(machine)},
+                         has_spare_core() ? Overlap::if_worthwhile : Overlap::never,
+                         show});
   }();
   output->commit({version(), machine.backend, config.effective()});
 

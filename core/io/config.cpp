@@ -48,7 +48,8 @@ void Config::load(const fs::path& file) {
     throw InputError(file.string() + ": cannot read this configuration: " + std::generic_category().message(errno));
   }
   text.resize(stream.gcount());
-  if (text.size() > largest) throw InputError(file.string() + ": a configuration is YAML of at most 1 MiB (data goes after --input)");
+  if (text.size() > largest)
+    throw InputError(file.string() + ": a configuration is YAML of at most 1 MiB (data goes after --input)");
   YamlEntries entries = parse_yaml(text, file.string());
   for (auto& [key, value] : entries) value.folder = file.parent_path();
   merge(entries);
@@ -79,7 +80,8 @@ const YamlValue* Config::given(const std::string& key, Kind kind) {
   if (entry == entries_.end()) return nullptr;
   if (entry->second.kind == kind) return &entry->second;
   if (entry->second.kind == Kind::nothing) throw ParameterError(key, "has no value");
-  throw ParameterError(key, kind == Kind::list ? "must be a list, in square brackets" : "must be one value, not a list");
+  throw ParameterError(key,
+                       kind == Kind::list ? "must be a list, in square brackets" : "must be one value, not a list");
 }
 
 void Config::record(const std::string& key, const std::string& text) {
@@ -126,7 +128,8 @@ void Config::read(const std::string& key, std::span<float> values) {
     if (entry->items.size() != values.size()) {
       throw ParameterError(key, fmt::format("must list {} numbers, not {}", values.size(), entry->items.size()));
     }
-    std::ranges::transform(entry->items, values.begin(), [&](const std::string& item) { return number<float>(key, item); });
+    std::ranges::transform(entry->items, values.begin(),
+                           [&](const std::string& item) { return number<float>(key, item); });
   }
   record_list<float>(key, values);
 }
@@ -153,7 +156,8 @@ std::size_t Config::read_word(const std::string& key, std::size_t chosen, const 
   if (const YamlValue* entry = given(key, Kind::scalar)) {
     chosen = std::ranges::find(words, entry->items[0]) - words.begin();
     if (chosen == words.size()) {
-      throw ParameterError(key, fmt::format("must be one of {}, not {}", fmt::join(words, ", "), quote(entry->items[0])));
+      throw ParameterError(key,
+                           fmt::format("must be one of {}, not {}", fmt::join(words, ", "), quote(entry->items[0])));
     }
   }
   record(key, words[chosen]);
@@ -165,7 +169,8 @@ void Config::refuse_unknown_keys(const std::vector<std::string>& foreign_section
     const std::string& key = entry.first;
     const auto is_or_holds_key = [&](const std::string& section) { return key == section || lies_in(key, section); };
     if (std::ranges::count(known_keys_, key) > 0 || std::ranges::any_of(foreign_sections, is_or_holds_key)) continue;
-    const auto member = std::ranges::find_if(known_keys_, [&](const std::string& known) { return lies_in(known, key); });
+    const auto member =
+        std::ranges::find_if(known_keys_, [&](const std::string& known) { return lies_in(known, key); });
     if (member == known_keys_.end()) {
       throw InputError(fmt::format("{}: unknown key {}. The nearest valid key is {}", entry.second.origin, quote(key),
                                    suggestion(key, known_keys_)));

@@ -74,22 +74,24 @@ bool is_mostly_numbers(std::vector<std::string> cells) {
     std::ranges::replace(cell, ',', '.');
     return parse_number<double>(cell).has_value();
   });
-  return 2 * static_cast<std::size_t>(numbers) >= cells.size();
+  return 2 * static_cast<std::size_t>(numbers) > cells.size();
 }
 
-/// The header is the line above the first row of numbers, or the last line if there is no such row.
-std::size_t header_among(const std::vector<std::string>& lines, bool whole_file) {
-  bool any_numbers = false;
-  for (std::size_t line = 0; line + 1 < lines.size(); ++line) {
-    const char separator = likeliest_separator(lines[line]);
-    const std::vector<std::string> names = split(lines[line], separator);
-    const std::vector<std::string> below = split(lines[line + 1], separator);
-    if (is_mostly_numbers(names)) break;
-    if (is_mostly_numbers(below) && names.size() > 1) return line;
-    any_numbers = any_numbers || lines[line + 1].find_first_of("0123456789") < 2;
+/// The header is the widest line above the first row of numbers; titles are narrower. Of equals, it is the first.
+std::size_t header_among(const std::vector<std::string>& lines) {
+  std::size_t header = 0;
+  std::size_t widest = 0;
+  for (std::size_t line = 0; line < lines.size(); ++line) {
+    std::vector<std::string> cells = split(lines[line], likeliest_separator(lines[line]));
+    while (!cells.empty() && cells.back().empty()) cells.pop_back();
+    if (is_mostly_numbers(cells)) {
+      if (widest > 1) break;
+    } else if (cells.size() > widest) {
+      header = line;
+      widest = cells.size();
+    }
   }
-  const auto width = [](const std::string& line) { return split(line, likeliest_separator(line)).size(); };
-  return whole_file && !any_numbers && width(lines.back()) > width(lines.front()) ? lines.size() - 1 : 0;
+  return header;
 }
 
 }  // namespace
@@ -106,7 +108,8 @@ void CsvFile::rewind() {
   unread_ = {};
   line_ = row_ = 0;
   refill();
-  if (unread_.starts_with("\xFF\xFE") || unread_.starts_with("\xFE\xFF") || unread_.substr(0, 64).find('\0') != absent) {
+  if (unread_.starts_with("\xFF\xFE") || unread_.starts_with("\xFE\xFF") ||
+      unread_.substr(0, 64).find('\0') != absent) {
     throw InputError(path_.string() + ": this is UTF-16 or not text at all. Save it as CSV in UTF-8");
   }
   if (unread_.starts_with("\xEF\xBB\xBF")) unread_.remove_prefix(3);
@@ -167,7 +170,7 @@ void CsvFile::find_header() {
   }
   if (lines.empty()) throw InputError(path_.string() + ": the file is empty; a table needs at least its header");
 
-  const std::size_t header = header_among(lines, lines.size() < most_lines_above_rows);
+  const std::size_t header = header_among(lines);
   separator_ = likeliest_separator(lines[header]);
   header_ = split(lower_case(lines[header]), separator_);
   rewind();

@@ -33,7 +33,8 @@ T parse_cell(const CsvFile& file, std::size_t column, const std::string& cell) {
   const auto refuse = [&](const std::string& complaint) {
     return InputError(fmt::format("{}, column {}: {}", file.where(), file.header()[column], complaint));
   };
-  if (cell.empty()) throw refuse(std::is_integral_v<T> ? "the cell is empty" : "the cell is empty (write nan for no value)");
+  if (cell.empty())
+    throw refuse(std::is_integral_v<T> ? "the cell is empty" : "the cell is empty (write nan for no value)");
   const std::string text = normalise(cell, file.separator());
   if (std::is_integral_v<T> && file.separator() != ',' && text.ends_with(".000") && text != "0.000") {
     throw refuse(quote(cell) + " may have decimals or a thousands separator. Write it with neither");
@@ -72,8 +73,10 @@ class CsvTableReader : public TableReader {
           absent.push_back(index);
           break;
         }
-        if (std::ranges::count(header, name) > 1) throw InputError(path.string() + ": column " + name + " appears twice");
-        targets_[column - header.begin()] = {true, field.type, index, entry * field.row_bytes() / field.width, field.row_bytes()};
+        if (std::ranges::count(header, name) > 1)
+          throw InputError(path.string() + ": column " + name + " appears twice");
+        targets_[column - header.begin()] = {true, field.type, index, entry * field.row_bytes() / field.width,
+                                             field.row_bytes()};
       }
     }
   }

@@ -68,7 +68,8 @@ class CsvDatasetWriter : public DatasetWriter {
     for (std::size_t index = 0; index < table.schema().fields.size() && table.rows() > 0; ++index) {
       const Field& field = table.schema().fields[index];
       for (int entry = 0; entry < field.width; ++entry) {
-        sources.push_back({field.type, table.bytes(index) + entry * field.row_bytes() / field.width, field.row_bytes()});
+        sources.push_back(
+            {field.type, table.bytes(index) + entry * field.row_bytes() / field.width, field.row_bytes()});
       }
     }
 
@@ -79,7 +80,8 @@ class CsvDatasetWriter : public DatasetWriter {
     char* end = text_.data();
     for (std::size_t row = 0; row < table.rows(); ++row) {
       for (const Source& source : sources) {
-        end = with_type(source.type, [&]<class T>(T) { return write_cell<T>(end, source.first + row * source.stride); });
+        end =
+            with_type(source.type, [&]<class T>(T) { return write_cell<T>(end, source.first + row * source.stride); });
         *end++ = ',';
       }
       end[-1] = '\n';

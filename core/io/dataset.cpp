@@ -25,7 +25,8 @@ class FallbackFiller : public TableReader {
     for (const std::size_t index : absent_) {
       const Field& field = table.schema().fields[index];
       with_type(field.type, [&]<class T>(T) {
-        std::ranges::fill(table.column<T>(field.name).subspan(first * field.width), static_cast<T>(field.fallback.value_or(0)));
+        std::ranges::fill(table.column<T>(field.name).subspan(first * field.width),
+                          static_cast<T>(field.fallback.value_or(0)));
       });
     }
     return count;
@@ -101,7 +102,8 @@ void check_format_version(const Path& dataset, int version) {
                                dataset.string(), version, format_version));
 }
 
-void refuse_missing_column(const std::string& location, const std::string& column, const std::vector<std::string>& present) {
+void refuse_missing_column(const std::string& location, const std::string& column,
+                           const std::vector<std::string>& present) {
   throw InputError(fmt::format("{}: column {} is missing. The table has {}", location, column, listing(present)));
 }
 

@@ -54,13 +54,15 @@ bool EventReader::next(EventBatch& batch) {
     const std::size_t row = batch.offsets[number];
     if (seen_.insert(events[row])) continue;
     throw RowError(location_, batch.first_row + row, "event",
-                   fmt::format("event {} comes back after another. Sort the table so that an event's rows are adjacent", events[row]));
+                   fmt::format("event {} comes back after another. Sort the table so that an event's rows are adjacent",
+                               events[row]));
   }
   return end > 0;
 }
 
 bool EventReader::is_full(const EventBatch& batch) const {
-  return size_.events ? std::cmp_equal(batch.events(), *size_.events) : batch.events() > 0 && batch.table.rows() >= size_.rows;
+  return size_.events ? std::cmp_equal(batch.events(), *size_.events)
+                      : batch.events() > 0 && batch.table.rows() >= size_.rows;
 }
 
 /// Adds the ends of the events that are known to be whole, as far as the batch takes them.

@@ -114,8 +114,8 @@ class Hdf5TableReader : public TableReader {
  private:
   void add(std::size_t index, const Field& wanted, StoredColumn stored) {
     if (stored.field.width != wanted.width) {
-      throw InputError(fmt::format("{}, column {}: it has {} entries in a row, and must have {}", location_, wanted.name,
-                                   stored.field.width, wanted.width));
+      throw InputError(fmt::format("{}, column {}: it has {} entries in a row, and must have {}", location_,
+                                   wanted.name, stored.field.width, wanted.width));
     }
     if (!columns_.empty() && stored.rows != columns_[0].second.rows) {
       throw InputError(fmt::format("{}, column {}: it has {} rows, but column {} has {}", location_, wanted.name,
@@ -126,8 +126,10 @@ class Hdf5TableReader : public TableReader {
 
   void read_rows(const StoredColumn& column, std::size_t count, void* destination) const {
     const hdf5::Slab slab = hdf5::select_rows(column.handle, next_row_, count, column.field.width);
-    if (H5Dread(column.handle, hdf5::native_type(column.field.type), slab.in_memory, slab.in_file, H5P_DEFAULT, destination) < 0) {
-      throw InputError(fmt::format("{}, column {}: cannot be read: {}", location_, column.field.name, hdf5::last_error()));
+    if (H5Dread(column.handle, hdf5::native_type(column.field.type), slab.in_memory, slab.in_file, H5P_DEFAULT,
+                destination) < 0) {
+      throw InputError(
+          fmt::format("{}, column {}: cannot be read: {}", location_, column.field.name, hdf5::last_error()));
     }
   }
 
@@ -147,7 +149,8 @@ class Hdf5TableReader : public TableReader {
     });
   }
 
-  [[noreturn]] void refuse_value(const Field& field, std::size_t k, const std::string& value, const std::string& wanted) const {
+  [[noreturn]] void refuse_value(const Field& field, std::size_t k, const std::string& value,
+                                 const std::string& wanted) const {
     throw RowError(location_, next_row_ + k / field.width, field.entry_name(static_cast<int>(k % field.width)),
                    value + " is not " + wanted);
   }
@@ -166,7 +169,8 @@ std::string read_text_attribute(hid_t file, const char* name) {
   const Handle attribute = open_scalar_attribute(file, name);
   const Handle type(H5Aget_type(attribute));
   char* text = nullptr;
-  if (H5Tis_variable_str(type) <= 0 || H5Aread(attribute, type, static_cast<void*>(&text)) < 0 || text == nullptr) return "";
+  if (H5Tis_variable_str(type) <= 0 || H5Aread(attribute, type, static_cast<void*>(&text)) < 0 || text == nullptr)
+    return "";
   const std::unique_ptr<void, herr_t (*)(void*)> owner(text, H5free_memory);
   return text;
 }
@@ -184,7 +188,9 @@ class Hdf5DatasetReader : public DatasetReader {
                  read_text_attribute(file_, "configuration")};
   }
 
-  [[nodiscard]] bool has(const std::string& table) const override { return H5Lexists(file_, table.c_str(), H5P_DEFAULT) > 0; }
+  [[nodiscard]] bool has(const std::string& table) const override {
+    return H5Lexists(file_, table.c_str(), H5P_DEFAULT) > 0;
+  }
   [[nodiscard]] std::string location(const std::string& table) const override { return path_.string() + ":/" + table; }
   [[nodiscard]] std::optional<Metadata> metadata() const override { return metadata_; }
 
@@ -197,7 +203,8 @@ class Hdf5DatasetReader : public DatasetReader {
   [[nodiscard]] Schema describe(const std::string& table) const override {
     const Handle group = open_group(table);
     Schema schema{table, {}};
-    for (const std::string& name : members(group)) schema.fields.push_back(open_column(group, location(table), name).field);
+    for (const std::string& name : members(group))
+      schema.fields.push_back(open_column(group, location(table), name).field);
     return schema;
   }
 

@@ -34,7 +34,8 @@ class Hdf5DatasetWriter : public DatasetWriter {
       const std::array<hsize_t, 2> extent{stored.rows + table.rows(), static_cast<hsize_t>(field.width)};
       checked(H5Dset_extent(column, extent.data()));
       const hdf5::Slab slab = hdf5::select_rows(column, stored.rows, table.rows(), field.width);
-      checked(H5Dwrite(column, hdf5::native_type(field.type), slab.in_memory, slab.in_file, H5P_DEFAULT, table.bytes(index)));
+      checked(H5Dwrite(column, hdf5::native_type(field.type), slab.in_memory, slab.in_file, H5P_DEFAULT,
+                       table.bytes(index)));
     }
     stored.rows += table.rows();
   }
@@ -73,7 +74,8 @@ class Hdf5DatasetWriter : public DatasetWriter {
     const Handle group_properties(H5Pcreate(H5P_GROUP_CREATE));
     H5Pset_link_creation_order(group_properties, H5P_CRT_ORDER_TRACKED | H5P_CRT_ORDER_INDEXED);
     H5Pset_obj_track_times(group_properties, false);
-    const Handle group(checked(H5Gcreate2(file_, stored.schema.name.c_str(), H5P_DEFAULT, group_properties, H5P_DEFAULT)));
+    const Handle group(
+        checked(H5Gcreate2(file_, stored.schema.name.c_str(), H5P_DEFAULT, group_properties, H5P_DEFAULT)));
 
     for (const Field& field : stored.schema.fields) {
       if (field.name.find('/') != std::string::npos || field.name == ".") {
@@ -93,8 +95,8 @@ class Hdf5DatasetWriter : public DatasetWriter {
       // Without a cache, rows go straight to the file, and a failure shows at once.
       const Handle access(H5Pcreate(H5P_DATASET_ACCESS));
       H5Pset_chunk_cache(access, H5D_CHUNK_CACHE_NSLOTS_DEFAULT, 0, 1.0);
-      stored.columns.emplace_back(
-          checked(H5Dcreate2(group, field.name.c_str(), hdf5::native_type(field.type), space, H5P_DEFAULT, properties, access)));
+      stored.columns.emplace_back(checked(H5Dcreate2(group, field.name.c_str(), hdf5::native_type(field.type), space,
+                                                     H5P_DEFAULT, properties, access)));
     }
   }
 

@@ -3,7 +3,8 @@
 namespace kreco::io {
 namespace {
 
-void read_section(Config& config, const std::string& section, const std::vector<std::string>& kernels, LaunchSettings& launch) {
+void read_section(Config& config, const std::string& section, const std::vector<std::string>& kernels,
+                  LaunchSettings& launch) {
   config.read(section + ".batch_events", launch.batch_events, 1);
   config.read(section + ".team_size", launch.team_size, 1);
   const std::string kernels_section = section + ".kernels.";

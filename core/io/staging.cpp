@@ -90,7 +90,8 @@ void refuse_overwrite(const fs::path& output, const fs::path& source, std::strin
       target.parent_path() == origin && (target.extension() == ".csv" || target.filename() == csv_metadata_file);
   std::error_code absent;
   if (target == origin || is_table_of_source || fs::equivalent(target, origin, absent)) {
-    throw InputError(fmt::format("{}: writing there would overwrite the {}. Choose another name", output.string(), role));
+    throw InputError(
+        fmt::format("{}: writing there would overwrite the {}. Choose another name", output.string(), role));
   }
 }
 

@@ -45,7 +45,8 @@ std::string quote(std::string_view text) {
 std::optional<std::string> nearest(std::string_view word, std::span<const std::string> candidates) {
   if (candidates.empty()) return std::nullopt;
   const std::string lower = lower_case(word.substr(0, 200));
-  return std::ranges::min(candidates, {}, [&](const std::string& candidate) { return edit_distance(lower, candidate); });
+  return std::ranges::min(candidates, {},
+                          [&](const std::string& candidate) { return edit_distance(lower, candidate); });
 }
 
 }  // namespace kreco::io

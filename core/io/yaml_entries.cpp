@@ -29,7 +29,8 @@ class Flattener {
     constexpr std::size_t most_values = 100'000;
     values_ += 1 + node.size();
     if (depth > deepest || values_ > most_values) {
-      throw InputError(fmt::format("{}: the YAML nests deeper than {} levels or has over {} values", origin(mark), deepest, most_values));
+      throw InputError(fmt::format("{}: the YAML nests deeper than {} levels or has over {} values", origin(mark),
+                                   deepest, most_values));
     }
     if (!node.IsMap() || node.size() == 0) return add_value(key, node, mark);
     // What `<<` merges in comes first, so that the section's own keys override it.
@@ -39,7 +40,8 @@ class Flattener {
       const std::string& name = member.first.Scalar();
       std::string inner = key.empty() ? key : key + ".";
       inner += name;
-      if (!names.insert(name).second) throw InputError(origin(member.first.Mark()) + ": " + quote(inner) + " is given twice");
+      if (!names.insert(name).second)
+        throw InputError(origin(member.first.Mark()) + ": " + quote(inner) + " is given twice");
       if (name != "<<") add(inner, member.second, member.first.Mark(), depth + 1);
     }
   }
@@ -75,7 +77,8 @@ YamlEntries parse_yaml(const std::string& text, const std::string& source, const
     for (const YAML::Node& document : YAML::LoadAll(text)) {
       if (!document.IsNull()) documents.push_back(document);
     }
-    if (documents.size() > 1) throw InputError(flattener.origin(documents[1].Mark()) + ": a second YAML document begins");
+    if (documents.size() > 1)
+      throw InputError(flattener.origin(documents[1].Mark()) + ": a second YAML document begins");
     const YAML::Node root = documents.empty() ? YAML::Node() : documents[0];
     flattener.add(key, root, root.Mark(), 0);
   } catch (const YAML::Exception& error) {

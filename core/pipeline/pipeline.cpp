@@ -1,11 +1,11 @@
 #include "kreco/core/pipeline/pipeline.hpp"
 
-#include <chrono>
 #include <future>
 #include <utility>
 
 #include "kreco/core/errors.hpp"
 #include "kreco/core/pipeline/interrupt.hpp"
+#include "kreco/core/pipeline/stopwatch.hpp"
 
 namespace kreco {
 namespace {
@@ -24,19 +24,28 @@ void process(Stage& stage, const std::string& location, Slot& slot, Totals& tota
   totals.events += slot.batch.events();
   totals.items += slot.batch.table.rows();
   ++totals.batches;
-  const auto start = std::chrono::steady_clock::now();
+  const Stopwatch stopwatch;
   try {
     stage.process(slot.batch, slot.results);
   } catch (const RowError& error) {
     throw error.in(location, slot.batch.first_row);
   }
-  totals.compute_seconds += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-  for (std::size_t table = 0; table < slot.results.size(); ++table) totals.output_rows[table] += slot.results[table].rows();
+  totals.compute_seconds += stopwatch.seconds();
+  for (std::size_t table = 0; table < slot.results.size(); ++table)
+    totals.output_rows[table] += slot.results[table].rows();
+}
+
+/// Handing batches from core to core has its price, so it does not pay where the files take nearly all the time.
+bool overlap_pays(const Totals& totals, double seconds) {
+  constexpr std::size_t trial_batches = 8;
+  constexpr double least_compute_share = 0.25;
+  return totals.batches >= trial_batches && totals.compute_seconds >= least_compute_share * seconds;
 }
 
 }  // namespace
 
-Totals run_pipeline(Stage& stage, const io::DatasetReader& input, io::DatasetWriter& output, const PipelineOptions& options) {
+Totals run_pipeline(Stage& stage, const io::DatasetReader& input, io::DatasetWriter& output,
+                    const PipelineOptions& options) {
   const std::string location = input.location(stage.input().name);
   io::EventReader reader(input, stage.input(), options.batch_size);
   // Writes a slot's results and reads the next batch into it. A new slot's empty results create the tables.
@@ -49,9 +58,11 @@ Totals run_pipeline(Stage& stage, const io::DatasetReader& input, io::DatasetWri
   totals.output_rows.resize(stage.outputs().size());
   Slot current(stage);
   Slot previous(stage);
+  const Stopwatch stopwatch;
+  bool overlapping = options.overlap == Overlap::always;
   for (bool more = turn_over(current); more;) {
     stop_if_interrupted();
-    if (options.overlap) {
+    if (overlapping) {
       // One thread does all reading and writing, since HDF5 serves one at a time.
       std::future<bool> next = std::async(std::launch::async, turn_over, std::ref(previous));
       process(stage, location, current, totals);
@@ -61,6 +72,7 @@ Totals run_pipeline(Stage& stage, const io::DatasetReader& input, io::DatasetWri
     } else {
       process(stage, location, current, totals);
       more = turn_over(current);
+      overlapping = options.overlap == Overlap::if_worthwhile && overlap_pays(totals, stopwatch.seconds());
     }
     options.on_progress(totals);
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 
 #include "kreco/core/pipeline/stage.hpp"
@@ -14,13 +15,17 @@ struct Totals {
   double compute_seconds = 0;
 };
 
+/// Whether to read and write on another thread while the stage works.
+enum class Overlap : std::uint8_t { never, if_worthwhile, always };
+
 struct PipelineOptions {
   io::BatchSize batch_size{};
-  bool overlap = false;  ///< reads and writes on another thread, while the stage works
+  Overlap overlap = Overlap::never;
   std::function<void(const Totals&)> on_progress = [](const Totals&) {};
 };
 
 /// Streams the input through a prepared stage, with two batches in memory at most. The caller commits the output.
-Totals run_pipeline(Stage& stage, const io::DatasetReader& input, io::DatasetWriter& output, const PipelineOptions& options);
+Totals run_pipeline(Stage& stage, const io::DatasetReader& input, io::DatasetWriter& output,
+                    const PipelineOptions& options);
 
 }  // namespace kreco

@@ -20,15 +20,21 @@ job_count() {
   echo "${CMAKE_BUILD_PARALLEL_LEVEL:-$((cores < by_memory ? cores : by_memory))}"
 }
 
+# configure PRESET
+configure() {
+  local folder=build/$1 stamp
+  # CMake reads a toolchain and looks for packages only once, so other dependencies need a new cache.
+  stamp="${Kokkos_ROOT:-} $(cat "$prefix/recipe" 2>/dev/null || true)"
+  if [[ -f $folder/dependencies && $(<"$folder/dependencies") != "$stamp" ]]; then rm -rf "$folder"; fi
+  cmake --preset "$1" --log-level=WARNING >/dev/null
+  echo "$stamp" >"$folder/dependencies"
+}
+
 # build PRESET [TARGET...]
 build() {
   local preset=$1 folder=build/$1
   shift
-  # CMake reads a toolchain's flags only once, so a new toolchain needs a new cache.
-  if [[ ! -f $folder/build.ninja || $prefix/toolchain.cmake -nt $folder/CMakeCache.txt ]]; then
-    say "Configuring $folder"
-    cmake --preset "$preset" --fresh --log-level=WARNING
-  fi
+  configure "$preset"
   say "Building $folder"
   cmake --build --preset "$preset" --parallel "$(job_count)" ${1:+--target "$@"}
 }

@@ -1,0 +1,5 @@
+# The readable references, and simulated input as Views: shared by the tests and the benchmarks.
+kreco_publish_headers(reference)
+
+kreco_add_library(reference ecal_reference.cpp vertices_reference.cpp)
+target_link_libraries(kreco_reference PUBLIC kreco::simulation PRIVATE Eigen3::Eigen)

@@ -1,0 +1,19 @@
+#include <benchmark/benchmark.h>
+
+#include "kreco/core/machine.hpp"
+
+int main(int argc, char** argv) {
+  const kreco::Runtime runtime(kreco::take_kokkos_flags(argc, argv));
+  benchmark::Initialize(&argc, argv);
+  if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
+  const kreco::Machine machine = kreco::describe_machine();
+  benchmark::AddCustomContext("kreco", kreco::version());
+  benchmark::AddCustomContext("kokkos", machine.kokkos_version);
+  benchmark::AddCustomContext("backend", machine.backend);
+  benchmark::AddCustomContext("device", machine.device);
+  benchmark::AddCustomContext("threads", std::to_string(machine.threads));
+  benchmark::AddCustomContext("vector_width", std::to_string(machine.vector_width));
+  benchmark::RunSpecifiedBenchmarks();
+  benchmark::Shutdown();
+  return 0;
+}

@@ -1,0 +1,3 @@
+# The High-Luminosity LHC.
+simulation:
+  vertices: {pileup: 200}

@@ -1,0 +1,205 @@
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include <catch2/catch_test_macros.hpp>
+#include <catch2/generators/catch_generators.hpp>
+#include <catch2/matchers/catch_matchers_string.hpp>
+
+#include "kreco/ecal/reconstructor.hpp"
+#include "kreco/reference/device_input.hpp"
+#include "kreco/reference/ecal_reference.hpp"
+#include "kreco/tests/support/launches.hpp"
+
+namespace kreco::testing {
+namespace {
+
+using namespace ecal;
+using Catch::Matchers::ContainsSubstring;
+using Catch::Matchers::StartsWith;
+using reference::to_device;
+using reference::to_host;
+using simulation::SimulatedFrame;
+using Frames = std::vector<SimulatedFrame>;
+
+/// The floats of a rechit, its flags last, for comparing bits.
+using Hit = std::array<float, pulse_count + 5>;
+enum Part : std::uint8_t { energy = pulse_count, time, time_error, chi2, flags };
+
+std::vector<Hit> run(const Parameters& parameters, const Conditions& conditions, const Frames& frames,
+                     const LaunchSettings& launch = {}) {
+  Reconstructor reconstructor(parameters, conditions, launch);
+  const RecHits result = reconstructor.run(Exec(), to_device(frames));
+  const std::vector<float> amplitudes = to_host(result.bx_amplitude);
+  const std::array others{to_host(result.energy), to_host(result.time), to_host(result.time_error),
+                          to_host(result.chi2)};
+  const std::vector<std::uint32_t> bits = to_host(result.flags);
+  std::vector<Hit> hits(bits.size());
+  for (std::size_t row = 0; row < hits.size(); ++row) {
+    std::copy_n(&amplitudes[row * pulse_count], pulse_count, hits[row].begin());
+    for (std::size_t k = 0; k < others.size(); ++k) hits[row][pulse_count + k] = others[k][row];
+    hits[row][flags] = static_cast<float>(bits[row]);
+  }
+  return hits;
+}
+
+/// About 1,500 frames of both regions, with every kind of gain switch, and a shape for each crystal.
+struct Sample {
+  Conditions conditions;
+  Frames frames;
+
+  explicit Sample(std::uint64_t seed, float pileup = 100) {
+    const simulation::EcalSimulator simulator(
+        {.pileup = pileup, .readout_fraction = 0.02f, .signal_fraction = 0.4f, .signal_energy = {0.2f, 4000.0f}}, {},
+        seed);
+    frames = simulator.frames(1);
+    conditions = simulation::cms_pulse_tables();
+    simulation::Random random(seed, 2);
+    for (const SimulatedFrame& frame : frames) {
+      Channel channel = simulator.conditions().channels[frame.channel];
+      PulseShape own = conditions.pulse_shapes[channel.region];
+      for (float& height : own.shape) height *= static_cast<float>(random.normal(1, 0.002));
+      channel.shape_id = own.id = 100 + frame.channel;
+      conditions.pulse_shapes.push_back(own);
+      conditions.channels.push_back(channel);
+    }
+    conditions.time_bias = {{1, 10, 2}, {0, 8, -1.5f}, {0, 100, 0.5f}, {1, 3000, -1}, {0, 5000, 1}};
+  }
+};
+
+/// The tolerances of CMS's reference cases. Time passes through hard cuts, so a rare frame may fall the other way.
+void check_against_reference(const Parameters& parameters, const Sample& sample) {
+  const std::vector<Hit> hits = run(parameters, sample.conditions, sample.frames);
+  REQUIRE(hits.size() == sample.frames.size());
+  std::map<std::string, int> misses;
+  for (std::size_t row = 0; row < hits.size(); ++row) {
+    const Channel& channel = sample.conditions.channels[row];
+    const reference::RecHit expected =
+        reference::reconstruct(parameters, sample.conditions, channel, sample.frames[row]);
+    const Hit& hit = hits[row];
+    const auto compare = [&](const char* name, double got, double wanted, double tolerance, double never) {
+      const double deviation = std::abs(got - wanted) / tolerance;
+      misses[name] += deviation > 1 ? 1 : 0;
+      if (!(deviation <= never)) FAIL_CHECK(name << " of row " << row << " is " << got << ", not " << wanted);
+    };
+    const double slack = expected.chi2 > 1000 ? 30 : 1;
+    const double adc =
+        slack *
+        (0.02 + 2e-4 * std::abs(std::ranges::max(expected.bx_amplitude, {}, [](double a) { return std::abs(a); })));
+    const bool crowded = std::ranges::count(expected.bx_amplitude, 0.0) <= 1;
+    compare("amplitude", hit[in_time], expected.amplitude, adc, 10);
+    compare("energy", hit[energy], expected.energy, adc * gev_per_adc(channel, parameters), 10);
+    for (int p = 0; p < pulse_count && slack == 1; ++p)
+      compare("pulses", hit[p], expected.bx_amplitude[p], (crowded ? 50 : 5) * adc, 30);
+    compare("chi2", hit[chi2], expected.chi2, slack * (0.01 + 2e-3 * expected.chi2), 30);
+    compare("time", hit[time], expected.time, 0.02 + 2e-3 * std::max(expected.time_error, 0.0), HUGE_VAL);
+    compare("time_error", hit[time_error], expected.time_error, 0.005 + 5e-3 * std::max(expected.time_error, 0.0),
+            HUGE_VAL);
+    compare("flags", hit[flags], expected.flags, 0.5, 2 * (flag::out_of_time - flag::good));
+  }
+  for (const auto& [name, count] : misses) {
+    INFO(name);
+    CHECK(count <= std::ssize(hits) / 500);
+  }
+}
+
+TEST_CASE("Frames agree with the reference", "[ecal]") {
+  const auto [seed, pileup] = GENERATE(std::pair(1, 0.0f), std::pair(2, 60.0f), std::pair(3, 200.0f));
+  const Sample sample(seed, pileup);
+  for (const int id : {0, 2, 3}) {
+    REQUIRE(std::ranges::any_of(sample.frames, [&](const SimulatedFrame& frame) { return frame.gain[in_time] == id; }));
+  }
+  check_against_reference({}, sample);
+}
+
+TEST_CASE("Every parameter acts as in the reference", "[ecal]") {
+  Parameters parameters;
+  SECTION("50 ns beams") { parameters.active_bx = {-4, -2, 0, 2, 4}; }
+  SECTION("one pass") { parameters.max_iterations = 1; }
+  SECTION("no tolerance") { parameters.chi2_tolerance = 0; }
+  SECTION("no time and no laser") {
+    parameters.time_method = TimeMethod::none;
+    parameters.laser_correction = false;
+    parameters.saturated_amplitude = 123;
+  }
+  SECTION("other regions") {
+    std::swap(parameters.barrel, parameters.endcap);
+    parameters.barrel.pedestal_uncertainty = 0.5f;
+    parameters.barrel.ratio_limits = {0.4f, 1.0f};
+    parameters.endcap.pedestal_uncertainty = 3;
+    parameters.endcap.time_offset = -2;
+    parameters.endcap.out_of_time_sigmas = {1, 2};
+  }
+  check_against_reference(parameters, Sample(4));
+}
+
+TEST_CASE("A frame's bits depend on no other frame", "[ecal]") {
+  Sample sample(5);
+  const std::vector<Hit> hits = run({}, sample.conditions, sample.frames);
+  std::ranges::reverse(sample.frames);
+  std::vector<Hit> reversed = run({}, sample.conditions, sample.frames);
+  std::ranges::reverse(reversed);
+  CHECK(reversed == hits);
+  for (std::size_t row = 0; row < 20; ++row)
+    CHECK(run({}, sample.conditions, {sample.frames[row]})[0] == hits[hits.size() - 1 - row]);
+}
+
+TEST_CASE("Rechits have the same bits for any team and scratch level", "[ecal][teams]") {
+  Sample sample(6);
+  sample.frames.erase(sample.frames.begin(), sample.frames.end() - 600);
+  const std::vector<Hit> expected = run({}, sample.conditions, sample.frames);
+  for (const int size : team_sizes()) CHECK(run({}, sample.conditions, sample.frames, teams_of(size)) == expected);
+  LaunchSettings launch;
+  for (const char* name : kernel_names) launch.kernels[name].scratch_level = {1};
+  CHECK(run({}, sample.conditions, sample.frames, launch) == expected);
+}
+
+TEST_CASE("Frames of random counts give finite, non-negative results", "[ecal]") {
+  Sample sample(7);
+  simulation::Random random(7, 0);
+  for (SimulatedFrame& frame : sample.frames) {
+    const bool switches = random.chance(0.3);
+    for (auto& count : frame.adc) count = static_cast<std::uint16_t>(random.uniform(0, largest_adc + 1));
+    for (auto& id : frame.gain) id = switches ? static_cast<std::uint8_t>(random.uniform(0.9, 4)) : 1;
+  }
+  for (const Hit& hit : run({}, sample.conditions, sample.frames)) {
+    REQUIRE(std::ranges::all_of(hit, [](float value) { return std::isfinite(value); }));
+    if (hit[chi2] > 0) REQUIRE(*std::min_element(hit.begin(), hit.begin() + pulse_count) >= 0);
+  }
+}
+
+TEST_CASE("Frames that cannot be fitted are flagged, and masked ones dropped", "[ecal]") {
+  Sample sample(8);
+  sample.frames.resize(4);
+  for (SimulatedFrame& frame : sample.frames) frame.gain.fill(1);
+  sample.conditions.noise_correlations.push_back({9, {{{1, 2}}}});
+  sample.conditions.channels[0].correlation_id = 9;
+  sample.conditions.channels[1].noise[0] = 0;
+  sample.conditions.channels[2].masked = 1;
+  const std::vector<Hit> hits = run({}, sample.conditions, sample.frames);
+  REQUIRE(hits.size() == 3);
+  for (const int row : {0, 1}) {
+    CHECK(hits[row][flags] == flag::poor_reconstruction);
+    CHECK(hits[row][energy] == 0);
+    CHECK(hits[row][time_error] == -1);
+  }
+  CHECK(hits[2] == run({}, sample.conditions, {sample.frames[3]})[0]);
+  CHECK(run({}, sample.conditions, {}).empty());
+  CHECK(run({.unknown_channels = UnknownChannels::skip}, {}, sample.frames).empty());
+  CHECK_THROWS_WITH(run({}, {}, sample.frames), ContainsSubstring("digis, row 1, column channel"));
+}
+
+TEST_CASE("The same frames again allocate nothing, and more frames launch no more kernels", "[ecal]") {
+  const Sample sample(9);
+  const Digis digis = to_device(sample.frames);
+  const Digis few = to_device(Frames(sample.frames.begin(), sample.frames.begin() + 3));
+  Reconstructor reconstructor({}, sample.conditions);
+  CHECK(watch([&] { reconstructor.run(Exec(), digis); }).allocations > 0);
+  const Activity again = watch([&] { reconstructor.run(Exec(), digis); });
+  CHECK(again.allocations == 0);
+  for (const std::string& label : again.kernels) CHECK_THAT(label, StartsWith("kreco::ecal::"));
+  CHECK(watch([&] { reconstructor.run(Exec(), few); }).kernels == again.kernels);
+}
+
+}  // namespace
+}  // namespace kreco::testing

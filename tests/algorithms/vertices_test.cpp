@@ -1,0 +1,218 @@
+#include <algorithm>
+#include <cmath>
+
+#include <catch2/catch_test_macros.hpp>
+#include <catch2/generators/catch_generators.hpp>
+#include <catch2/matchers/catch_matchers_string.hpp>
+
+#include "kreco/reference/device_input.hpp"
+#include "kreco/reference/vertices_reference.hpp"
+#include "kreco/tests/support/launches.hpp"
+#include "kreco/vertices/finder.hpp"
+
+namespace kreco::testing {
+namespace {
+
+using namespace vertices;
+using Catch::Matchers::ContainsSubstring;
+using Catch::Matchers::StartsWith;
+using reference::simulate_tracks;
+using reference::to_device;
+using reference::to_host;
+using reference::TrackEvents;
+using simulation::Random;
+using simulation::SimulatedTrack;
+using Event = std::vector<SimulatedTrack>;
+
+struct Found {
+  std::vector<int> events;
+  std::vector<float> z;
+  std::vector<float> z_error;
+  std::vector<float> chi2;
+  std::vector<float> sum_pt2;
+  std::vector<int> n_tracks;
+  std::vector<int> track_vertex;
+
+  bool operator==(const Found&) const = default;
+};
+
+Found run(const Parameters& parameters, const Tracks& tracks, const LaunchSettings& launch = {}) {
+  Finder finder(parameters, launch);
+  const Vertices found = finder.run(Exec(), tracks);
+  return {to_host(found.events),  to_host(found.z),        to_host(found.z_error),     to_host(found.chi2),
+          to_host(found.sum_pt2), to_host(found.n_tracks), to_host(found.track_vertex)};
+}
+
+Found run(const Parameters& parameters, const TrackEvents& events, const LaunchSettings& launch = {}) {
+  return run(parameters, to_device(events), launch);
+}
+
+/// Returns the number of vertices.
+std::size_t check_against_reference(const Parameters& parameters, const TrackEvents& events) {
+  const Found found = run(parameters, events);
+  const auto agree = [](double got, double expected, double absolute, double relative) {
+    return std::abs(got - expected) <= absolute + relative * std::abs(expected);
+  };
+  auto first_track = found.track_vertex.begin();
+  for (std::size_t event = 0; event < events.size(); ++event) {
+    CAPTURE(event);
+    const std::vector<reference::Vertex> expected = reference::find_vertices(parameters, events[event]);
+    REQUIRE(found.events[event + 1] - found.events[event] == std::ssize(expected));
+    std::vector<int> links(events[event].size(), -1);
+    for (int rank = 0; const reference::Vertex& vertex : expected) {
+      const int row = found.events[event] + rank;
+      CAPTURE(rank, found.z[row], vertex.z, found.chi2[row], vertex.chi2);
+      REQUIRE(found.n_tracks[row] == std::ssize(vertex.rows));
+      REQUIRE(agree(found.z[row], vertex.z, 1e-7, 2e-7));
+      REQUIRE(agree(found.z_error[row], vertex.z_error, 1e-8, 1e-4));
+      REQUIRE(agree(found.chi2[row], vertex.chi2, 1e-4, 1e-4));
+      REQUIRE(agree(found.sum_pt2[row], vertex.sum_pt2, 0, 1e-6));
+      for (const int track : vertex.rows) links[track] = rank;
+      ++rank;
+    }
+    REQUIRE(std::equal(links.begin(), links.end(), first_track));
+    first_track += std::ssize(links);
+  }
+  return found.z.size();
+}
+
+void add_vertex(Event& event, Random& random, double z, int tracks, float error) {
+  for (int k = 0; k < tracks; ++k) {
+    event.push_back({.track = static_cast<int>(event.size()),
+                     .z0 = static_cast<float>(random.normal(z, error)),
+                     .z0_error = error,
+                     .pt = 1});
+  }
+}
+
+/// Two vertices that `dbscan` joins and the split parts. Only one track in `thinning` counts its neighbours.
+Event close_pair(int tracks_each, int thinning = 2) {
+  Random random(1, 1);
+  Event event;
+  for (const double z : {1.0, 1.09}) {
+    add_vertex(event, random, z, tracks_each / thinning, 0.0099f);
+    add_vertex(event, random, z, tracks_each - tracks_each / thinning, 0.0101f);
+  }
+  return event;
+}
+
+auto any_clusterizer() {
+  return Catch::Generators::values({Clusterizer::density, Clusterizer::dbscan, Clusterizer::iterative});
+}
+
+TEST_CASE("Simulated events agree with the reference", "[vertices]") {
+  const Parameters parameters{.clusterizer = GENERATE(any_clusterizer())};
+  CHECK(check_against_reference(parameters, simulate_tracks({.pileup = 50}, 10)) > 250);
+  CHECK(check_against_reference(parameters, simulate_tracks({.pileup = 200}, 3)) > 150);
+  CHECK(check_against_reference(parameters, simulate_tracks({.heavy_ion = true, .heavy_ion_tracks = 1500}, 1)) > 0);
+}
+
+TEST_CASE("Random parameters on rounded and broken tracks agree with the reference", "[vertices]") {
+  std::size_t vertices = 0;
+  for (int seed = 0; seed < 90; ++seed) {
+    CAPTURE(seed);
+    Random random(seed, 99);
+    const auto real = [&](double from, double to) {
+      return static_cast<float>(from * std::pow(to / from, random.uniform(0, 1)));
+    };
+    const auto whole = [&](int from, int to) { return static_cast<int>(random.uniform(from, to + 1)); };
+    const Parameters parameters{
+        whole(0, 4),        whole(0, 1), real(0.2, 1),     real(2, 100), static_cast<Clusterizer>(seed % 3),
+        real(0.005, 1),     whole(1, 5), real(0.004, 0.1), real(1, 30),  real(3, 100),
+        random.chance(0.8), whole(1, 8), real(0.2, 10),    whole(1, 5),  real(1, 100),
+        real(3, 5000),      whole(1, 4), real(0.1, 2)};
+    TrackEvents events = simulate_tracks({.pileup = real(1, 30)}, 3, seed);
+    events.insert(events.begin() + 1, Event{});
+    for (SimulatedTrack& track : events[0]) track.z0 = std::round(track.z0 * 128) / 128;
+    for (SimulatedTrack& track : events[2]) {
+      const std::array values{std::nanf(""), HUGE_VALF, -HUGE_VALF, 0.0f, -1.0f, 2000.0f};
+      if (random.chance(0.1))
+        track.*std::array{&SimulatedTrack::z0, &SimulatedTrack::z0_error, &SimulatedTrack::pt}[whole(0, 2)] =
+            values[whole(0, 5)];
+    }
+    vertices += check_against_reference(parameters, events);
+  }
+  CHECK(vertices > 1000);
+}
+
+TEST_CASE("Bits depend on neither the order of rows nor the other events", "[vertices]") {
+  const Parameters parameters{.clusterizer = GENERATE(any_clusterizer())};
+  TrackEvents events = simulate_tracks({.pileup = 100}, 3);
+  for (SimulatedTrack& track : events[1]) track.z0 = std::round(track.z0 * 500) / 500;
+  const Found batch = run(parameters, events);
+  Found alone = run(parameters, TrackEvents{events[1]});
+  CHECK(std::equal(alone.z.begin(), alone.z.end(), batch.z.begin() + batch.events[1]));
+  CHECK(std::equal(alone.chi2.begin(), alone.chi2.end(), batch.chi2.begin() + batch.events[1]));
+  std::ranges::reverse(events[1]);
+  std::ranges::reverse(alone.track_vertex);
+  CHECK(run(parameters, TrackEvents{events[1]}) == alone);
+}
+
+TEST_CASE("Vertices have the same bits for any team and scratch level", "[vertices][teams]") {
+  const Parameters parameters{.clusterizer = GENERATE(any_clusterizer()), .split_chi2_per_ndof = 2};
+  TrackEvents events = simulate_tracks({.pileup = 20}, 1);
+  events.insert(events.end(), {{}, close_pair(300)});
+  const Found expected = run(parameters, events);
+  for (const int size : team_sizes()) CHECK(run(parameters, events, teams_of(size)) == expected);
+  for (const int level : {0, 1}) {
+    LaunchSettings launch;
+    for (const char* name : kernel_names) launch.kernels[name].scratch_level = {level};
+    CHECK(run(parameters, events, launch) == expected);
+  }
+}
+
+TEST_CASE("A vertex too large for any scratch is split", "[vertices]") {
+  constexpr int tracks_each = 80'000;
+  const TrackEvents events{close_pair(50), close_pair(tracks_each, 500), close_pair(tracks_each / 2, 500)};
+  const Found found = run({.clusterizer = Clusterizer::dbscan}, events);
+  CHECK(run({.clusterizer = Clusterizer::dbscan, .split = false}, events).events == std::vector{0, 1, 2, 3});
+  REQUIRE(found.events == std::vector{0, 2, 4, 6});
+  for (const int row : {2, 3, 4, 5}) {
+    CHECK(std::abs(std::abs(found.z[row] - 1.045) - 0.045) < 5e-4);
+    CHECK(found.n_tracks[row] > 0.98 * (row < 4 ? tracks_each : tracks_each / 2));
+    CHECK(found.sum_pt2[row] == static_cast<float>(found.n_tracks[row]));
+  }
+}
+
+TEST_CASE("An event of ten thousand vertices keeps them all", "[vertices]") {
+  Random random(2, 2);
+  Event event;
+  for (int vertex = 0; vertex < 10'000; ++vertex) add_vertex(event, random, 0.15 * vertex - 750, 6, 0.002f);
+  const Found found = run({.clusterizer = GENERATE(any_clusterizer()), .pair_chi2_max = 100}, TrackEvents{event});
+  CHECK(found.z.size() == 10'000);
+  CHECK(std::ranges::is_sorted(found.z));  // equal sum_pt2, so by first track
+}
+
+TEST_CASE("Optional columns may be absent, and mismatched ones are refused", "[vertices]") {
+  Tracks tracks = to_device(simulate_tracks({.pileup = 10}, 2));
+  const Found uncut = run({.min_hits = 0, .min_quality = 0}, tracks);
+  tracks.n_hits = tracks.quality = {};
+  CHECK(run({}, tracks) == uncut);
+  CHECK(run({}, TrackEvents{}).events == std::vector{0});
+
+  Tracks broken = tracks;
+  broken.pt = {};
+  CHECK_THROWS_WITH(run({}, broken), ContainsSubstring("differ in their number of rows"));
+  const int rows = tracks.z0.extent_int(0);
+  for (const std::vector<int>& offsets : std::vector<std::vector<int>>{{}, {0, 5}, {1, rows}, {0, 9, 4, rows}}) {
+    tracks.events = copy_to_device<int>("offsets", offsets);
+    CHECK_THROWS_WITH(run({}, tracks), ContainsSubstring("offsets must rise"));
+  }
+}
+
+TEST_CASE("The same events again allocate nothing, and more events launch no more kernels", "[vertices]") {
+  TrackEvents events = simulate_tracks({.pileup = 50}, 8);
+  events.push_back(close_pair(20'000, 500));
+  const Tracks tracks = to_device(events);
+  const Tracks few = to_device(TrackEvents{close_pair(50)});
+  Finder finder({.clusterizer = Clusterizer::dbscan});
+  CHECK(watch([&] { finder.run(Exec(), tracks); }).allocations > 0);
+  const Activity again = watch([&] { finder.run(Exec(), tracks); });
+  CHECK(again.allocations == 0);
+  for (const std::string& label : again.kernels)
+    CHECK_THAT(label, StartsWith("kreco::vertices::") || StartsWith("Kokkos::"));
+  CHECK(watch([&] { finder.run(Exec(), few); }).kernels == again.kernels);
+}
+
+}  // namespace
+}  // namespace kreco::testing

@@ -1,0 +1,117 @@
+#include "kreco/core/io/config.hpp"
+
+#include <catch2/catch_test_macros.hpp>
+#include <catch2/generators/catch_generators.hpp>
+#include <catch2/matchers/catch_matchers_string.hpp>
+
+#include "kreco/core/io/launch_config.hpp"
+#include "kreco/tests/support/sandbox.hpp"
+
+namespace kreco::testing {
+namespace {
+
+using Catch::Matchers::ContainsSubstring;
+
+enum class Method : std::uint8_t { quick, exact };
+
+struct Settings {
+  int rounds = 3;
+  float radius = 0.07f;
+  bool split = true;
+  std::array<float, 2> limits{1, 2};
+  Method method = Method::quick;
+  std::filesystem::path input{};
+
+  bool operator==(const Settings&) const = default;
+};
+
+Settings read(io::Config& config) {
+  Settings settings;
+  try {
+    config.read("fit.rounds", settings.rounds);
+    config.read("fit.radius", settings.radius);
+    config.read("fit.split", settings.split);
+    config.read("fit.barrel.limits", settings.limits);
+    config.read("fit.method", settings.method, {"quick", "exact"});
+    config.read("input", settings.input);
+  } catch (const ParameterError& error) {
+    throw config.locate(error);
+  }
+  config.refuse_unknown_keys({"other"});
+  return settings;
+}
+
+Settings read(const std::string& yaml) {
+  io::Config config;
+  config.load_text(yaml, "c.yaml");
+  return read(config);
+}
+
+TEST_CASE("Keys override defaults, and --set overrides keys", "[config]") {
+  CHECK(read("") == Settings{});
+  CHECK(read("fit:\nother: {anything: 1}") == Settings{});
+  io::Config config;
+  config.load_text("\xEF\xBB\xBF---\r\nfit:\r\n  rounds: 5.0\r\n  radius: +1e-2\r\n  split: No\r\n", "c.yaml");
+  config.set("fit.rounds=6");
+  config.set("fit={method: exact, barrel: {limits: [3, 4]}}");
+  CHECK(read(config) == Settings{6, 0.01f, false, {3, 4}, Method::exact});
+  CHECK(read("other: &base {rounds: 8, split: false}\nfit: {rounds: 9, <<: *base}") ==
+        Settings{.rounds = 9, .split = false});
+}
+
+TEST_CASE("The effective configuration loads as the same settings, with paths kept as text", "[config]") {
+  const Sandbox sandbox;
+  sandbox.write("deep/c.yaml", "input: \"a: #b\\n[c]\"\nfit: {radius: 0.123456789}");
+  io::Config config;
+  config.load(sandbox / "deep/c.yaml");
+  const Settings settings = read(config);
+  CHECK(settings.input == sandbox / "deep/a: #b\n[c]");
+  CHECK_THAT(config.effective(), ContainsSubstring("limits: [1, 2]"));
+  CHECK(read(config.effective()) == settings);
+}
+
+TEST_CASE("A bad configuration is refused with its line and key", "[config]") {
+  const auto [yaml, message] = GENERATE(table<std::string, std::string>({
+      {"fit:\n  raduis: 1", "c.yaml, line 2: unknown key 'fit.raduis'. The nearest valid key is fit.radius"},
+      {"limits: [1, 2]", "The nearest valid key is fit.barrel.limits"},
+      {"fit:\n\n  rounds: 2.5", "c.yaml, line 3: fit.rounds must be a whole number"},
+      {"fit: {radius: .inf}", "fit.radius must be a finite number"},
+      {"fit: {radius: nan}", "fit.radius must be a finite number"},
+      {"fit: {radius: 1e39}", "fit.radius must be a finite number"},
+      {"fit: {radius: }", "fit.radius has no value"},
+      {"fit: {radius: [1]}", "fit.radius must be one value"},
+      {"fit: {split: maybe}", "fit.split must be true or false"},
+      {"fit: {method: fast}", "fit.method must be one of quick, exact, not 'fast'"},
+      {"fit: {barrel: {limits: [1]}}", "must list 2 numbers, not 1"},
+      {"fit: 3", "fit is a section"},
+      {"fit: {rounds: 1, rounds: 2}", "'fit.rounds' is given twice"},
+      {"fit: [", "not valid YAML"},
+      {"just words", "made of sections"},
+      {"fit: {}\n---\nfit: {}", "a second YAML document"},
+      {"other: &loop {again: *loop}", "nests deeper"},
+  }));
+  CHECK_THROWS_WITH(read(yaml), ContainsSubstring(message));
+}
+
+TEST_CASE("A back end's launch settings override the general ones, and a kernel's those of all kernels", "[config]") {
+  const auto team_sizes = [](const std::string& backend) {
+    io::Config config;
+    config.load_text(R"(
+launch:
+  team_size: 2
+  kernels: {fit: {team_size: 3}, rank: {team_size: auto}}
+  cuda: {team_size: 128, kernels: {fit: {team_size: 64}}})",
+                     "c.yaml");
+    const LaunchSettings launch = io::read_launch(config, backend, {"fit"}, {"fit", "rank", "sort"});
+    config.refuse_unknown_keys({});
+    std::vector<int> sizes;
+    for (const char* name : {"fit", "rank", "sort"})
+      sizes.push_back(launch.for_kernel(name).team_size.value.value_or(0));
+    return sizes;
+  };
+  CHECK(team_sizes("openmp") == std::vector{3, 0, 2});
+  CHECK(team_sizes("cuda") == std::vector{64, 0, 128});
+}
+
+}  // namespace
+}  // namespace kreco::testing

@@ -1,0 +1,180 @@
+#include "kreco/core/io/dataset.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <random>
+
+#include <catch2/catch_test_macros.hpp>
+#include <catch2/generators/catch_generators.hpp>
+#include <catch2/generators/catch_generators_range.hpp>
+#include <catch2/matchers/catch_matchers_string.hpp>
+
+#include "kreco/core/io/records.hpp"
+#include "kreco/tests/support/sandbox.hpp"
+
+namespace kreco::testing {
+namespace {
+
+using Catch::Matchers::ContainsSubstring;
+using io::Type;
+
+std::vector<std::string> dataset_names() {
+  return io::hdf5_is_built() ? std::vector<std::string>{"data", "data.h5"} : std::vector<std::string>{"data"};
+}
+
+struct Row {
+  std::uint64_t event = 0;
+  float z = 0;
+  std::array<std::uint8_t, 2> gain{};
+  int quality = 7;
+
+  bool operator==(const Row&) const = default;
+};
+
+io::RecordLayout<Row> layout() {
+  return io::RecordLayout<Row>("t")
+      .column("event", &Row::event)
+      .column("z", &Row::z)
+      .column("gain", &Row::gain)
+      .optional("quality", &Row::quality);
+}
+
+std::vector<Row> read_rows(const io::Path& path) {
+  return layout().to_records(io::open_dataset(path)->read_all(layout().schema()));
+}
+
+std::vector<Row> read_csv(const std::string& text) {
+  const Sandbox sandbox;
+  sandbox.write("data/t.csv", text);
+  return read_rows(sandbox / "data");
+}
+
+/// Random bits in every type, but no NaN, whose payload CSV does not keep.
+io::Table random_table(std::size_t rows) {
+  io::Schema schema{"t", {}};
+  for (int type = 0; type <= static_cast<int>(Type::float64); ++type) {
+    schema.fields.push_back({"c" + std::to_string(type), static_cast<Type>(type), 1 + type % 3});
+  }
+  io::Table table(schema);
+  table.resize(rows);
+  std::mt19937_64 random(rows);
+  for (const io::Field& field : schema.fields) {
+    io::with_type(field.type, [&]<class T>(T) {
+      for (T& value : table.column<T>(field.name)) {
+        const std::uint64_t bits = random();
+        std::memcpy(&value, &bits, sizeof value);
+        if (std::isnan(value)) value = static_cast<T>(-0.0);
+      }
+    });
+  }
+  return table;
+}
+
+TEST_CASE("Every value comes back bit for bit, with the metadata", "[dataset]") {
+  const Sandbox sandbox;
+  const io::Path path = sandbox / GENERATE(from_range(dataset_names()));
+  const io::Table table = random_table(GENERATE(0, 1, 20'000));
+  const auto writer = io::create_dataset(path);
+  writer->append(table);
+  writer->append(table);
+  CHECK(!std::filesystem::exists(path));
+  writer->commit({"1.2", "openmp", "fit:\n  rounds: 3"});
+
+  const auto reader = io::open_dataset(path);
+  const io::Table twice = reader->read_all(table.schema());
+  REQUIRE(twice.rows() == 2 * table.rows());
+  for (std::size_t field = 0; field < table.schema().fields.size(); ++field) {
+    for (const std::size_t first : {std::size_t{0}, table.rows()}) {
+      CHECK(std::equal(table.bytes(field), table.bytes(field, table.rows()), twice.bytes(field, first)));
+    }
+    CHECK(reader->describe("t").fields[field].width == table.schema().fields[field].width);
+  }
+  const io::Metadata metadata = reader->metadata().value_or(io::Metadata{});
+  CHECK(metadata.program_version == "1.2");
+  CHECK(metadata.backend == "openmp");
+  CHECK(metadata.configuration == "fit:\n  rounds: 3");
+}
+
+TEST_CASE("A writer that does not commit leaves everything as it was", "[dataset]") {
+  const Sandbox sandbox;
+  const io::Path path = sandbox / GENERATE(from_range(dataset_names()));
+  const std::vector<Row> rows{{1, 2.5f, {3, 4}, 5}};
+  io::create_dataset(path)->append(layout().to_table(rows));
+  CHECK(sandbox.contents().empty());
+  {
+    const auto writer = io::create_dataset(path);
+    writer->append(layout().to_table(rows));
+    writer->commit({});
+  }
+  const auto before = sandbox.contents();
+  io::create_dataset(path)->append(layout().to_table({{}, {}}));
+  CHECK(sandbox.contents() == before);
+  CHECK(read_rows(path) == rows);
+}
+
+TEST_CASE("A stored value that does not fit the wanted type is refused", "[dataset]") {
+  const Sandbox sandbox;
+  const io::Path path = sandbox / GENERATE(from_range(dataset_names()));
+  io::Table wide({"t", {{"event", Type::float64}, {"z", Type::int64}, {"gain", Type::int32, 2}}});
+  wide.resize(2);
+  std::ranges::fill(wide.column<double>("event"), 4);
+  std::ranges::fill(wide.column<std::int64_t>("z"), -3);
+  std::ranges::fill(wide.column<int>("gain"), 255);
+  const auto store_and_read = [&] {
+    const auto writer = io::create_dataset(path);
+    writer->append(wide);
+    writer->commit({});
+    return read_rows(path);
+  };
+  CHECK(store_and_read() == std::vector<Row>(2, {4, -3, {255, 255}, 7}));
+  wide.column<int>("gain")[3] = 256;
+  CHECK_THROWS_WITH(store_and_read(), ContainsSubstring("row 2") && ContainsSubstring("column gain_1"));
+  wide.column<double>("event")[0] = 0.5;
+  CHECK_THROWS_WITH(store_and_read(), ContainsSubstring("row 1") && ContainsSubstring("column event"));
+}
+
+TEST_CASE("CSV as people save it gives the clean file's rows", "[dataset]") {
+  const std::string text = GENERATE(
+      as<std::string>{}, "event,z,gain_0,gain_1\n1,-0.5,2,3\n1,4,0,1\n",
+      "\xEF\xBB\xBF"
+      "event,z,gain_0,gain_1\r\n1,-0.5,2,3\r\n1,4,0,1",
+      "event,z,gain_0,gain_1\r1,-0.5,2,3\r1,4,0,1\r", "sep=;\nEvent;Z;gain_0;gain_1\n1;-0,5;2;3\n;;;\n1;4;0;1\n",
+      "gain_1\tgain_0\tz\tevent\n3\t2\t-5e-1\t1\n1\t0\t+4\t1\n",
+      "Run 7, as exported\n\n# it's \"raw\n,event,z,gain_0,gain_1\n0,1.0,-0.5,2,3\n\n1,1.0,4,False,True\n",
+      "\"event\", z ,note,gain_0,gain_1,\n\"1\", -0.5 ,\"a, \"\"b\"\"\nc\",2,3,\n1,4,5\" disk,0,1\n");
+  CAPTURE(text);
+  CHECK(read_csv(text) == std::vector<Row>{{1, -0.5f, {2, 3}, 7}, {1, 4, {0, 1}, 7}});
+}
+
+TEST_CASE("Bad CSV is refused with its place", "[dataset]") {
+  const std::string header = "event,z,gain_0,gain_1\n";
+  const auto [text, message] = GENERATE_COPY(table<std::string, std::string>({
+      {"", "the file is empty"},
+      {"event,z,gain_0\n", "t.csv: column gain_1 is missing"},
+      {"event,z,z,gain_0,gain_1\n", "column z appears twice"},
+      {header + "1,2,3,4\n\n1,2x,3,4\n", "t.csv, row 2 (line 4), column z: '2x' is not a number"},
+      {header + "-,cm,-,-\n1,2,3,4\n", "row 1 (line 2), column event"},
+      {header + "-1,2,3,4\n", "column event: '-1' is not a whole number from 0"},
+      {header + "1e19,2,3,4\n", "column event"},
+      {header + "1,1e39,3,4\n", "column z"},
+      {header + "1,,3,4\n", "column z: the cell is empty"},
+      {header + "1,2,3\n", "3 cells, but the header has 4"},
+      {header + "1,2,5,3,4\n", "5 cells, but the header has 4"},
+      {header + "1,\"2,3,4\n1,2,3,4\n", "line 2: a quote is never closed"},
+      {"event;z;gain_0;gain_1\n1.000;2;3;4\n", "thousands separator"},
+      {"\xFF\xFE"
+       "e",
+       "UTF-16"},
+  }));
+  CHECK_THROWS_WITH(read_csv(text), ContainsSubstring(message));
+}
+
+TEST_CASE("A newer format is refused", "[dataset]") {
+  const Sandbox sandbox;
+  sandbox.write("data/metadata.yaml", "format_version: 2");
+  CHECK_THROWS_WITH(io::open_dataset(sandbox / "data"), ContainsSubstring("format version is 2"));
+}
+
+}  // namespace
+}  // namespace kreco::testing
