@@ -14,17 +14,18 @@ class IdIndex {
  public:
   static constexpr int absent = -1;
 
+  /// Public because nvcc needs that of any type in a View.
+  struct Slot {
+    std::uint32_t id;
+    int place;
+  };
+
   /// The ids are unique.
   IdIndex(const std::string& label, std::span<const std::uint32_t> ids);
 
   [[nodiscard]] KRECO_INLINE int find(std::uint32_t id) const { return slots_(probe(slots_.data(), id)).place; }
 
  private:
-  struct Slot {
-    std::uint32_t id;
-    int place;
-  };
-
   /// The id's slot, or the vacant one where it would be.
   [[nodiscard]] KRECO_INLINE std::size_t probe(const Slot* slots, std::uint32_t id) const {
     std::size_t slot = (id * multiplier_ >> 32) & mask_;

@@ -1,6 +1,7 @@
 #include "kreco/core/machine.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <charconv>
 #include <cstdlib>
@@ -32,15 +33,20 @@ std::string device_name() {
 #endif
 }
 
-// Kokkos aborts on a bad number, where a user should get a message.
-void check_number(std::string_view argument, std::string_view flag, int least) {
-  if (!argument.starts_with(flag)) return;
-  const std::string_view value = argument.substr(flag.size());
-  const char* const end = value.data() + value.size();
-  int number = least - 1;
-  if (value.starts_with('=') && std::from_chars(value.data() + 1, end, number).ptr == end && number >= least) return;
-  throw InputError(std::string(argument) + ": write " + std::string(flag) + "=N, with a whole number of at least " +
-                   std::to_string(least));
+// Kokkos aborts on a bad number and only warns of a misspelt flag, where a user should get one clear message.
+void check_flag(const std::string& flag) {
+  const std::string name = flag.substr(0, flag.find('='));
+  if (name == "--kokkos-num-threads" || name == "--kokkos-device-id") {
+    const int least = name == "--kokkos-num-threads" ? 1 : 0;
+    const char* const end = flag.data() + flag.size();
+    int number = -1;
+    if (name != flag && std::from_chars(&flag[name.size() + 1], end, number).ptr == end && number >= least) return;
+    throw InputError(flag + ": write " + name + "=N, with a whole number of at least " + std::to_string(least));
+  }
+  constexpr std::array others{"--kokkos-help", "--kokkos-map-device-id-by", "--kokkos-disable-warnings",
+                              "--kokkos-print-configuration", "--kokkos-tune-internals"};
+  if (name.starts_with("--kokkos-tools-") || std::ranges::count(others, name) > 0) return;
+  throw InputError(flag + ": Kokkos has no such flag (see --kokkos-help)");
 }
 
 }  // namespace
@@ -83,8 +89,7 @@ Runtime::Runtime(std::vector<std::string> kokkos_flags) {
   std::string program = "kreco";
   std::vector<char*> arguments{program.data()};
   for (std::string& flag : kokkos_flags) {
-    check_number(flag, "--kokkos-num-threads", 1);
-    check_number(flag, "--kokkos-device-id", 0);
+    check_flag(flag);
     arguments.push_back(flag.data());
   }
   int count = static_cast<int>(arguments.size());
@@ -92,11 +97,6 @@ Runtime::Runtime(std::vector<std::string> kokkos_flags) {
   // Kokkos would warn about thread binding on every run; docs/performance.md gives that advice once.
   setenv("KOKKOS_DISABLE_WARNINGS", "1", 0);
   Kokkos::initialize(count, arguments.data());
-  if (count > 1) {
-    const std::string unknown = arguments[1];
-    Kokkos::finalize();
-    throw InputError(unknown + ": Kokkos has no such flag (see --kokkos-help)");
-  }
 }
 
 Runtime::~Runtime() { Kokkos::finalize(); }

@@ -28,8 +28,8 @@ class EcalStage : public Stage {
     io::Table& digis = batch.table;
     const RecHits hits = reconstructor_->run(
         exec, {channel_(exec, digis, "channel"),
-                View<const std::uint16_t* [sample_count]>(adc_(exec, digis, "adc").data(), digis.rows()),
-                View<const std::uint8_t* [sample_count]>(gain_(exec, digis, "gain").data(), digis.rows())});
+               View<const std::uint16_t* [sample_count]>(adc_(exec, digis, "adc").data(), digis.rows()),
+               View<const std::uint8_t* [sample_count]>(gain_(exec, digis, "gain").data(), digis.rows())});
     unknown_frames_ += hits.unknown_frames;
 
     io::Table& rechits = results[0];

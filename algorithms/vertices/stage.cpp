@@ -25,8 +25,8 @@ class VerticesStage : public Stage {
     io::Table& tracks = batch.table;
     const Vertices found =
         finder_->run(exec, {events_(exec, batch.offsets), track_(exec, tracks, "track"), z0_(exec, tracks, "z0"),
-                             z0_error_(exec, tracks, "z0_error"), pt_(exec, tracks, "pt"),
-                             n_hits_(exec, tracks, "n_hits"), quality_(exec, tracks, "quality")});
+                            z0_error_(exec, tracks, "z0_error"), pt_(exec, tracks, "pt"),
+                            n_hits_(exec, tracks, "n_hits"), quality_(exec, tracks, "quality")});
 
     io::Table& vertices = results[0];
     io::Table& track_vertex = results[1];
