@@ -35,6 +35,19 @@ const Algorithm& algorithm_named(const std::string& name) {
   return *found;
 }
 
+io::Schema usual_schema(const std::string& table) {
+  io::Schema usual{table, {}};
+  for (const Algorithm& algorithm : suite()) {
+    const auto stage = algorithm.make_stage();
+    std::vector<io::Schema> tables = stage->outputs();
+    tables.push_back(stage->input());
+    for (const io::Schema& known : tables) {
+      if (known.name == table) usual.fields.insert(usual.fields.end(), known.fields.begin(), known.fields.end());
+    }
+  }
+  return usual;
+}
+
 std::vector<std::string> sections_of_others(const std::string& name, const std::string& parent) {
   std::vector<std::string> sections;
   for (const std::string app : {"ecal", "clusters", "tracks", "vertices", "dedx"}) {

@@ -23,6 +23,9 @@ struct Algorithm {
 const std::vector<Algorithm>& suite();
 const Algorithm& algorithm_named(const std::string& name);
 
+/// The columns that the apps know for a table of this name, if any.
+io::Schema usual_schema(const std::string& table);
+
 /// The sections that one file may hold for other apps than this one.
 std::vector<std::string> sections_of_others(const std::string& name, const std::string& parent = "");
 

@@ -67,7 +67,10 @@ std::vector<io::Table> batches_of(const std::string& table, const Folder& folder
 using Action = std::function<void(const fs::path&, const std::vector<io::Table>&)>;
 
 void measure_files(benchmark::State& state, const std::string& table, const std::string& name, const Action& action) {
-  if (io::is_hdf5(name) && !io::hdf5_is_built()) return state.SkipWithError("this build has no HDF5");
+  if (io::is_hdf5(name) && !io::hdf5_is_built()) {
+    state.SkipWithError("this build has no HDF5");
+    return;
+  }
   const Folder folder;
   const fs::path path = folder.path / name;
   const std::vector<io::Table> batches = batches_of(table, folder);

@@ -11,6 +11,4 @@ simulation:
 
 launch:
   batch_events: auto
-  kernels:
-    minimize: {team_size: auto, scratch_level: auto}
-    time: {team_size: auto, scratch_level: auto}
+  team_size: auto

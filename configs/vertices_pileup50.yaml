@@ -11,7 +11,4 @@ simulation:
 
 launch:
   batch_events: auto
-  kernels:
-    cluster: {team_size: auto, scratch_level: auto}
-    split: {team_size: auto, scratch_level: auto}
-    rank: {team_size: auto, scratch_level: auto}
+  team_size: auto

@@ -34,7 +34,7 @@ using Team = Kokkos::TeamPolicy<Exec>::member_type;
 using Range = Kokkos::RangePolicy<Exec, Kokkos::IndexType<int>>;
 using Kokkos::Array;
 
-inline constexpr bool runs_on_host = Kokkos::SpaceAccessibility<Exec, Kokkos::HostSpace>::accessible;
+inline constexpr bool runs_on_host = std::is_same_v<Exec::memory_space, Kokkos::HostSpace>;
 
 /// Array columns keep a row's entries together on every back end, as the files do.
 template <class DataType>

@@ -210,7 +210,7 @@ KRECO_INLINE Ints set_lanes([[maybe_unused]] unsigned bits) {
 #else
   alignas(64) static constexpr auto table = [] {
     Array<PerLane<int>, 1U << lane_count> lists{};
-    for (unsigned pattern = 0; pattern < lists.size(); ++pattern) {
+    for (unsigned pattern = 0; pattern < 1U << lane_count; ++pattern) {
       for (int lane = 0, found = 0; lane < lane_count; ++lane) {
         if ((pattern >> lane & 1U) != 0) lists[pattern][found++] = lane;
       }

@@ -118,7 +118,7 @@ class RadixSort {
     const int* const entries = reinterpret_cast<const int*>(entries_);
     int* const ties = reinterpret_cast<int*>(half_sorted_);
     const int count = compact_packs_alone(count_ - 1, ties, [entries, shift = item_bits_](int first) {
-      return load(entries + first) >> shift == load(entries + first + 1) >> shift;
+      return (load(entries + first) >> shift) == (load(entries + first + 1) >> shift);
     });
     for (int tie = 0; tie < count; ++tie) {
       int* const run = order + ties[tie];

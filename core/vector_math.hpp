@@ -3,6 +3,8 @@
 // exp and log for a float or for Floats, with the same bits in every lane on every back end.
 // The polynomials are minimax fits for relative error.
 
+#include <numbers>
+
 #include "kreco/core/lanes.hpp"
 
 namespace kreco {
@@ -10,7 +12,7 @@ namespace kreco {
 namespace detail {
 
 // ln 2 in two parts. The first is short, so that its product with an exponent is exact.
-inline constexpr float ln2_head = 0.693145751953125f;
+inline constexpr float ln2_head = 45426.0f / 65536.0f;
 inline constexpr float ln2_tail = 1.42860677e-6f;
 inline constexpr int mantissa_bits = 23;
 
@@ -30,7 +32,7 @@ KRECO_INLINE Real exp(Real x) {
   // Adding 1.5 x 2^23 rounds to an integer, and leaves that integer in the low bits.
   constexpr float rounder = 12582912.0f;
   x = min(max(x, -87.0f), 88.0f);
-  const Real shifted = fma(x, 1.44269502f, rounder);
+  const Real shifted = fma(x, std::numbers::log2e_v<float>, rounder);
   const Real exponent = shifted - rounder;
   const Real r = fma(exponent, -detail::ln2_tail, fma(exponent, -detail::ln2_head, x));
   const Real power = horner(r, 0.00138144672f, 0.00836878084f, 0.0416683927f, 0.166665196f, 0.49999994f, 1.0f, 1.0f);

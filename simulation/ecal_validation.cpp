@@ -96,6 +96,7 @@ Validation validate_ecal(const io::DatasetReader& truth, const io::DatasetReader
                {"low", "0.2 to 2", 2.0f, false},
                {"medium", "2 to 10", 10.0f, true},
                {"high", "above 10", std::numeric_limits<float>::infinity(), true}}};
+  std::size_t unmatched = 0;
   while (const auto event = frames.peek()) {
     // Frames that repeat a channel are matched in order.
     std::multimap<std::uint32_t, SimulatedFrame> by_channel;
@@ -109,9 +110,14 @@ Validation validate_ecal(const io::DatasetReader& truth, const io::DatasetReader
       add(bands, match->second, hit);
       by_channel.erase(match);
     }
+    unmatched += by_channel.size();
   }
   hits.expect_end(truth.location("truth"));
-  return summarise(bands);
+  Validation validation = summarise(bands);
+  validation.figures.emplace_back("frames_without_rechit", unmatched);
+  if (unmatched > 0)
+    validation.text += fmt::format("  {} more frames have no rechit: masked, skipped or missing\n", unmatched);
+  return validation;
 }
 
 }  // namespace kreco::simulation

@@ -119,9 +119,9 @@ struct Classify {
     }
   }
 
-  KOKKOS_INLINE_FUNCTION void init(Findings& findings) const { findings = {}; }
+  KOKKOS_INLINE_FUNCTION static void init(Findings& findings) { findings = {}; }
 
-  KOKKOS_INLINE_FUNCTION void join(Findings& findings, const Findings& more) const {
+  KOKKOS_INLINE_FUNCTION static void join(Findings& findings, const Findings& more) {
     findings.first_bad_frame = min(findings.first_bad_frame, more.first_bad_frame);
     findings.unknown_frames += more.unknown_frames;
   }

@@ -78,9 +78,9 @@ Detector make_detector(const Conditions& conditions, const Parameters& parameter
 
 TimeBiasTable make_time_bias_table(const Conditions& conditions) {
   std::vector<TimeBias> points = conditions.time_bias;
-  const auto endcap =
-      std::stable_partition(points.begin(), points.end(), [](const TimeBias& point) { return point.region == 0; });
-  return {copy_to_device<TimeBias>("kreco::ecal::time_bias", points), static_cast<int>(endcap - points.begin())};
+  std::ranges::sort(points, {}, [](const TimeBias& point) { return std::pair(point.region, point.amplitude); });
+  return {copy_to_device<TimeBias>("kreco::ecal::time_bias", points),
+          static_cast<int>(std::ranges::count(points, 0, &TimeBias::region))};
 }
 
 }  // namespace kreco::ecal

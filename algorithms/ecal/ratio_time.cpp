@@ -310,7 +310,7 @@ RegionConstants constants_of(const RegionParameters& region) {
   for (int distance = 0; distance < sample_count; ++distance) {
     constants.largest_ratio[distance] = exp(to_float(distance) / region.beta) - least_ratio;
   }
-  std::copy(region.time_polynomial.begin(), region.time_polynomial.end(), constants.polynomial.data());
+  std::ranges::copy(region.time_polynomial, constants.polynomial.data());
   return constants;
 }
 

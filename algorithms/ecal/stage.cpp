@@ -55,7 +55,10 @@ class EcalStage : public Stage {
 
  private:
   void fill_events(const Exec& exec, io::Table& digis, const RecHits& hits, io::Table& rechits) {
-    if (rechits.rows() == digis.rows()) return rechits.swap_column("event", digis);
+    if (rechits.rows() == digis.rows()) {
+      rechits.swap_column("event", digis);
+      return;
+    }
     frames_.resize(rechits.rows());
     download(exec, hits.frame, std::span(frames_));
     exec.fence("kreco::ecal::frames");

@@ -75,8 +75,8 @@ struct ClusterEvent {
     const Selection selection{tracks.z0.data(),
                               tracks.z0_error.data(),
                               tracks.pt.data(),
-                              tracks.n_hits.size() > 0 ? tracks.n_hits.data() : nullptr,
-                              tracks.quality.size() > 0 ? tracks.quality.data() : nullptr,
+                              tracks.n_hits.extent(0) > 0 ? tracks.n_hits.data() : nullptr,
+                              tracks.quality.extent(0) > 0 ? tracks.quality.data() : nullptr,
                               batch.parameters.pt_min,
                               batch.parameters.min_hits,
                               batch.parameters.min_quality};

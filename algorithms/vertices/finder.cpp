@@ -12,7 +12,7 @@ namespace {
 void check_columns(const Tracks& tracks) {
   const std::size_t rows = tracks.z0.size();
   const auto fits_if_given = [&](const View<const int*>& column) {
-    return column.size() == 0 || column.size() == rows;
+    return column.extent(0) == 0 || column.size() == rows;
   };
   if (tracks.track.size() != rows || tracks.z0_error.size() != rows || tracks.pt.size() != rows ||
       !fits_if_given(tracks.n_hits) || !fits_if_given(tracks.quality)) {

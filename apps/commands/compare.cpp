@@ -49,7 +49,7 @@ class Tolerances {
   }
 
   [[nodiscard]] std::optional<Tolerance> own(const std::string& table, const std::string& column) const {
-    for (const std::string& name : {table + "." + column, column}) {
+    for (const std::string& name : {fmt::format("{}.{}", table, column), column}) {
       if (by_name_.contains(name)) return by_name_.at(name);
     }
     return std::nullopt;
@@ -86,7 +86,9 @@ class Comparison {
   explicit Comparison(const CompareOptions& options)
       : tolerances_(options),
         expected_(io::open_dataset(options.expected)),
-        actual_(io::open_dataset(options.actual)) {}
+        actual_(io::open_dataset(options.actual)),
+        expected_is_typed_(io::is_hdf5(options.expected)),
+        actual_is_typed_(io::is_hdf5(options.actual)) {}
 
   bool run() {
     std::set<std::string> names;
@@ -95,14 +97,16 @@ class Comparison {
     }
     if (names.empty()) throw InputError("neither dataset has a table");
     std::vector<io::Schema> expected_tables;
-    for (const std::string& name : expected_->tables()) expected_tables.push_back(expected_->describe(name));
+    for (const std::string& name : expected_->tables())
+      expected_tables.push_back(expected_->describe(usual_schema(name)));
     tolerances_.refuse_unknown(expected_tables);
 
     for (const std::string& name : names) {
       if (!expected_->has(name) || !actual_->has(name)) {
         differ((expected_->has(name) ? actual_ : expected_)->location(name) + " is missing");
       } else {
-        compare_table(*std::ranges::find(expected_tables, name, &io::Schema::name), actual_->describe(name));
+        compare_table(*std::ranges::find(expected_tables, name, &io::Schema::name),
+                      actual_->describe(usual_schema(name)));
       }
     }
     if (differences_ == 0) {
@@ -123,8 +127,8 @@ class Comparison {
   void align(io::Schema& expected, io::Schema& actual) {
     const auto keep_shared = [&](io::Schema& own, const io::Schema& other, const io::DatasetReader& other_dataset) {
       std::erase_if(own.fields, [&](const io::Field& field) {
-        const auto twin = std::ranges::find(other.fields, field.name, &io::Field::name);
-        if (twin != other.fields.end() && twin->width == field.width) return false;
+        const io::Field* const twin = other.find(field.name);
+        if (twin != nullptr && twin->width == field.width) return false;
         differ(fmt::format("{} has no column {}{}", other_dataset.location(own.name), field.name,
                            field.width > 1 ? fmt::format(" of {} entries", field.width) : ""));
         return true;
@@ -133,10 +137,14 @@ class Comparison {
     };
     keep_shared(expected, actual, *actual_);
     keep_shared(actual, expected, *expected_);
+    const io::Schema usual = usual_schema(expected.name);
     for (std::size_t index = 0; index < expected.fields.size(); ++index) {
       Type& one = expected.fields[index].type;
       Type& other = actual.fields[index].type;
-      if (one == Type::float32 || other == Type::float32) {
+      // In CSV a short number passes for a float, so only an app's column or HDF5 vouches for single precision.
+      const bool is_known = usual.find(expected.fields[index].name) != nullptr;
+      if ((one == Type::float32 && (is_known || expected_is_typed_)) ||
+          (other == Type::float32 && (is_known || actual_is_typed_))) {
         one = other = Type::float32;
       } else if (io::is_real(one) || io::is_real(other)) {
         one = other = Type::float64;
@@ -220,6 +228,8 @@ class Comparison {
   Tolerances tolerances_;
   std::unique_ptr<io::DatasetReader> expected_;
   std::unique_ptr<io::DatasetReader> actual_;
+  bool expected_is_typed_;
+  bool actual_is_typed_;
   std::size_t rows_ = 0;
   std::size_t differences_ = 0;
 };

@@ -19,7 +19,7 @@ void convert(const io::Path& input, const io::Path& output) {
   std::size_t rows = 0;
   for (const std::string& name : names) {
     ProgressLine progress;
-    io::Table table(source->describe(name));
+    io::Table table(source->describe(usual_schema(name)));
     const auto reader = source->open(table.schema());
     do {
       stop_if_interrupted();
@@ -29,7 +29,7 @@ void convert(const io::Path& input, const io::Path& output) {
       progress.show(count_of(rows, "row"));
     } while (table.rows() > 0);
   }
-  copy->commit(source->metadata().value_or(io::Metadata{version(), "host", ""}));
+  commit(*copy, output, source->metadata().value_or(io::Metadata{version(), "host", ""}));
   fmt::print("Copied {} ({}) to {}\n", count_of(names.size(), "table"), count_of(rows, "row"), output.string());
 }
 

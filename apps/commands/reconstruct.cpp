@@ -109,8 +109,8 @@ void run(const Algorithm& algorithm, io::Config& config, const ReconstructOption
   stage->prepare(*io::open_dataset(job.conditions.empty() ? job.input : job.conditions), job.launch);
 
   catch_interrupts();
-  ReportFile report(options.report);
   const auto output = io::create_dataset(job.output);
+  ReportFile report(options.report);
   const Totals totals = [&] {
     ProgressLine progress;
     const auto show = [&](const Totals& done) {
@@ -122,7 +122,7 @@ void run(const Algorithm& algorithm, io::Config& config, const ReconstructOption
                          has_spare_core() ? Overlap::if_worthwhile : Overlap::never,
                          show});
   }();
-  output->commit({version(), machine.backend, config.effective()});
+  commit(*output, job.output, {version(), machine.backend, config.effective()});
 
   const double seconds = stopwatch.seconds();
   report.write(make_report(algorithm, *stage, machine, totals, seconds));

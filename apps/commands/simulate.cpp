@@ -2,6 +2,7 @@
 
 #include "kreco/apps/commands.hpp"
 #include "kreco/apps/progress.hpp"
+#include "kreco/core/io/staging.hpp"
 #include "kreco/core/machine.hpp"
 #include "kreco/core/pipeline/interrupt.hpp"
 
@@ -43,6 +44,7 @@ void simulate(const Algorithm& algorithm, const SimulateOptions& options) {
   config.set_flag("simulation.seed", options.seed);
   const Job job = read_job(algorithm, config);
 
+  io::refuse_overwrite(options.output, options.config.file, "configuration");
   catch_interrupts();
   const auto output = io::create_dataset(options.output);
   for (const io::Table& table : job.simulator->conditions_tables()) output->append(table);
@@ -57,7 +59,7 @@ void simulate(const Algorithm& algorithm, const SimulateOptions& options) {
       stop_if_interrupted();
     }
   }
-  output->commit({version(), "host", config.effective()});
+  commit(*output, options.output, {version(), "host", config.effective()});
   fmt::print("Simulated {} ({}) into {} in {}\n", count_of(job.events, "event"), count_of(items, algorithm.item),
              options.output.string(), duration_text(stopwatch.seconds()));
 }

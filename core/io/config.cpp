@@ -146,10 +146,11 @@ void Config::read(const std::string& key, Setting& setting, int least) {
   const YamlValue* entry = given(key, Kind::scalar);
   if (entry == nullptr) return;
   const std::string& text = entry->items[0];
-  setting = {parse_number<int>(text), key};
-  if (setting.value ? *setting.value < least : text != "auto") {
+  const std::optional<int> value = parse_number<int>(text);
+  if (value ? *value < least : text != "auto") {
     throw ParameterError(key, fmt::format("must be auto or a whole number of at least {}, not {}", least, quote(text)));
   }
+  if (is_from_flag(key) || !is_from_flag(setting.key)) setting = {value, key};
 }
 
 std::size_t Config::read_word(const std::string& key, std::size_t chosen, const std::vector<std::string>& words) {
@@ -181,10 +182,13 @@ void Config::refuse_unknown_keys(const std::vector<std::string>& foreign_section
   }
 }
 
+bool Config::is_from_flag(const std::string& key) const {
+  return entries_.contains(key) && entries_.at(key).origin.starts_with("--");
+}
+
 InputError Config::locate(const ParameterError& error) const {
-  const auto entry = entries_.find(error.key());
-  if (entry == entries_.end() || entry->second.origin.starts_with("--")) return error;
-  return InputError(entry->second.origin + ": " + error.what());  // NOLINT(modernize-return-braced-init-list)
+  const bool is_in_file = entries_.contains(error.key()) && !is_from_flag(error.key());
+  return InputError{(is_in_file ? entries_.at(error.key()).origin + ": " : "") + error.what()};
 }
 
 }  // namespace kreco::io

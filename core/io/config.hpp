@@ -34,7 +34,8 @@ class Config {
     value = static_cast<Enum>(read_word(key, static_cast<std::size_t>(value), words));
   }
 
-  /// `auto` or a number. Unlike the others it is not recorded, since several keys may compete for one setting.
+  /// `auto` or a number. Unlike the others it is not recorded, since several keys may compete for one setting:
+  /// the last one read wins, except that a file never overrides a flag.
   void read(const std::string& key, Setting& setting, int least);
   void record(const std::string& key, const std::string& text);
 
@@ -54,6 +55,7 @@ class Config {
   void read_number(const std::string& key, T& value);
   template <class T>
   void record_list(const std::string& key, std::span<const T> values);
+  [[nodiscard]] bool is_from_flag(const std::string& key) const;
   void merge(const YamlEntries& entries);
 
   YamlEntries entries_;

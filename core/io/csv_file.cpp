@@ -152,9 +152,15 @@ std::optional<std::string_view> CsvFile::next_line() {
   }
 }
 
+// A first cell such as #N/A or #7 must not make its row vanish. A row that is commented out has a space after the #.
+bool CsvFile::is_row_with_hash(std::string_view line) const {
+  return header_.size() > 1 && line.starts_with('#') && !line.starts_with("# ") &&
+         split(line, separator_).size() == header_.size();
+}
+
 std::optional<std::string_view> CsvFile::next_row() {
   std::optional<std::string_view> line = next_line();
-  while (line && is_blank_or_comment(*line)) line = next_line();
+  while (line && is_blank_or_comment(*line) && !is_row_with_hash(*line)) line = next_line();
   ++row_;
   return line;
 }
@@ -172,9 +178,14 @@ void CsvFile::find_header() {
 
   const std::size_t header = header_among(lines);
   separator_ = likeliest_separator(lines[header]);
-  header_ = split(lower_case(lines[header]), separator_);
+  std::vector<std::string> names = split(lower_case(lines[header]), separator_);
+  if (is_mostly_numbers(names)) {
+    throw InputError(path_.string() +
+                     ": there is no header with the names of the columns (a line that starts with # is a comment)");
+  }
   rewind();
   for (std::size_t line = 0; line <= header; ++line) next_row();
+  header_ = std::move(names);
   row_ = 0;
 }
 

@@ -35,6 +35,7 @@ class CsvFile {
   void rewind();
   bool refill();
   std::optional<std::string_view> next_line();
+  [[nodiscard]] bool is_row_with_hash(std::string_view line) const;
   void find_header();
 
   std::filesystem::path path_;

@@ -1,7 +1,6 @@
 // From the cells of CSV files to typed columns.
 
 #include <algorithm>
-#include <array>
 #include <cstring>
 #include <set>
 
@@ -9,40 +8,14 @@
 #include <yaml-cpp/yaml.h>
 
 #include "kreco/core/errors.hpp"
-#include "kreco/core/io/csv_file.hpp"
+#include "kreco/core/io/csv_cell.hpp"
+#include "kreco/core/io/csv_schema.hpp"
 #include "kreco/core/io/formats.hpp"
-#include "kreco/core/io/numbers.hpp"
-#include "kreco/core/io/text.hpp"
 
 namespace kreco::io {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// A cell in the form that parse_number takes.
-std::string normalise(std::string cell, char separator) {
-  if (separator != ',') std::ranges::replace(cell, ',', '.');
-  if (cell.size() != 4 && cell.size() != 5) return cell;
-  const std::string word = lower_case(cell);
-  if (word == "true" || word == "false") return word == "true" ? "1" : "0";
-  return cell;
-}
-
-template <class T>
-T parse_cell(const CsvFile& file, std::size_t column, const std::string& cell) {
-  const auto refuse = [&](const std::string& complaint) {
-    return InputError(fmt::format("{}, column {}: {}", file.where(), file.header()[column], complaint));
-  };
-  if (cell.empty())
-    throw refuse(std::is_integral_v<T> ? "the cell is empty" : "the cell is empty (write nan for no value)");
-  const std::string text = normalise(cell, file.separator());
-  if (std::is_integral_v<T> && file.separator() != ',' && text.ends_with(".000") && text != "0.000") {
-    throw refuse(quote(cell) + " may have decimals or a thousands separator. Write it with neither");
-  }
-  const std::optional<T> value = parse_number<T>(text);
-  if (!value) throw refuse(quote(cell) + " is not " + describe_number<T>());
-  return *value;
-}
 
 /// Reads a plain number at the start of the text. Returns where it stops, or null if it is anything else.
 template <class T>
@@ -139,66 +112,6 @@ class CsvTableReader : public TableReader {
   std::vector<Target> targets_;
 };
 
-/// The narrowest type that holds every cell seen.
-class TypeGuess {
- public:
-  void see(const CsvFile& file, std::size_t column, const std::string& cell) {
-    const auto value = parse_cell<double>(file, column, cell);
-    const std::string text = normalise(cell, file.separator());
-    const bool whole = text.find_first_not_of("+-0123456789") == std::string::npos && text != "-0";
-    int32_ = int32_ && whole && parse_number<std::int32_t>(text);
-    int64_ = int64_ && whole && parse_number<std::int64_t>(text);
-    uint64_ = uint64_ && whole && parse_number<std::uint64_t>(text);
-    // A float holds the cell if it would be written back as the same number.
-    const std::optional<float> single = parse_number<float>(text);
-    float32_ = float32_ && single && (std::isnan(value) || parse_number<double>(fmt::to_string(*single)) == value);
-  }
-
-  void join(const TypeGuess& other) {
-    int32_ = int32_ && other.int32_;
-    int64_ = int64_ && other.int64_;
-    uint64_ = uint64_ && other.uint64_;
-    float32_ = float32_ && other.float32_;
-  }
-
-  [[nodiscard]] Type type(const std::string& name) const {
-    if (name == event_field().name && uint64_) return Type::uint64;
-    if (int32_) return Type::int32;
-    if (int64_) return Type::int64;
-    if (uint64_) return Type::uint64;
-    return float32_ ? Type::float32 : Type::float64;
-  }
-
- private:
-  bool int32_ = true;
-  bool int64_ = true;
-  bool uint64_ = true;
-  bool float32_ = true;
-};
-
-/// Joins `adc_0`, `adc_1`, ... into array columns, wherever in the header they stand.
-std::vector<Field> group_columns(const std::vector<std::string>& header, const std::vector<TypeGuess>& guesses) {
-  const auto column_of = [&](const std::string& name) { return std::ranges::find(header, name) - header.begin(); };
-  const auto has = [&](const std::string& name) { return column_of(name) < std::ssize(header); };
-  std::vector<Field> fields;
-  std::set<std::string> done{""};
-  for (const std::string& name : header) {
-    if (done.contains(name)) continue;
-    const std::string stem = name.substr(0, name.rfind('_'));
-    std::vector<std::string> entries;
-    while (!stem.empty() && !has(stem) && has(fmt::format("{}_{}", stem, entries.size()))) {
-      entries.push_back(fmt::format("{}_{}", stem, entries.size()));
-    }
-    const bool is_array = entries.size() > 1 && std::ranges::count(entries, name) > 0;
-    if (!is_array) entries = {name};
-    TypeGuess guess;
-    for (const std::string& entry : entries) guess.join(guesses[column_of(entry)]);
-    done.insert(entries.begin(), entries.end());
-    fields.push_back({is_array ? stem : name, guess.type(name), static_cast<int>(entries.size())});
-  }
-  return fields;
-}
-
 class CsvDatasetReader : public DatasetReader {
  public:
   explicit CsvDatasetReader(Path folder) : folder_(std::move(folder)) {
@@ -223,16 +136,8 @@ class CsvDatasetReader : public DatasetReader {
     return {names.begin(), names.end()};
   }
 
-  [[nodiscard]] Schema describe(const std::string& table) const override {
-    CsvFile file(location(table));
-    std::vector<TypeGuess> guesses(file.header().size());
-    while (const auto row = file.next_row()) {
-      const std::vector<std::string> cells = file.cells(*row);
-      for (std::size_t column = 0; column < cells.size(); ++column) {
-        if (!file.header()[column].empty()) guesses[column].see(file, column, cells[column]);
-      }
-    }
-    return {table, group_columns(file.header(), guesses)};
+  [[nodiscard]] Schema describe(const Schema& usual) const override {
+    return infer_schema(location(usual.name), usual);
   }
 
  private:

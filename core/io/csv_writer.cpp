@@ -8,6 +8,7 @@
 #include <fmt/ranges.h>
 #include <yaml-cpp/yaml.h>
 
+#include "kreco/core/errors.hpp"
 #include "kreco/core/io/formats.hpp"
 #include "kreco/core/io/staging.hpp"
 
@@ -56,7 +57,12 @@ std::string metadata_text(const Metadata& metadata) {
 
 class CsvDatasetWriter : public DatasetWriter {
  public:
-  explicit CsvDatasetWriter(const Path& folder) : folder_(folder), staging_(folder, Staging::Kind::folder) {}
+  explicit CsvDatasetWriter(const Path& folder) : folder_(folder), staging_(folder, Staging::Kind::folder) {
+    const Path metadata = folder / csv_metadata_file;
+    if (std::filesystem::exists(metadata) && !open_csv(folder)->metadata()) {
+      throw InputError(metadata.string() + ": the output would replace this file, which kreco did not write");
+    }
+  }
 
   void append(const Table& table) override {
     struct Source {
@@ -96,6 +102,12 @@ class CsvDatasetWriter : public DatasetWriter {
     open(csv_metadata_file).write(metadata_text(metadata));
     for (auto& [name, file] : files_) file.close();
     staging_.publish();
+  }
+
+  [[nodiscard]] std::vector<std::string> older_tables() const override {
+    std::vector<std::string> tables = open_csv(folder_)->tables();
+    std::erase_if(tables, [&](const std::string& table) { return files_.contains(table + ".csv"); });
+    return tables;
   }
 
  private:

@@ -41,8 +41,9 @@ class DatasetReader {
   [[nodiscard]] virtual std::vector<std::string> tables() const = 0;
   /// A table as messages name it.
   [[nodiscard]] virtual std::string location(const std::string& table) const = 0;
-  /// All of a table's columns, in types that hold its values. For CSV this reads the whole file.
-  [[nodiscard]] virtual Schema describe(const std::string& table) const = 0;
+  /// All of a table's columns, in types that hold its values. CSV has no types, so this reads the whole file, and
+  /// prefers those of `usual`, which also names the table.
+  [[nodiscard]] virtual Schema describe(const Schema& usual) const = 0;
   [[nodiscard]] virtual std::optional<Metadata> metadata() const = 0;
 
   /// Reads the schema's columns, in the schema's types, and ignores all others.
@@ -63,6 +64,9 @@ class DatasetWriter {
   /// The first rows of a table create it, even if there are none.
   virtual void append(const Table& table) = 0;
   virtual void commit(const Metadata& metadata) = 0;
+
+  /// After commit(): the tables that were there before, and now stand beside the new ones.
+  [[nodiscard]] virtual std::vector<std::string> older_tables() const { return {}; }
 };
 
 std::unique_ptr<DatasetReader> open_dataset(const Path& path);

@@ -7,6 +7,7 @@
 #include "kreco/core/io/formats.hpp"
 #include "kreco/core/io/hdf5_handle.hpp"
 #include "kreco/core/io/numbers.hpp"
+#include "kreco/core/io/text.hpp"
 
 namespace kreco::io {
 namespace {
@@ -25,6 +26,13 @@ std::vector<std::string> members(hid_t group) {
     if (H5Literate(group, order, H5_ITER_INC, nullptr, collect, &names) >= 0) break;
   }
   return names;
+}
+
+/// As in CSV, a name may be written in any case.
+std::optional<std::string> stored_name(const std::vector<std::string>& names, const std::string& wanted) {
+  if (std::ranges::count(names, wanted) > 0) return wanted;
+  const auto name = std::ranges::find(names, wanted, lower_case);
+  return name == names.end() ? std::nullopt : std::optional(*name);
 }
 
 /// Our narrowest type that holds every value of the stored one.
@@ -83,8 +91,8 @@ class Hdf5TableReader : public TableReader {
     const std::vector<std::string> names = members(group);
     for (std::size_t index = 0; index < schema.fields.size(); ++index) {
       const Field& field = schema.fields[index];
-      if (std::ranges::count(names, field.name) > 0) {
-        add(index, field, open_column(group, location_, field.name));
+      if (const auto name = stored_name(names, field.name)) {
+        add(index, field, open_column(group, location_, *name));
       } else if (field.fallback) {
         absent.push_back(index);
       } else {
@@ -200,11 +208,15 @@ class Hdf5DatasetReader : public DatasetReader {
     return names;
   }
 
-  [[nodiscard]] Schema describe(const std::string& table) const override {
+  [[nodiscard]] Schema describe(const Schema& usual) const override {
+    const std::string& table = usual.name;
     const Handle group = open_group(table);
     Schema schema{table, {}};
-    for (const std::string& name : members(group))
-      schema.fields.push_back(open_column(group, location(table), name).field);
+    const std::vector<std::string> names = members(group);
+    for (const std::string& name : names) {
+      Field& field = schema.fields.emplace_back(open_column(group, location(table), name).field);
+      if (stored_name(names, lower_case(name)) == name) field.name = lower_case(name);
+    }
     return schema;
   }
 

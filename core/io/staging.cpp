@@ -1,5 +1,6 @@
 #include "kreco/core/io/staging.hpp"
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdlib>
 #include <string>
@@ -21,9 +22,14 @@ namespace {
 /// With links followed, and no slash at the end.
 fs::path resolve(const fs::path& path) {
   std::error_code error;
-  fs::path resolved = fs::weakly_canonical(fs::absolute(path), error);
+  const fs::path resolved = fs::weakly_canonical(fs::absolute(path), error);
   if (error) throw InputError(path.string() + ": " + error.message());
   return resolved.has_filename() ? resolved : resolved.parent_path();
+}
+
+/// Whether a file has the place and the name of one that belongs to a CSV dataset.
+bool is_file_of(const fs::path& file, const fs::path& dataset) {
+  return file.parent_path() == dataset && (file.extension() == ".csv" || file.filename() == csv_metadata_file);
 }
 
 }  // namespace
@@ -54,7 +60,10 @@ Staging::~Staging() {
 }
 
 void Staging::publish() {
-  if (!fs::is_directory(path_) || !fs::is_directory(destination_)) return fs::rename(path_, destination_);
+  if (!fs::is_directory(path_) || !fs::is_directory(destination_)) {
+    fs::rename(path_, destination_);
+    return;
+  }
   std::vector<fs::path> names;
   for (const fs::directory_entry& entry : fs::directory_iterator(path_)) {
     names.push_back(entry.path().filename());
@@ -85,11 +94,19 @@ void OutputFile::fail() const {
 void refuse_overwrite(const fs::path& output, const fs::path& source, std::string_view role) {
   if (output.empty() || source.empty()) return;
   const fs::path target = resolve(output);
-  const fs::path origin = resolve(source);
-  const bool is_table_of_source =
-      target.parent_path() == origin && (target.extension() == ".csv" || target.filename() == csv_metadata_file);
-  std::error_code absent;
-  if (target == origin || is_table_of_source || fs::equivalent(target, origin, absent)) {
+  const auto collides = [&](const fs::path& path) {
+    const fs::path origin = resolve(path);
+    std::error_code absent;
+    return target == origin || fs::equivalent(target, origin, absent) || is_file_of(target, origin) ||
+           is_file_of(origin, target);
+  };
+  // A folder's tables may be links to files elsewhere.
+  std::error_code no_folder;
+  const fs::directory_iterator files(source, no_folder);
+  const auto is_linked_table = [&](const fs::directory_entry& file) {
+    return file.is_symlink() && file.path().extension() == ".csv" && collides(file.path());
+  };
+  if (collides(source) || std::any_of(begin(files), end(files), is_linked_table)) {
     throw InputError(
         fmt::format("{}: writing there would overwrite the {}. Choose another name", output.string(), role));
   }

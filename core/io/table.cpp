@@ -12,6 +12,11 @@ std::size_t Field::row_bytes() const {
 
 std::string Field::entry_name(int entry) const { return width == 1 ? name : name + "_" + std::to_string(entry); }
 
+const Field* Schema::find(std::string_view column) const {
+  const auto field = std::ranges::find(fields, column, &Field::name);
+  return field == fields.end() ? nullptr : &*field;
+}
+
 std::size_t Schema::rows_per_step() const {
   std::size_t bytes = 1;
   for (const Field& field : fields) bytes += field.row_bytes();
@@ -26,7 +31,6 @@ void Table::resize(std::size_t rows) {
     if (rows <= old.capacity) continue;
     const std::size_t row_bytes = schema_.fields[field].row_bytes();
     const std::size_t capacity = rows + rows / 2;
-    // NOLINTNEXTLINE(modernize-avoid-c-arrays)
     Storage grown{std::make_unique_for_overwrite<std::byte[]>(capacity * row_bytes), capacity};
     std::copy_n(old.bytes.get(), rows_ * row_bytes, grown.bytes.get());
     old = std::move(grown);
@@ -50,9 +54,9 @@ void Table::swap_column(std::string_view name, Table& other) {
 }
 
 std::size_t Table::find(std::string_view name) const {
-  const auto field = std::ranges::find(schema_.fields, name, &Field::name);
-  if (field == schema_.fields.end()) throw std::logic_error(schema_.name + " has no column " + std::string(name));
-  return field - schema_.fields.begin();
+  const Field* const field = schema_.find(name);
+  if (field == nullptr) throw std::logic_error(schema_.name + " has no column " + std::string(name));
+  return field - schema_.fields.data();
 }
 
 void Table::check_type(std::size_t field, bool matches) const {

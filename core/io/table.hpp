@@ -51,6 +51,9 @@ struct Schema {
   std::string name;
   std::vector<Field> fields;
 
+  /// Null if there is no such column.
+  [[nodiscard]] const Field* find(std::string_view column) const;
+
   /// How many rows to stream at a time, for about a megabyte.
   [[nodiscard]] std::size_t rows_per_step() const;
 };
@@ -89,7 +92,7 @@ class Table {
 
  private:
   struct Storage {
-    std::unique_ptr<std::byte[]> bytes;  // NOLINT(modernize-avoid-c-arrays): a vector would zero what it adds
+    std::unique_ptr<std::byte[]> bytes;  // a vector would zero what it adds
     std::size_t capacity = 0;            ///< in rows
   };
 

@@ -50,6 +50,18 @@ TEST_CASE("convert keeps every table, column and digit", "[tools]") {
   sandbox.refuse("kreco convert in again", "words.csv, row 1 (line 2), column y");
 }
 
+TEST_CASE("convert gives the apps' columns their types, and warns of older tables", "[tools]") {
+  const Sandbox sandbox;
+  sandbox.write("in/vertices.csv", "sum_pt2,other\n12,12\n");
+  sandbox.write("out/older.csv", "x\n");
+  CHECK_THAT(sandbox.run("kreco convert in out").error, ContainsSubstring("still holds older.csv"));
+  if (!io::hdf5_is_built()) return;
+  sandbox.succeed("kreco convert in out.h5");
+  const io::Schema stored = io::open_dataset(sandbox / "out.h5")->describe({"vertices", {}});
+  CHECK(stored.fields[0].type == io::Type::float32);
+  CHECK(stored.fields[1].type == io::Type::int32);
+}
+
 TEST_CASE("compare applies its tolerances, and says what differs", "[tools]") {
   const Sandbox sandbox;
   sandbox.write("a/t.csv", "event,z\n18446744073709551615,1.5\n2,100\n");
@@ -59,6 +71,7 @@ TEST_CASE("compare applies its tolerances, and says what differs", "[tools]") {
   };
   const std::string shifted = "z,event\n1.5,18446744073709551615\n100.5,2\n";
   CHECK(compare(shifted, "").status == 1);
+  CHECK(compare("event,z\n18446744073709551615,1.50000001\n2,100\n", "").status == 1);
   CHECK_THAT(compare(shifted, "").out, ContainsSubstring("z in row 2: 100 against 100.5"));
   for (const char* flags : {"--absolute 0.5", "--relative 0.006", "--tolerance z=0.5", "--tolerance t.z=0,0.006"}) {
     CHECK(compare(shifted, flags).status == 0);

@@ -89,6 +89,11 @@ TEST_CASE("Bad usage is refused in one line", "[vertices_app]") {
   sandbox.refuse("kreco-vertices --input in --output c.yaml/out", "cannot write there");
   sandbox.refuse("kreco-vertices --input in --output ./in/", "would overwrite the input");
   sandbox.refuse(app + "--report in/tracks.csv", "would overwrite the input");
+  sandbox.write("job/metadata.yaml", "vertices: {eps: 1}");
+  sandbox.succeed("mkdir links && ln -s ../in/tracks.csv links");
+  sandbox.refuse("kreco-vertices --input links --output out --report in/tracks.csv", "would overwrite the input");
+  sandbox.refuse("kreco-vertices job/metadata.yaml --input in --output job", "would overwrite the configuration");
+  sandbox.refuse("kreco-vertices --input in --output job", "which kreco did not write");
   sandbox.refuse(app + "--frobnicate", "--frobnicate");
   sandbox.refuse(app + "--kokkos-threads=2", "Kokkos has no such flag");
   sandbox.refuse(app + "--kokkos-num-threads=0", "at least 1");

@@ -41,7 +41,7 @@ struct Sort {
   KOKKOS_INLINE_FUNCTION void operator()(const Team& team, const SegmentMemory& memory) const {
     const int count = values.extent_int(0);
     const auto space = memory.carve<Space>(0, count);
-    if (offsets.size() == 0) {
+    if (offsets.extent(0) == 0) {
       sort_by_value(team, values.data(), count, space.sort, space.order, [](int a, int b) { return a > b; });
     } else {
       for_each(team, count, [&](int k) { space.labels[k] = static_cast<int>(values(k)); });

@@ -113,5 +113,12 @@ launch:
   CHECK(team_sizes("cuda") == std::vector{64, 0, 128});
 }
 
+TEST_CASE("A flag overrides even the back end's section of a file", "[config]") {
+  io::Config config;
+  config.load_text("launch: {openmp: {batch_events: 5}}", "c.yaml");
+  config.set("launch.batch_events=1");
+  CHECK(io::read_launch(config, "openmp", {}, {}).batch_events.value == 1);
+}
+
 }  // namespace
 }  // namespace kreco::testing

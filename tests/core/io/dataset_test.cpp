@@ -88,7 +88,7 @@ TEST_CASE("Every value comes back bit for bit, with the metadata", "[dataset]") 
     for (const std::size_t first : {std::size_t{0}, table.rows()}) {
       CHECK(std::equal(table.bytes(field), table.bytes(field, table.rows()), twice.bytes(field, first)));
     }
-    CHECK(reader->describe("t").fields[field].width == table.schema().fields[field].width);
+    CHECK(reader->describe({"t", {}}).fields[field].width == table.schema().fields[field].width);
   }
   const io::Metadata metadata = reader->metadata().value_or(io::Metadata{});
   CHECK(metadata.program_version == "1.2");
@@ -140,6 +140,7 @@ TEST_CASE("CSV as people save it gives the clean file's rows", "[dataset]") {
       "\xEF\xBB\xBF"
       "event,z,gain_0,gain_1\r\n1,-0.5,2,3\r\n1,4,0,1",
       "event,z,gain_0,gain_1\r1,-0.5,2,3\r1,4,0,1\r", "sep=;\nEvent;Z;gain_0;gain_1\n1;-0,5;2;3\n;;;\n1;4;0;1\n",
+      "label,event,z,gain_0,gain_1\n#1,1,-0.5,2,3\n# old,1,9,9,9\n#2,1,4,0,1\n",
       "gain_1\tgain_0\tz\tevent\n3\t2\t-5e-1\t1\n1\t0\t+4\t1\n",
       "Run 7, as exported\n\n# it's \"raw\n,event,z,gain_0,gain_1\n0,1.0,-0.5,2,3\n\n1,1.0,4,False,True\n",
       "\"event\", z ,note,gain_0,gain_1,\n\"1\", -0.5 ,\"a, \"\"b\"\"\nc\",2,3,\n1,4,5\" disk,0,1\n");
@@ -159,6 +160,8 @@ TEST_CASE("Bad CSV is refused with its place", "[dataset]") {
       {header + "1e19,2,3,4\n", "column event"},
       {header + "1,1e39,3,4\n", "column z"},
       {header + "1,,3,4\n", "column z: the cell is empty"},
+      {header + "#N/A,2,3,4\n", "column event: '#N/A' is not"},
+      {"# " + header + "1,2,3,4\n", "there is no header"},
       {header + "1,2,3\n", "3 cells, but the header has 4"},
       {header + "1,2,5,3,4\n", "5 cells, but the header has 4"},
       {header + "1,\"2,3,4\n1,2,3,4\n", "line 2: a quote is never closed"},
