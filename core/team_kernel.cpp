@@ -38,7 +38,7 @@ TeamKernel::TeamKernel(const std::string& app, const std::string& name, const La
 
 std::size_t TeamKernel::segment_scratch_limit() const {
   // Level 1 is reserved for every team that can run at once, so one huge segment must not set its size.
-  constexpr std::size_t level_1_budget = std::size_t{1} << 20;
+  constexpr std::size_t level_1_budget = (std::size_t{1} << 20) - Arena::alignment;
   return settings_.scratch_level.value == 0 ? scratch_limit(0) : level_1_budget;
 }
 

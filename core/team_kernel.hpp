@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cstddef>
 #include <string>
 
@@ -69,9 +70,11 @@ class TeamKernel {
     if (teams == 0) return;
     const int level = choose_level(bytes);
     const detail::WithScratch<Body> kernel{body, memory, bytes, level};
+    // Scratch that grows is allocated anew, so it grows in few steps.
+    const std::size_t reserved = level == 0 ? bytes + Arena::alignment : std::bit_ceil(bytes + Arena::alignment);
     const auto policy = [&](int team_size) {
       Policy result(exec, teams, team_size);
-      result.set_scratch_size(level, Kokkos::PerTeam(bytes + Arena::alignment)).set_chunk_size(1);
+      result.set_scratch_size(level, Kokkos::PerTeam(reserved)).set_chunk_size(1);
       return result;
     };
     limit_team_size(policy(1).team_size_max(kernel, Kokkos::ParallelForTag{}));

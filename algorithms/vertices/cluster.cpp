@@ -63,11 +63,16 @@ struct ClusterEvent {
     int* const labels = space.selected;
     const int clusters = space.forest.label_tracks(team, batch.parameters, cuts, labels);
     group_by_label(team, labels, space.forest.tracks.size, clusters, space.sort, space.offsets, space.order);
-    write_members(team, space, begin, space.offsets[clusters]);
+    const int members = space.offsets[clusters];
+    for_each(team, 1, [&](int) {
+      // Each cluster may split in two. Only the event knows its place in the list, so any place will do.
+      const int slots = clusters + min(clusters, members - clusters);
+      batch.cluster_lists[event] = {Kokkos::atomic_fetch_add(&batch.tally->cluster_slots, slots), clusters};
+    });
+    write_members(team, space, begin, members);
     for_each(team, clusters, [&](int number) {
       fit_cluster(event, number, begin + space.offsets[number], space.offsets[number + 1] - space.offsets[number]);
     });
-    Kokkos::single(Kokkos::PerTeam(team), [&] { batch.cluster_counts[event] = clusters; });
   }
 
   KRECO_INLINE int select_tracks(const Team& team, int begin, int size, int* selected) const {
@@ -129,8 +134,8 @@ struct ClusterEvent {
     if (cut.split) {
       if (cluster.ndof() >= cut.split_min_ndof && cluster.chi2 >= cut.split_chi2_per_ndof * to_float(cluster.ndof())) {
         // Candidates are independent, so the order of this list does not matter.
-        batch.candidates[Kokkos::atomic_fetch_add(&batch.split_summary->candidates, 1)] = {event, number};
-        Kokkos::atomic_max(&batch.split_summary->largest, cluster.size);
+        batch.candidates[Kokkos::atomic_fetch_add(&batch.tally->candidates, 1)] = {event, number};
+        Kokkos::atomic_max(&batch.tally->largest_candidate, cluster.size);
       } else if (cluster.size < size || cut.final_fit_chi2_max < cut.first_fit_chi2_max) {
         cluster = fit(batch.members, begin, cluster.size, cut.final_fit_chi2_max);
       }

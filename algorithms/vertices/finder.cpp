@@ -33,9 +33,9 @@ struct Finder::Workspace {
   Buffer<float> member_pt2{"kreco::vertices::member_pt2"};
   Buffer<int> member_row{"kreco::vertices::member_row"};
   Buffer<Cluster> clusters{"kreco::vertices::clusters"};
-  Buffer<int> cluster_counts{"kreco::vertices::cluster_counts"};
+  Buffer<ClusterList> cluster_lists{"kreco::vertices::cluster_lists"};
   Buffer<SplitCandidate> candidates{"kreco::vertices::candidates"};
-  Buffer<SplitSummary> split_summary{"kreco::vertices::split_summary"};
+  Buffer<Tally> tallies{"kreco::vertices::tallies"};
 
   Buffer<int> offsets{"kreco::vertices::offsets"};
   Buffer<float> z{"kreco::vertices::z"};
@@ -55,16 +55,16 @@ struct Finder::Workspace {
   Batch take_batch(const Exec& exec, const Tracks& tracks) {
     const std::size_t rows = tracks.z0.size();
     const std::size_t padded = rows + sum_overrun;
-    SplitSummary* const summary = split_summary.take(exec, 1).data();
-    Kokkos::deep_copy(exec, View<int*>(&summary->candidates, sizeof(SplitSummary) / sizeof(int)), 0);
+    Tally* const tally = tallies.take(exec, 1).data();
+    Kokkos::deep_copy(exec, View<int*>(&tally->cluster_slots, sizeof(Tally) / sizeof(int)), 0);
     return {parameters,
             tracks,
             {member_z.take(exec, padded).data(), member_weight.take(exec, padded).data(),
              member_pt2.take(exec, padded).data(), member_row.take(exec, padded).data()},
             clusters.take(exec, rows).data(),
-            cluster_counts.take(exec, tracks.events.size()).data(),
+            cluster_lists.take(exec, tracks.events.size()).data(),
             candidates.take(exec, rows / 2).data(),  // a candidate has at least two tracks
-            summary};
+            tally};
   }
 
   Vertices take_vertices(const Exec& exec, const View<int*>& events, int count, int tracks) {

@@ -27,9 +27,9 @@ struct RankEvent {
     const int event = team.league_rank();
     const int begin = batch.tracks.events(event);
     const Cluster* const clusters = batch.clusters_of(event);
-    const auto space = memory.carve<RankSpace>(begin, batch.cluster_counts[event]);
+    const auto space = memory.carve<RankSpace>(begin, batch.cluster_lists[event].count);
 
-    const int count = compact(team, batch.cluster_counts[event], space.reported,
+    const int count = compact(team, batch.cluster_lists[event].count, space.reported,
                               [&](int number) { return clusters[number].size >= batch.parameters.min_tracks; });
     const auto reported = [&](int k) -> const Cluster& { return clusters[space.reported[k]]; };
     for_each(team, count, [&](int k) { space.keys[k] = -reported(k).sum_pt2; });
@@ -73,7 +73,7 @@ VertexCount count_vertices(const Exec& exec, const Batch& batch, const View<int*
   Kokkos::parallel_reduce(
       "kreco::vertices::count_vertices", Range(exec, 0, events),
       KOKKOS_LAMBDA(int event, int& most) {
-        const int clusters = batch.cluster_counts[event];
+        const int clusters = batch.cluster_lists[event].count;
         int reported = 0;
         for (int number = 0; number < clusters; ++number) {
           reported += static_cast<int>(batch.clusters_of(event)[number].size >= batch.parameters.min_tracks);

@@ -54,7 +54,8 @@ struct SplitCluster {
     for_each(team, low_size < whole.size ? 2 : 1, [&](int half) {
       const bool is_low = half == 0;
       // Ranking orders the clusters, so the slot that a new one gets does not matter.
-      const int slot = is_low ? candidate.cluster : Kokkos::atomic_fetch_add(&batch.cluster_counts[candidate.event], 1);
+      const int slot =
+          is_low ? candidate.cluster : Kokkos::atomic_fetch_add(&batch.cluster_lists[candidate.event].count, 1);
       clusters[slot] = fit(batch.members, is_low ? whole.begin : whole.begin + low_size,
                            is_low ? low_size : whole.size - low_size, chi2_cut);
     });
@@ -89,8 +90,9 @@ struct SplitCluster {
 }  // namespace
 
 void split(const Exec& exec, TeamKernel& kernel, const Batch& batch) {
-  const SplitSummary summary = read_back(exec, batch.split_summary);
-  kernel.launch_on_segments<SplitSpace>(exec, summary.candidates, summary.largest, batch.rows(), SplitCluster{batch});
+  const Tally tally = read_back(exec, batch.tally);
+  kernel.launch_on_segments<SplitSpace>(exec, tally.candidates, tally.largest_candidate, batch.rows(),
+                                        SplitCluster{batch});
 }
 
 }  // namespace kreco::vertices

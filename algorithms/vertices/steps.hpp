@@ -15,24 +15,32 @@ struct SplitCandidate {
   int cluster;
 };
 
-struct SplitSummary {
+/// What the teams of the first step count together.
+struct Tally {
+  int cluster_slots;
   int candidates;
-  int largest;
+  int largest_candidate;
 };
 
-/// An event has at most as many members, and as many clusters, as rows. So its rows' offset serves for those too.
+/// An event's share of Batch::clusters.
+struct ClusterList {
+  int first;
+  int count;
+};
+
+/// An event has at most as many members as rows, so its rows' offset serves for its members too.
 struct Batch {
   Parameters parameters;
   Tracks tracks;
   Members members;
   Cluster* clusters;
-  int* cluster_counts;  ///< by event
+  ClusterList* cluster_lists;  ///< by event
   SplitCandidate* candidates;
-  SplitSummary* split_summary;
+  Tally* tally;
 
   [[nodiscard]] KRECO_INLINE int events() const { return tracks.events.extent_int(0) - 1; }
   [[nodiscard]] KRECO_INLINE int rows() const { return tracks.z0.extent_int(0); }
-  [[nodiscard]] KRECO_INLINE Cluster* clusters_of(int event) const { return clusters + tracks.events(event); }
+  [[nodiscard]] KRECO_INLINE Cluster* clusters_of(int event) const { return clusters + cluster_lists[event].first; }
 
   /// Orders two rows whose z is the same.
   [[nodiscard]] KRECO_INLINE bool breaks_tie(int row, int other) const {

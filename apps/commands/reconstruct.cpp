@@ -53,7 +53,7 @@ void protect_sources(const Job& job, const ReconstructOptions& options) {
 /// A lone thread is fastest on batches that stay in its cache. More threads need more events to share out evenly.
 std::size_t automatic_batch_rows(const Machine& machine) {
   if (!machine.is_host) return 1'000'000;
-  return machine.threads == 1 ? 12'000 : std::min(200'000, 50'000 * machine.threads);
+  return machine.threads == 1 ? 12'000 : std::min(200'000, 25'000 * machine.threads);
 }
 
 JsonObject make_report(const Algorithm& algorithm, const Stage& stage, const Machine& machine, const Totals& totals,
