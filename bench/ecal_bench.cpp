@@ -27,7 +27,10 @@ ecal::Conditions with_own_pulses(ecal::Conditions conditions) {
 
 void ecal(benchmark::State& state, const EcalSettings& settings, ecal::TimeMethod time_method) {
   const simulation::EcalSimulator simulator(settings, {}, 1);
-  const ecal::Digis digis = reference::to_device(simulator.frames(1));
+  // About 45,000 frames, as in the app's batches for two threads.
+  std::vector<simulation::SimulatedFrame> frames;
+  for (int event = 0; event < 3; ++event) std::ranges::copy(simulator.frames(event), std::back_inserter(frames));
+  const ecal::Digis digis = reference::to_device(frames);
   ecal::Reconstructor reconstructor({.time_method = time_method}, with_own_pulses(simulator.conditions()));
   const Exec exec;
   measure(state, digis.channel.size(), [&] {

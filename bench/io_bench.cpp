@@ -45,8 +45,9 @@ std::vector<io::Table> batches_of(const std::string& table, const Folder& folder
   const auto simulator =
       is_ecal ? simulation::make_ecal_simulator(config, 1) : simulation::make_vertex_simulator(config, 1);
   std::vector<io::Table> simulated = simulator->conditions_tables();
-  for (int event = 0; event < (is_ecal ? 40 : 220); ++event)
+  for (int event = 0; event < (is_ecal ? 40 : 220); ++event) {
     simulated.push_back(std::move(simulator->event_tables(event)[0]));
+  }
   write_dataset(folder.path / "simulated", simulated);
 
   const auto input = io::open_dataset(folder.path / "simulated");

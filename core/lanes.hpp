@@ -191,8 +191,9 @@ KRECO_INLINE auto gather(const ValueOf& value_of) {
 /// The pack at `first` of an array that has no margin. Lanes beyond its end repeat the last element.
 template <class T>
 KRECO_INLINE auto load_within(const T* values, int first, int size) {
-  if (first + lane_count <= size) [[likely]]
+  if (first + lane_count <= size) [[likely]] {
     return load(values + first);
+  }
   return gather([&](int lane) { return values[min(first + lane, size - 1)]; });
 }
 

@@ -82,8 +82,9 @@ class RadixSort {
     const float scale = to_float((1 << 2 * digit_bits_) - 2) / range;
     if (!is_finite(range) || !is_finite(scale)) return false;
     const int shift = item_bits_;
-    for (int item = 0; item < count; ++item)
+    for (int item = 0; item < count; ++item) {
       entries_[item] = static_cast<int>((values[item] - least) * scale) << shift | item;
+    }
     return true;
   }
 

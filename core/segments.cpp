@@ -23,8 +23,9 @@ int largest_segment(const Exec& exec, const std::string& label, const Offsets& o
         },
         Kokkos::Max<int>(largest));
   }
-  if (largest == invalid)
+  if (largest == invalid) {
     throw InputError("event offsets must rise from 0 to the number of rows, " + std::to_string(rows));
+  }
   return largest;
 }
 

@@ -48,8 +48,9 @@ class TeamKernel {
   template <class Space, class Body>
   void launch_on_segments(const Exec& exec, int teams, int largest, int rows, const Body& body) {
     SegmentMemory memory{nullptr, largest, nullptr, 0};
-    while (Arena::measure<Space>(memory.capacity) > segment_scratch_limit() && memory.capacity > 1)
+    while (Arena::measure<Space>(memory.capacity) > segment_scratch_limit() && memory.capacity > 1) {
       memory.capacity /= 2;
+    }
     const std::size_t bytes = Arena::measure<Space>(memory.capacity);
     if (memory.capacity < largest) {
       // A larger segment needs no more bytes a row than this one.

@@ -115,8 +115,9 @@ Validation validate_ecal(const io::DatasetReader& truth, const io::DatasetReader
   hits.expect_end(truth.location("truth"));
   Validation validation = summarise(bands);
   validation.figures.emplace_back("frames_without_rechit", unmatched);
-  if (unmatched > 0)
+  if (unmatched > 0) {
     validation.text += fmt::format("  {} more frames have no rechit: masked, skipped or missing\n", unmatched);
+  }
   return validation;
 }
 

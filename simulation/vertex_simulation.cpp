@@ -58,8 +58,9 @@ Collisions simulate_collisions(const CollisionSettings& settings, std::uint64_t 
     collide(random.poisson(settings.heavy_ion_tracks), soft_pt);
   } else {
     collide(random.poisson(60), hard_pt);
-    for (int left = random.poisson(settings.pileup); left > 0; --left)
+    for (int left = random.poisson(settings.pileup); left > 0; --left) {
       collide(static_cast<int>(random.exponential(25)), soft_pt);
+    }
   }
   for (int unrelated = random.poisson(0.02 * static_cast<double>(collisions.tracks.size())); unrelated > 0;
        --unrelated) {

@@ -99,8 +99,9 @@ void check(const Conditions& conditions) {
                   [](const Row& row, const PulseCovariance& entry) { row.finite("cov", entry.cov); });
   const Ids correlations = check_table("noise_correlations", conditions.noise_correlations,
                                        [](const Row& row, const NoiseCorrelation& entry) {
-                                         for (int range = 0; range < range_count; ++range)
+                                         for (int range = 0; range < range_count; ++range) {
                                            row.finite(correlation_columns[range], entry.by_range[range]);
+                                         }
                                        });
 
   Ids channels;

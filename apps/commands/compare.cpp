@@ -23,8 +23,9 @@ struct Tolerance {
 
   [[nodiscard]] bool is_valid() const { return absolute >= 0 && relative >= 0; }
   [[nodiscard]] bool allows(double expected, double actual) const {
-    if (!std::isfinite(expected) || !std::isfinite(actual))
+    if (!std::isfinite(expected) || !std::isfinite(actual)) {
       return std::isnan(expected) ? std::isnan(actual) : expected == actual;
+    }
     return std::abs(actual - expected) <= absolute + relative * std::abs(expected);
   }
 };
@@ -60,8 +61,9 @@ class Tolerances {
   void refuse_unknown(const std::vector<io::Schema>& tables) const {
     std::vector<std::string> names;
     for (const io::Schema& table : tables) {
-      for (const io::Field& field : table.fields)
+      for (const io::Field& field : table.fields) {
         names.insert(names.end(), {field.name, table.name + "." + field.name});
+      }
     }
     for (const auto& [name, tolerance] : by_name_) {
       if (std::ranges::count(names, name) > 0) continue;
@@ -97,8 +99,9 @@ class Comparison {
     }
     if (names.empty()) throw InputError("neither dataset has a table");
     std::vector<io::Schema> expected_tables;
-    for (const std::string& name : expected_->tables())
+    for (const std::string& name : expected_->tables()) {
       expected_tables.push_back(expected_->describe(usual_schema(name)));
+    }
     tolerances_.refuse_unknown(expected_tables);
 
     for (const std::string& name : names) {
@@ -167,14 +170,16 @@ class Comparison {
       actual.resize(0);
       expected_rows += expected_reader->read(expected, expected_schema.rows_per_step());
       actual_rows += actual_reader->read(actual, expected_schema.rows_per_step());
-      for (std::size_t index = 0; index < mismatches.size(); ++index)
+      for (std::size_t index = 0; index < mismatches.size(); ++index) {
         compare_column(expected, actual, index, first_row, mismatches[index]);
+      }
     } while (expected.rows() + actual.rows() > 0);
 
     rows_ += expected_rows;
     const std::string& table = expected_schema.name;
-    if (expected_rows != actual_rows)
+    if (expected_rows != actual_rows) {
       differ(fmt::format("{}: {} against {}", table, count_of(expected_rows, "row"), actual_rows));
+    }
     for (std::size_t index = 0; index < mismatches.size(); ++index) {
       const Mismatches& found = mismatches[index];
       if (found.count == 0) continue;

@@ -19,8 +19,9 @@ void info() {
   line("level 0 scratch", fmt::format("{} bytes a team", fmt::group_digits(machine.level_0_scratch)));
   line("level 1 scratch", fmt::format("{} bytes a team", fmt::group_digits(machine.level_1_scratch)));
   line("formats", io::hdf5_is_built() ? "CSV, HDF5" : "CSV");
-  for (const Algorithm& algorithm : suite())
+  for (const Algorithm& algorithm : suite()) {
     line(algorithm.name + " kernels", fmt::format("{}", fmt::join(algorithm.kernels, ", ")));
+  }
 }
 
 }  // namespace kreco::apps

@@ -48,8 +48,11 @@ void Config::load(const fs::path& file) {
     throw InputError(file.string() + ": cannot read this configuration: " + std::generic_category().message(errno));
   }
   text.resize(stream.gcount());
-  if (text.size() > largest)
+  if (text.size() > largest) {
     throw InputError(file.string() + ": a configuration is YAML of at most 1 MiB (data goes after --input)");
+  }
+  // yaml-cpp knows no old Mac line ends, and would take the whole file for its first comment.
+  if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
   YamlEntries entries = parse_yaml(text, file.string());
   for (auto& [key, value] : entries) value.folder = file.parent_path();
   merge(entries);

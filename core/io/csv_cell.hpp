@@ -27,8 +27,12 @@ T parse_cell(const CsvFile& file, std::size_t column, const std::string& cell) {
   const auto refuse = [&](const std::string& complaint) {
     return InputError(fmt::format("{}, column {}: {}", file.where(), file.header()[column], complaint));
   };
-  if (cell.empty())
+  if (cell.empty()) {
     throw refuse(std::is_integral_v<T> ? "the cell is empty" : "the cell is empty (write nan for no value)");
+  }
+  if (file.has_decimal_points() && cell.find(',') != std::string::npos) {
+    throw refuse(quote(cell) + " has a comma, but other numbers have a decimal point");
+  }
   const std::string text = normalise(cell, file.separator());
   if (std::is_integral_v<T> && file.separator() != ',' && text.ends_with(".000") && text != "0.000") {
     throw refuse(quote(cell) + " may have decimals or a thousands separator. Write it with neither");

@@ -183,6 +183,11 @@ void CsvFile::find_header() {
     throw InputError(path_.string() +
                      ": there is no header with the names of the columns (a line that starts with # is a comment)");
   }
+  for (const std::string& line : std::span(lines).subspan(header + 1)) {
+    for (const std::string& cell : split(line, separator_)) {
+      if (cell.find('.') != absent && parse_number<double>(cell)) has_decimal_points_ = true;
+    }
+  }
   rewind();
   for (std::size_t line = 0; line <= header; ++line) next_row();
   header_ = std::move(names);
@@ -195,7 +200,8 @@ std::vector<std::string> CsvFile::cells(std::string_view row) const {
     return std::ranges::all_of(std::span(texts).subspan(std::min(from, texts.size())), &std::string::empty);
   };
   if (!tail_is_empty(cells, header_.size()) || !tail_is_empty(header_, cells.size())) {
-    throw InputError(fmt::format("{}: {} cells, but the header has {}", where(), cells.size(), header_.size()));
+    throw InputError(
+        fmt::format("{}: the header has {} cells, and this row {}", where(), header_.size(), cells.size()));
   }
   cells.resize(header_.size());
   return cells;

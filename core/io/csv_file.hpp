@@ -21,6 +21,8 @@ class CsvFile {
   /// In lower case. A column may have no name.
   [[nodiscard]] const std::vector<std::string>& header() const { return header_; }
   [[nodiscard]] char separator() const { return separator_; }
+  /// Whether a number in the first rows has a decimal point. A comma in another is then suspect.
+  [[nodiscard]] bool has_decimal_points() const { return has_decimal_points_; }
 
   /// The next row's text, valid until the next call. Blank lines and comments are not rows.
   std::optional<std::string_view> next_row();
@@ -44,6 +46,7 @@ class CsvFile {
   std::string_view unread_;
   char line_end_ = '\n';
   char separator_ = ',';
+  bool has_decimal_points_ = false;
   std::vector<std::string> header_;
   std::size_t line_ = 0;
   std::size_t row_ = 0;

@@ -46,8 +46,9 @@ class CsvTableReader : public TableReader {
           absent.push_back(index);
           break;
         }
-        if (std::ranges::count(header, name) > 1)
+        if (std::ranges::count(header, name) > 1) {
           throw InputError(path.string() + ": column " + name + " appears twice");
+        }
         targets_[column - header.begin()] = {true, field.type, index, entry * field.row_bytes() / field.width,
                                              field.row_bytes()};
       }

@@ -177,8 +177,9 @@ std::string read_text_attribute(hid_t file, const char* name) {
   const Handle attribute = open_scalar_attribute(file, name);
   const Handle type(H5Aget_type(attribute));
   char* text = nullptr;
-  if (H5Tis_variable_str(type) <= 0 || H5Aread(attribute, type, static_cast<void*>(&text)) < 0 || text == nullptr)
+  if (H5Tis_variable_str(type) <= 0 || H5Aread(attribute, type, static_cast<void*>(&text)) < 0 || text == nullptr) {
     return "";
+  }
   const std::unique_ptr<void, herr_t (*)(void*)> owner(text, H5free_memory);
   return text;
 }

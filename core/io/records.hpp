@@ -52,8 +52,9 @@ class RecordLayout {
     for (std::size_t field = 0; field < addresses_.size(); ++field) {
       const std::size_t size = schema_.fields[field].row_bytes();
       const std::byte* const values = table.bytes(field, first);
-      for (std::size_t row = 0; row < count; ++row)
+      for (std::size_t row = 0; row < count; ++row) {
         std::memcpy(addresses_[field](records[row]), values + row * size, size);
+      }
     }
     return records;
   }

@@ -40,8 +40,9 @@ class Flattener {
       const std::string& name = member.first.Scalar();
       std::string inner = key.empty() ? key : key + ".";
       inner += name;
-      if (!names.insert(name).second)
+      if (!names.insert(name).second) {
         throw InputError(origin(member.first.Mark()) + ": " + quote(inner) + " is given twice");
+      }
       if (name != "<<") add(inner, member.second, member.first.Mark(), depth + 1);
     }
   }
@@ -77,8 +78,9 @@ YamlEntries parse_yaml(const std::string& text, const std::string& source, const
     for (const YAML::Node& document : YAML::LoadAll(text)) {
       if (!document.IsNull()) documents.push_back(document);
     }
-    if (documents.size() > 1)
+    if (documents.size() > 1) {
       throw InputError(flattener.origin(documents[1].Mark()) + ": a second YAML document begins");
+    }
     const YAML::Node root = documents.empty() ? YAML::Node() : documents[0];
     flattener.add(key, root, root.Mark(), 0);
   } catch (const YAML::Exception& error) {

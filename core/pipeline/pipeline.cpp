@@ -31,8 +31,9 @@ void process(Stage& stage, const std::string& location, Slot& slot, Totals& tota
     throw error.in(location, slot.batch.first_row);
   }
   totals.compute_seconds += stopwatch.seconds();
-  for (std::size_t table = 0; table < slot.results.size(); ++table)
+  for (std::size_t table = 0; table < slot.results.size(); ++table) {
     totals.output_rows[table] += slot.results[table].rows();
+  }
 }
 
 /// Handing batches from core to core has its price, so it does not pay where the files take nearly all the time.

@@ -11,10 +11,10 @@
 #include "kreco/reference/ecal_reference.hpp"
 #include "kreco/tests/support/launches.hpp"
 
-namespace kreco::testing {
+namespace kreco::ecal {
 namespace {
 
-using namespace ecal;
+using namespace testing;
 using Catch::Matchers::ContainsSubstring;
 using Catch::Matchers::StartsWith;
 using reference::to_device;
@@ -89,8 +89,9 @@ void check_against_reference(const Parameters& parameters, const Sample& sample)
     const bool crowded = std::ranges::count(expected.bx_amplitude, 0.0) <= 1;
     compare("amplitude", hit[in_time], expected.amplitude, adc, 10);
     compare("energy", hit[energy], expected.energy, adc * gev_per_adc(channel, parameters), 10);
-    for (int p = 0; p < pulse_count && slack == 1; ++p)
+    for (int p = 0; p < pulse_count && slack == 1; ++p) {
       compare("pulses", hit[p], expected.bx_amplitude[p], (crowded ? 50 : 5) * adc, 30);
+    }
     compare("chi2", hit[chi2], expected.chi2, slack * (0.01 + 2e-3 * expected.chi2), 30);
     compare("time", hit[time], expected.time, 0.02 + 2e-3 * std::max(expected.time_error, 0.0), HUGE_VAL);
     compare("time_error", hit[time_error], expected.time_error, 0.005 + 5e-3 * std::max(expected.time_error, 0.0),
@@ -140,8 +141,9 @@ TEST_CASE("A frame's bits depend on no other frame", "[ecal]") {
   std::vector<Hit> reversed = run({}, sample.conditions, sample.frames);
   std::ranges::reverse(reversed);
   CHECK(reversed == hits);
-  for (std::size_t row = 0; row < 20; ++row)
+  for (std::size_t row = 0; row < 20; ++row) {
     CHECK(run({}, sample.conditions, {sample.frames[row]})[0] == hits[hits.size() - 1 - row]);
+  }
 }
 
 TEST_CASE("Rechits have the same bits for any team and scratch level", "[ecal][teams]") {
@@ -202,4 +204,4 @@ TEST_CASE("The same frames again allocate nothing, and more frames launch no mor
 }
 
 }  // namespace
-}  // namespace kreco::testing
+}  // namespace kreco::ecal

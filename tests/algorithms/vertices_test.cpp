@@ -10,10 +10,10 @@
 #include "kreco/tests/support/launches.hpp"
 #include "kreco/vertices/finder.hpp"
 
-namespace kreco::testing {
+namespace kreco::vertices {
 namespace {
 
-using namespace vertices;
+using namespace testing;
 using Catch::Matchers::ContainsSubstring;
 using Catch::Matchers::StartsWith;
 using reference::simulate_tracks;
@@ -126,9 +126,10 @@ TEST_CASE("Random parameters on rounded and broken tracks agree with the referen
     for (SimulatedTrack& track : events[0]) track.z0 = std::round(track.z0 * 128) / 128;
     for (SimulatedTrack& track : events[2]) {
       const std::array values{std::nanf(""), HUGE_VALF, -HUGE_VALF, 0.0f, -1.0f, 2000.0f};
-      if (random.chance(0.1))
+      if (random.chance(0.1)) {
         track.*std::array{&SimulatedTrack::z0, &SimulatedTrack::z0_error, &SimulatedTrack::pt}[whole(0, 2)] =
             values[whole(0, 5)];
+      }
     }
     vertices += check_against_reference(parameters, events);
   }
@@ -209,10 +210,11 @@ TEST_CASE("The same events again allocate nothing, and more events launch no mor
   CHECK(watch([&] { finder.run(Exec(), tracks); }).allocations > 0);
   const Activity again = watch([&] { finder.run(Exec(), tracks); });
   CHECK(again.allocations == 0);
-  for (const std::string& label : again.kernels)
+  for (const std::string& label : again.kernels) {
     CHECK_THAT(label, StartsWith("kreco::vertices::") || StartsWith("Kokkos::"));
+  }
   CHECK(watch([&] { finder.run(Exec(), few); }).kernels == again.kernels);
 }
 
 }  // namespace
-}  // namespace kreco::testing
+}  // namespace kreco::vertices

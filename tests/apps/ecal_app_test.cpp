@@ -23,8 +23,9 @@ TEST_CASE("kreco-ecal gives CMSSW's rechits on the edge cases", "[ecal_app]") {
   CHECK_THAT(outcome.error, ContainsSubstring("frames of unknown channels"));
 
   io::Schema schema{"rechits", {io::event_field()}};
-  for (const char* name : {"channel", "flags", "amplitude", "chi2", "time", "time_error"})
+  for (const char* name : {"channel", "flags", "amplitude", "chi2", "time", "time_error"}) {
     schema.fields.push_back({name, io::Type::float64});
+  }
   schema.fields.push_back({"bx_amplitude", io::Type::float64, 10});
   const io::Table expected = io::open_dataset(sandbox / "case/expected")->read_all(schema);
   const io::Table got = io::open_dataset(sandbox / "out")->read_all(schema);
@@ -34,8 +35,9 @@ TEST_CASE("kreco-ecal gives CMSSW's rechits on the edge cases", "[ecal_app]") {
     const auto wanted = [&](const char* name) { return expected.column<double>(name)[row]; };
     const auto miss = [&](const char* name) { return std::abs(got.column<double>(name)[row] - wanted(name)); };
     double largest = 0;
-    for (const double a : expected.column<double>("bx_amplitude").subspan(10 * row, 10))
+    for (const double a : expected.column<double>("bx_amplitude").subspan(10 * row, 10)) {
       largest = std::max(largest, std::abs(a));
+    }
     // Frames unlike any sum of pulses lead to systems that are singular in single precision.
     const double slack = wanted("chi2") > 1000 ? 30 : 1;
     const double error = std::max(wanted("time_error"), 0.0);

@@ -49,17 +49,19 @@ TEST_CASE("Threads, teams, batches and formats change no bit", "[vertices_app]")
   sandbox.succeed(
       "kreco-vertices --input in --output many --kokkos-num-threads=3 --set launch.batch_events=5 --set "
       "launch.team_size=3 --report report.json");
-  for (const std::string table : {"/vertices.csv", "/track_vertex.csv"})
+  for (const std::string table : {"/vertices.csv", "/track_vertex.csv"}) {
     CHECK(sandbox.read("one" + table) == sandbox.read("many" + table));
+  }
   const std::string report = sandbox.read("report.json");
   CHECK(figure(report, "events") == 12);
   CHECK(figure(report, "batches") == 3);
   CHECK(figure(report, "threads") == 3);
   CHECK(figure(report, "team_size") == 3);
   CHECK(figure(report, "compute_seconds") < figure(report, "total_seconds"));
-  if (io::hdf5_is_built())
+  if (io::hdf5_is_built()) {
     sandbox.succeed(
         "kreco convert in in.h5 && kreco-vertices --input in.h5 --output out.h5 && kreco compare one out.h5");
+  }
 }
 
 TEST_CASE("Paths in a file start from that file, and the output records the configuration", "[vertices_app]") {
@@ -102,8 +104,9 @@ TEST_CASE("Bad usage is refused in one line", "[vertices_app]") {
   sandbox.refuse(app + "--set eps", "KEY=VALUE");
   sandbox.refuse(app + "--set vertices.esp=1", "The nearest valid key is vertices.eps");
   sandbox.refuse(app + "--set launch.kernels.spilt.team_size=1", "launch.kernels.split.team_size");
-  for (const std::string size : {"0", "2048"})
+  for (const std::string size : {"0", "2048"}) {
     sandbox.refuse("kreco-vertices --input in --output out --set launch.team_size=" + size, "launch.team_size");
+  }
   CHECK_THAT(sandbox.succeed("kreco-vertices --help"), ContainsSubstring("--conditions"));
   CHECK_THAT(sandbox.succeed("kreco-vertices --version"), ContainsSubstring("kreco-vertices 0."));
 }

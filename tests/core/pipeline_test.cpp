@@ -29,8 +29,9 @@ class Counter : public Stage {
   void process(io::EventBatch& batch, std::vector<io::Table>& results) override {
     constexpr std::uint64_t unlucky = 13;
     const auto events = batch.table.column<std::uint64_t>("event");
-    if (const auto row = std::ranges::find(events, unlucky); row != events.end())
+    if (const auto row = std::ranges::find(events, unlucky); row != events.end()) {
       throw RowError("rows", row - events.begin(), "event", "unlucky");
+    }
     batches.emplace_back(batch.events(), batch.table.rows());
     results[0].resize(batch.events());
     for (std::size_t event = 0; event < batch.events(); ++event) {

@@ -126,8 +126,9 @@ TEST_CASE("Teams sort and group as one thread does", "[core][teams]") {
     // Runs of labels, with label 3 unused and label 6 for the unwanted.
     constexpr int groups = 6;
     std::vector<float> labels;
-    while (std::ssize(labels) < count)
+    while (std::ssize(labels) < count) {
       labels.insert(labels.end(), random() % 20, std::array{0.f, 1.f, 2.f, 4.f, 5.f, 6.f}[random() % 6]);
+    }
     labels.resize(count);
     check_sort(labels, team_size);
 
@@ -194,8 +195,9 @@ TEST_CASE("Ids are found whether they are dense or sparse", "[core]") {
 TEST_CASE("Launch settings that cannot run are refused with their range", "[core]") {
   const auto make = [](const LaunchSettings& launch) { return TeamKernel("test", "fit", launch, 32).report(); };
   const std::string range = largest_team() == 1 ? "1" : "from 1 to " + std::to_string(largest_team());
-  for (const int size : {0, 2048})
+  for (const int size : {0, 2048}) {
     CHECK_THROWS_WITH(make(teams_of(size)), ContainsSubstring("launch.team_size must be auto or " + range));
+  }
   LaunchSettings launch = teams_of(2048);
   KernelSettings& own = launch.kernels["fit"];
   own.team_size.value = 1;

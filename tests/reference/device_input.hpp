@@ -37,8 +37,9 @@ using TrackEvents = std::vector<std::vector<simulation::SimulatedTrack>>;
 
 inline TrackEvents simulate_tracks(const simulation::CollisionSettings& settings, int events, std::uint64_t seed = 1) {
   TrackEvents all(events);
-  for (int event = 0; event < events; ++event)
+  for (int event = 0; event < events; ++event) {
     all[event] = simulation::simulate_collisions(settings, seed, event).tracks;
+  }
   return all;
 }
 

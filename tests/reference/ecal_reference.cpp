@@ -41,8 +41,9 @@ Vector minimise(const Matrix& gram, const Vector& projection, const std::vector<
   std::ranges::copy_if(allowed, std::back_inserter(free), [&](int p) { return a[p] > 0; });
   for (int step = 0; step < 500; ++step) {
     Vector target = Vector::Zero();
-    if (!free.empty())
+    if (!free.empty()) {
       target(free) = Eigen::MatrixXd(gram(free, free)).llt().solve(Eigen::VectorXd(projection(free))).eval();
+    }
     const auto reach = [&](int p) { return target[p] > 0 ? HUGE_VAL : a[p] / (a[p] - target[p]); };
     if (const auto blocking = std::ranges::min_element(free, {}, reach);
         blocking != free.end() && target[*blocking] <= 0) {

@@ -137,8 +137,9 @@ struct Cluster {
 
 /// The two halves, or the cluster as it is.
 std::vector<Tracks> split(const Parameters& cut, const Cluster& cluster) {
-  if (cluster.ndof() < cut.split_min_ndof || cluster.chi2 < double{cut.split_chi2_per_ndof} * cluster.ndof())
+  if (cluster.ndof() < cut.split_min_ndof || cluster.chi2 < double{cut.split_chi2_per_ndof} * cluster.ndof()) {
     return {cluster.tracks};
+  }
   const auto divide = [&](const auto& is_low) {
     std::vector<Tracks> halves(2);
     for (const Track& track : cluster.tracks) halves[is_low(track.z) ? 0 : 1].push_back(track);

@@ -61,7 +61,7 @@ TEST_CASE("Keys override defaults, and --set overrides keys", "[config]") {
 
 TEST_CASE("The effective configuration loads as the same settings, with paths kept as text", "[config]") {
   const Sandbox sandbox;
-  sandbox.write("deep/c.yaml", "input: \"a: #b\\n[c]\"\nfit: {radius: 0.123456789}");
+  sandbox.write("deep/c.yaml", "# old line ends\rinput: \"a: #b\\n[c]\"\rfit: {radius: 0.123456789}");
   io::Config config;
   config.load(sandbox / "deep/c.yaml");
   const Settings settings = read(config);
@@ -105,8 +105,9 @@ launch:
     const LaunchSettings launch = io::read_launch(config, backend, {"fit"}, {"fit", "rank", "sort"});
     config.refuse_unknown_keys({});
     std::vector<int> sizes;
-    for (const char* name : {"fit", "rank", "sort"})
+    for (const char* name : {"fit", "rank", "sort"}) {
       sizes.push_back(launch.for_kernel(name).team_size.value.value_or(0));
+    }
     return sizes;
   };
   CHECK(team_sizes("openmp") == std::vector{3, 0, 2});

@@ -162,9 +162,10 @@ TEST_CASE("Bad CSV is refused with its place", "[dataset]") {
       {header + "1,,3,4\n", "column z: the cell is empty"},
       {header + "#N/A,2,3,4\n", "column event: '#N/A' is not"},
       {"# " + header + "1,2,3,4\n", "there is no header"},
-      {header + "1,2,3\n", "3 cells, but the header has 4"},
-      {header + "1,2,5,3,4\n", "5 cells, but the header has 4"},
+      {header + "1,2,3\n", "the header has 4 cells, and this row 3"},
+      {header + "1,2,5,3,4\n", "the header has 4 cells, and this row 5"},
       {header + "1,\"2,3,4\n1,2,3,4\n", "line 2: a quote is never closed"},
+      {"event;z;gain_0;gain_1\n1;2.5;3;4\n1;1,250;3;4\n", "row 2 (line 3), column z: '1,250' has a comma"},
       {"event;z;gain_0;gain_1\n1.000;2;3;4\n", "thousands separator"},
       {"\xFF\xFE"
        "e",
