@@ -9,27 +9,27 @@
 namespace kreco::apps {
 namespace {
 
-struct Job {
+struct Campaign {
   int events = 100;
   std::uint64_t seed = 1;
   std::unique_ptr<simulation::Simulator> simulator;
 };
 
-Job read_job(const Algorithm& algorithm, io::Config& config) {
+Campaign read_campaign(const Algorithm& algorithm, io::Config& config) {
   // The file may be the app's own, whose paths and launch settings mean nothing here.
   std::vector<std::string> foreign{"input", "conditions", "output", "launch"};
   for (const char* parent : {"", "simulation."}) {
     for (std::string& section : sections_of_others(algorithm.name, parent)) foreign.push_back(std::move(section));
   }
   try {
-    Job job;
-    config.read("simulation.events", job.events);
-    config.read("simulation.seed", job.seed);
-    require_at_least("simulation.events", job.events, 1);
-    job.simulator = algorithm.make_simulator(config, job.seed);
+    Campaign campaign;
+    config.read("simulation.events", campaign.events);
+    config.read("simulation.seed", campaign.seed);
+    require_at_least("simulation.events", campaign.events, 1);
+    campaign.simulator = algorithm.make_simulator(config, campaign.seed);
     algorithm.make_stage()->configure(config);
     config.refuse_unknown_keys(foreign);
-    return job;
+    return campaign;
   } catch (const ParameterError& error) {
     throw config.locate(error);
   }
@@ -42,25 +42,25 @@ void simulate(const Algorithm& algorithm, const SimulateOptions& options) {
   io::Config config = options.config.load();
   config.set_flag("simulation.events", options.events);
   config.set_flag("simulation.seed", options.seed);
-  const Job job = read_job(algorithm, config);
+  const Campaign campaign = read_campaign(algorithm, config);
 
   io::refuse_overwrite(options.output, options.config.file, "configuration");
   catch_interrupts();
   const auto output = io::create_dataset(options.output);
-  for (const io::Table& table : job.simulator->conditions_tables()) output->append(table);
+  for (const io::Table& table : campaign.simulator->conditions_tables()) output->append(table);
   std::size_t items = 0;
   {
     ProgressLine progress;
-    for (int done = 0; done < job.events; ++done) {
-      const std::vector<io::Table> tables = job.simulator->event_tables(done + 1);
+    for (int done = 0; done < campaign.events; ++done) {
+      const std::vector<io::Table> tables = campaign.simulator->event_tables(done + 1);
       for (const io::Table& table : tables) output->append(table);
       items += tables.front().rows();
-      progress.show(fmt::format("{} of {}", fmt::group_digits(done + 1), count_of(job.events, "event")));
+      progress.show(fmt::format("{} of {}", fmt::group_digits(done + 1), count_of(campaign.events, "event")));
       stop_if_interrupted();
     }
   }
   commit(*output, options.output, {version(), "host", config.effective()});
-  fmt::print("Simulated {} ({}) into {} in {}\n", count_of(job.events, "event"), count_of(items, algorithm.item),
+  fmt::print("Simulated {} ({}) into {} in {}\n", count_of(campaign.events, "event"), count_of(items, algorithm.item),
              options.output.string(), duration_text(stopwatch.seconds()));
 }
 

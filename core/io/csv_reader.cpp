@@ -88,7 +88,10 @@ class CsvTableReader : public TableReader {
     const char* const end = next + text.size();
     const char separator = file_.separator();
     for (const Target& target : targets_) {
-      if (&target != targets_.data() && (next == end || *next++ != separator)) return false;
+      if (&target != targets_.data()) {
+        if (next == end || *next != separator) return false;
+        ++next;
+      }
       next = !target.wanted ? skip_plain(next, end, separator) : with_type(target.type, [&]<class T>(T) {
         return parse_plain<T>(next, end, target.first + row * target.stride);
       });

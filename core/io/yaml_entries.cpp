@@ -32,7 +32,10 @@ class Flattener {
       throw InputError(fmt::format("{}: the YAML nests deeper than {} levels or has over {} values", origin(mark),
                                    deepest, most_values));
     }
-    if (!node.IsMap() || node.size() == 0) return add_value(key, node, mark);
+    if (!node.IsMap() || node.size() == 0) {
+      add_value(key, node, mark);
+      return;
+    }
     // What `<<` merges in comes first, so that the section's own keys override it.
     if (const YAML::Node merged = node["<<"]) add(key, merged, mark, depth + 1);
     std::set<std::string> names;
@@ -90,7 +93,7 @@ YamlEntries parse_yaml(const std::string& text, const std::string& source, const
 }
 
 std::string format_yaml(const std::vector<std::pair<std::string, YamlValue>>& entries) {
-  YAML::Node root(YAML::NodeType::Map);
+  const YAML::Node root(YAML::NodeType::Map);  // a handle: its copies change what it holds
   for (const auto& [key, value] : entries) {
     YAML::Node node = root;
     std::istringstream names(key);

@@ -145,7 +145,7 @@ class RatioMethod {
     for (int i = 0; i < n; ++i) {
       if (frame.gain[i] == 1) y_[i] = frame.adc[i] - pedestal;
     }
-    noise_at_peak_ = e_[std::max_element(y_.begin(), y_.end()) - y_.begin()];
+    noise_at_peak_ = e_[std::ranges::max_element(y_) - y_.begin()];
     for (int i = 0; i + 1 < n && channel.region == 0; ++i) {
       if (frame.gain[i + 1] > frame.gain[i]) y_[i] = v_[i] = 0;
     }
@@ -250,17 +250,17 @@ RecHit reconstruct(const Parameters& parameters, const Conditions& conditions, c
   const Samples samples(channel, frame);
   const auto first_with_gain = [&](int id) { return std::ranges::find(frame.gain, id) - frame.gain.begin(); };
 
+  const bool has_noise = samples.noise.minCoeff() > 0;
+
   RecHit hit;
   if (first_with_gain(0) < n) {
     hit.flags = flag::saturated;
     hit.bx_amplitude[in_time] =
         first_with_gain(0) == in_time ? parameters.saturated_amplitude : samples.signal[in_time];
-  } else if (samples.noise.minCoeff() == 0) {
-    hit.flags = flag::poor_reconstruction;
-  } else if (std::ranges::count(frame.gain, 1) < n && region.gain_switch_max_sample) {
+  } else if (has_noise && std::ranges::count(frame.gain, 1) < n && region.gain_switch_max_sample) {
     hit.bx_amplitude[in_time] =
         samples.signal[in_time] / with_id(conditions.pulse_shapes, channel.shape_id).shape[shape_peak];
-  } else if (const auto fit = multifit(parameters, conditions, channel, samples)) {
+  } else if (const auto fit = has_noise ? multifit(parameters, conditions, channel, samples) : std::nullopt) {
     std::ranges::copy(fit->amplitudes, hit.bx_amplitude.begin());
     hit.chi2 = fit->chi2;
   } else {
