@@ -26,6 +26,19 @@ std::string last_error() {
   return words.empty() ? "HDF5 gives no reason" : words.substr(0, words.find('\n'));
 }
 
+Handle file_access() {
+  // Streaming never returns to a chunk, yet the default cache would keep the index of them all and grow with the file.
+  constexpr std::size_t cache_bytes = std::size_t{128} << 10;
+  Handle access(H5Pcreate(H5P_FILE_ACCESS));
+  H5AC_cache_config_t cache{};
+  cache.version = H5AC__CURR_CACHE_CONFIG_VERSION;
+  H5Pget_mdc_config(access, &cache);
+  cache.set_initial_size = true;
+  cache.initial_size = cache.min_size = cache.max_size = cache_bytes;
+  H5Pset_mdc_config(access, &cache);
+  return access;
+}
+
 hid_t native_type(Type type) {
   const std::array natives{H5T_NATIVE_UINT8, H5T_NATIVE_UINT16, H5T_NATIVE_INT32, H5T_NATIVE_UINT32,
                            H5T_NATIVE_INT64, H5T_NATIVE_UINT64, H5T_NATIVE_FLOAT, H5T_NATIVE_DOUBLE};

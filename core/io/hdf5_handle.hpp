@@ -38,6 +38,9 @@ void start();
 /// The library's own words for its last failure.
 std::string last_error();
 
+/// The properties to open or create a file with.
+Handle file_access();
+
 hid_t native_type(Type type);
 
 /// Some rows of a column, in the file and in memory.

@@ -188,7 +188,7 @@ class Hdf5DatasetReader : public DatasetReader {
  public:
   explicit Hdf5DatasetReader(Path path) : path_(std::move(path)) {
     hdf5::start();
-    file_ = Handle(H5Fopen(path_.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT));
+    file_ = Handle(H5Fopen(path_.c_str(), H5F_ACC_RDONLY, hdf5::file_access()));
     if (!file_.valid()) throw InputError(path_.string() + ": cannot be read as HDF5: " + hdf5::last_error());
     int version = 0;
     if (H5Aread(open_scalar_attribute(file_, "format_version"), H5T_NATIVE_INT, &version) < 0) return;

@@ -20,7 +20,7 @@ class Hdf5DatasetWriter : public DatasetWriter {
     hdf5::start();
     const Handle properties(H5Pcreate(H5P_FILE_CREATE));
     H5Pset_obj_track_times(properties, false);
-    file_ = Handle(checked(H5Fcreate(staging_.path().c_str(), H5F_ACC_EXCL, properties, H5P_DEFAULT)));
+    file_ = Handle(checked(H5Fcreate(staging_.path().c_str(), H5F_ACC_EXCL, properties, hdf5::file_access())));
   }
 
   void append(const Table& table) override {
