@@ -41,6 +41,7 @@ io::Schema usual_schema(const std::string& table) {
     const auto stage = algorithm.make_stage();
     std::vector<io::Schema> tables = stage->outputs();
     tables.push_back(stage->input());
+    if (const auto companion = stage->companion()) tables.push_back(*companion);
     for (const io::Schema& known : tables) {
       if (known.name == table) usual.fields.insert(usual.fields.end(), known.fields.begin(), known.fields.end());
     }

@@ -49,6 +49,7 @@ inline constexpr int lane_count = 1;
 
 KRECO_INLINE Floats load(const float* first) { return *first; }
 KRECO_INLINE Ints load(const int* first) { return *first; }
+KRECO_INLINE void store(float* first, Floats x) { *first = x; }
 KRECO_INLINE void store(int* first, Ints n) { *first = n; }
 
 #else
@@ -89,6 +90,7 @@ struct Ints {
   KRECO_INLINE friend Ints operator+(Ints a, Ints b) { return Ints(a.pack + b.pack); }
   KRECO_INLINE friend Ints operator-(Ints a, Ints b) { return Ints(a.pack - b.pack); }
   KRECO_INLINE friend Ints operator&(Ints a, Ints b) { return Ints(a.pack & b.pack); }
+  KRECO_INLINE friend Ints operator^(Ints a, Ints b) { return Ints(a.pack ^ b.pack); }
   KRECO_INLINE friend Ints operator<<(Ints a, int count) { return Ints(a.pack << count); }
   KRECO_INLINE friend Ints operator>>(Ints a, int count) { return Ints(a.pack >> count); }
   KRECO_INLINE friend Mask operator==(Ints a, Ints b) { return Mask(a.pack == b.pack); }
@@ -101,6 +103,9 @@ KRECO_INLINE Floats load(const float* first) {
 }
 KRECO_INLINE Ints load(const int* first) { return Ints(IntPack(first, Kokkos::Experimental::simd_flag_default)); }
 
+KRECO_INLINE void store(float* first, Floats x) {
+  Kokkos::Experimental::simd_unchecked_store(x.pack, first, Kokkos::Experimental::simd_flag_default);
+}
 KRECO_INLINE void store(int* first, Ints n) {
   Kokkos::Experimental::simd_unchecked_store(n.pack, first, Kokkos::Experimental::simd_flag_default);
 }
@@ -284,6 +289,12 @@ inline constexpr float infinity = Kokkos::Experimental::infinity_v<float>;
 template <class Real>
 KRECO_INLINE Real square(Real x) {
   return x * x;
+}
+
+/// x, negated where the sign bit of `sign` is set.
+template <class Real>
+KRECO_INLINE Real flip_sign(Real x, Real sign) {
+  return from_bits(bits_of(x) ^ (bits_of(sign) & bits_of(-0.0f)));
 }
 
 template <class Real>

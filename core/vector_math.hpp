@@ -1,6 +1,6 @@
 #pragma once
 
-// exp and log for a float or for Floats, with the same bits in every lane on every back end.
+// Elementary functions of a float or for Floats, with the same bits in every lane on every back end.
 // The polynomials are minimax fits for relative error.
 
 #include <numbers>
@@ -51,6 +51,27 @@ KRECO_INLINE Real log(Real x) {
   const Real series = horner(f, 0.087348409f, -0.143075213f, 0.149179742f, -0.165705085f, 0.199620724f, -0.250017554f,
                              0.333339512f, -0.499999911f);
   return fma(exponent, detail::ln2_head, fma(exponent, detail::ln2_tail, fma(series, f * f, f)));
+}
+
+/// The angle of the point (x, y), in [-pi, pi], within 2.5 units in the last place. It is 0 at the origin.
+template <class Real>
+KRECO_INLINE Real atan2(Real y, Real x) {
+  constexpr float pi = std::numbers::pi_v<float>;
+  constexpr float least_normal = Kokkos::Experimental::norm_min_v<float>;
+  const Real slope = min(abs(x), abs(y)) / max(max(abs(x), abs(y)), least_normal);
+  const Real slope2 = slope * slope;
+  const Real series = horner(slope2, 0.00292068906f, -0.016367916f, 0.0432118438f, -0.0755221248f, 0.106660038f,
+                             -0.142110556f, 0.199937731f, -0.333331525f);
+  const Real in_octant = fma(series, slope2 * slope, slope);
+  const Real in_quadrant = select(abs(y) > abs(x), pi / 2 - in_octant, in_octant);
+  return flip_sign(select(x < 0.0f, pi - in_quadrant, in_quadrant), y);
+}
+
+/// asinh x within 2e-7 (1 + |asinh x|), for |x| up to 1e38.
+template <class Real>
+KRECO_INLINE Real asinh(Real x) {
+  // The bound takes over where the square overflows.
+  return flip_sign(log(abs(x) + min(sqrt(fma(x, x, 1.0f)), abs(x) + 1.0f)), x);
 }
 
 }  // namespace kreco

@@ -106,6 +106,7 @@ void run(const Algorithm& algorithm, io::Config& config, const ReconstructOption
   const Job job = read_job(algorithm, *stage, config, machine);
   protect_sources(job, options);
   const auto input = io::open_dataset(job.input);
+  stage->inspect(*input);
   stage->prepare(*io::open_dataset(job.conditions.empty() ? job.input : job.conditions), job.launch);
 
   catch_interrupts();

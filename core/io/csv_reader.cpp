@@ -144,6 +144,15 @@ class CsvDatasetReader : public DatasetReader {
     return infer_schema(location(usual.name), usual);
   }
 
+  [[nodiscard]] int width_of(const std::string& table, const std::string& column) const override {
+    if (!has(table)) return 0;
+    const CsvFile file(location(table));
+    const auto is_there = [&](const std::string& name) { return std::ranges::count(file.header(), name) > 0; };
+    int width = 0;
+    while (is_there(column + "_" + std::to_string(width))) ++width;
+    return is_there(column) ? 1 : width;
+  }
+
  private:
   [[nodiscard]] std::unique_ptr<TableReader> open_table(const Schema& schema,
                                                         std::vector<std::size_t>& absent) const override {

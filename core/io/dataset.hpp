@@ -44,6 +44,8 @@ class DatasetReader {
   /// All of a table's columns, in types that hold its values. CSV has no types, so this reads the whole file, and
   /// prefers those of `usual`, which also names the table.
   [[nodiscard]] virtual Schema describe(const Schema& usual) const = 0;
+  /// The entries in a row of a column: 1 for a scalar, and 0 if there is no such column or table.
+  [[nodiscard]] virtual int width_of(const std::string& table, const std::string& column) const = 0;
   [[nodiscard]] virtual std::optional<Metadata> metadata() const = 0;
 
   /// Reads the schema's columns, in the schema's types, and ignores all others.

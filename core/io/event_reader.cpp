@@ -1,7 +1,6 @@
 #include "kreco/core/io/event_reader.hpp"
 
 #include <algorithm>
-#include <limits>
 
 #include <fmt/format.h>
 
@@ -9,14 +8,22 @@
 
 namespace kreco::io {
 
+void refuse_large_batch(const std::string& location) {
+  throw InputError(location + ": a batch would exceed 2^31 rows. Lower launch.batch_events");
+}
+
 bool SeenEvents::insert(std::uint64_t event) {
   if (rising_runs_.empty() || event > rising_runs_.back().second) {
     if (rising_runs_.empty() || event > rising_runs_.back().second + 1) rising_runs_.emplace_back(event, event);
     rising_runs_.back().second = event;
     return true;
   }
+  return !contains(event) && stragglers_.insert(event).second;
+}
+
+bool SeenEvents::contains(std::uint64_t event) const {
   const auto run = std::ranges::partition_point(rising_runs_, [&](const auto& ends) { return ends.second < event; });
-  return event < run->first && stragglers_.insert(event).second;
+  return run != rising_runs_.end() && (event >= run->first || stragglers_.contains(event));
 }
 
 EventReader::EventReader(const DatasetReader& dataset, const Schema& schema, BatchSize size)
@@ -33,9 +40,7 @@ bool EventReader::next(EventBatch& batch) {
   while (!is_full(batch)) {
     const std::size_t rows = table.rows();
     const std::size_t step = !size_.events && rows < size_.rows ? size_.rows - rows : std::max(least_step, rows / 4);
-    if (rows + step > std::numeric_limits<int>::max()) {
-      throw InputError(location_ + ": a batch would exceed 2^31 rows. Lower launch.batch_events");
-    }
+    if (rows + step > most_batch_rows) refuse_large_batch(location_);
     if (reader_->read(table, step) == 0) {
       if (rows > 0) batch.offsets.push_back(static_cast<int>(rows));
       break;

@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <deque>
+#include <limits>
+#include <memory>
 #include <optional>
 #include <set>
 #include <utility>
@@ -15,8 +17,9 @@ struct EventBatch {
   explicit EventBatch(const Schema& schema) : table(schema) {}
 
   Table table;
-  std::vector<int> offsets{0};  ///< event n is the rows from offsets[n] up to offsets[n + 1]
-  std::size_t first_row = 0;    ///< in the file
+  std::vector<int> offsets{0};            ///< event n is the rows from offsets[n] up to offsets[n + 1]
+  std::size_t first_row = 0;              ///< in the file
+  std::unique_ptr<EventBatch> companion;  ///< the same events in a second table, for a stage that has one
 
   [[nodiscard]] std::size_t events() const { return offsets.size() - 1; }
 };
@@ -27,11 +30,15 @@ struct BatchSize {
   std::size_t rows = 32768;
 };
 
+inline constexpr std::size_t most_batch_rows = std::numeric_limits<int>::max();
+[[noreturn]] void refuse_large_batch(const std::string& location);
+
 /// The event numbers met so far. Consecutive rising numbers, the usual case, take no memory.
 class SeenEvents {
  public:
   /// False if the event was there already.
   bool insert(std::uint64_t event);
+  [[nodiscard]] bool contains(std::uint64_t event) const;
 
  private:
   std::deque<std::pair<std::uint64_t, std::uint64_t>> rising_runs_;  ///< first and last
@@ -45,6 +52,8 @@ class EventReader {
 
   /// False at the end.
   bool next(EventBatch& batch);
+
+  [[nodiscard]] bool has_read(std::uint64_t event) const { return seen_.contains(event); }
 
  private:
   [[nodiscard]] bool is_full(const EventBatch& batch) const;

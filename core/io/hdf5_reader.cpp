@@ -221,6 +221,13 @@ class Hdf5DatasetReader : public DatasetReader {
     return schema;
   }
 
+  [[nodiscard]] int width_of(const std::string& table, const std::string& column) const override {
+    if (!has(table)) return 0;
+    const Handle group = open_group(table);
+    const auto name = stored_name(members(group), column);
+    return name ? open_column(group, location(table), *name).field.width : 0;
+  }
+
  private:
   [[nodiscard]] Handle open_group(const std::string& table) const {
     Handle group(H5Gopen2(file_, table.c_str(), H5P_DEFAULT));

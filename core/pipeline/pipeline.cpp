@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "kreco/core/errors.hpp"
+#include "kreco/core/io/companion_reader.hpp"
 #include "kreco/core/pipeline/interrupt.hpp"
 #include "kreco/core/pipeline/stopwatch.hpp"
 
@@ -13,6 +14,7 @@ namespace {
 /// A batch and its results.
 struct Slot {
   explicit Slot(const Stage& stage) : batch(stage.input()) {
+    if (const auto schema = stage.companion()) batch.companion = std::make_unique<io::EventBatch>(*schema);
     for (const io::Schema& schema : stage.outputs()) results.emplace_back(schema);
   }
 
@@ -20,17 +22,20 @@ struct Slot {
   std::vector<io::Table> results;
 };
 
-void process(Stage& stage, const std::string& location, Slot& slot, Totals& totals) {
+void process(Stage& stage, const io::DatasetReader& input, Slot& slot, Totals& totals) {
   totals.events += slot.batch.events();
-  totals.items += slot.batch.table.rows();
   ++totals.batches;
   const Stopwatch stopwatch;
   try {
     stage.process(slot.batch, slot.results);
   } catch (const RowError& error) {
-    throw error.in(location, slot.batch.first_row);
+    const io::EventBatch* const second = slot.batch.companion.get();
+    const io::EventBatch& guilty =
+        second != nullptr && second->table.schema().name == error.table() ? *second : slot.batch;
+    throw error.in(input.location(guilty.table.schema().name), guilty.first_row);
   }
   totals.compute_seconds += stopwatch.seconds();
+  totals.items += stage.items(slot.batch.table.rows(), slot.results);
   for (std::size_t table = 0; table < slot.results.size(); ++table) {
     totals.output_rows[table] += slot.results[table].rows();
   }
@@ -47,12 +52,15 @@ bool overlap_pays(const Totals& totals, double seconds) {
 
 Totals run_pipeline(Stage& stage, const io::DatasetReader& input, io::DatasetWriter& output,
                     const PipelineOptions& options) {
-  const std::string location = input.location(stage.input().name);
   io::EventReader reader(input, stage.input(), options.batch_size);
+  std::optional<io::CompanionReader> companion;
+  if (const auto schema = stage.companion()) companion.emplace(input, *schema, stage.input().name);
   // Writes a slot's results and reads the next batch into it. A new slot's empty results create the tables.
   const auto turn_over = [&](Slot& slot) {
     for (const io::Table& table : slot.results) output.append(table);
-    return reader.next(slot.batch);
+    const bool more = reader.next(slot.batch);
+    if (companion) companion->follow(reader, slot.batch, *slot.batch.companion);
+    return more;
   };
 
   Totals totals;
@@ -66,12 +74,12 @@ Totals run_pipeline(Stage& stage, const io::DatasetReader& input, io::DatasetWri
     if (overlapping) {
       // One thread does all reading and writing, since HDF5 serves one at a time.
       std::future<bool> next = std::async(std::launch::async, turn_over, std::ref(previous));
-      process(stage, location, current, totals);
+      process(stage, input, current, totals);
       more = next.get();
       std::swap(current, previous);
       if (!more) turn_over(previous);
     } else {
-      process(stage, location, current, totals);
+      process(stage, input, current, totals);
       more = turn_over(current);
       overlapping = options.overlap == Overlap::if_worthwhile && overlap_pays(totals, stopwatch.seconds());
     }

@@ -9,7 +9,7 @@ namespace kreco {
 
 struct Totals {
   std::size_t events = 0;
-  std::size_t items = 0;  ///< rows of input
+  std::size_t items = 0;
   std::size_t batches = 0;
   std::vector<std::size_t> output_rows;  ///< by output table
   double compute_seconds = 0;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,17 +15,27 @@ class Stage {
  public:
   virtual ~Stage() = default;
 
-  [[nodiscard]] virtual io::Schema input() const = 0;
-  [[nodiscard]] virtual std::vector<io::Schema> outputs() const = 0;
-
   /// Reads and checks the algorithm's section.
   virtual void configure(io::Config& config) = 0;
+
+  /// For a stage whose tables depend on the columns that the input has.
+  virtual void inspect(const io::DatasetReader& /*input*/) {}
+
+  [[nodiscard]] virtual io::Schema input() const = 0;
+  /// A second input table, which has some of the first one's events.
+  [[nodiscard]] virtual std::optional<io::Schema> companion() const { return std::nullopt; }
+  [[nodiscard]] virtual std::vector<io::Schema> outputs() const = 0;
 
   /// Loads the conditions, if it has any, and gets ready to run.
   virtual void prepare(const io::DatasetReader& conditions, const LaunchSettings& launch) = 0;
 
   /// Replaces the rows of `results`, a table for each output. It may take columns from the batch.
   virtual void process(io::EventBatch& batch, std::vector<io::Table>& results) = 0;
+
+  /// What the report counts: the rows of the input, unless an item takes several.
+  [[nodiscard]] virtual std::size_t items(std::size_t input_rows, const std::vector<io::Table>& /*results*/) const {
+    return input_rows;
+  }
 
   [[nodiscard]] virtual std::vector<KernelReport> kernels() const = 0;
 

@@ -65,6 +65,24 @@ TEST_CASE("Masks count, list and select their lanes", "[core]") {
   CHECK(std::signbit(unpack(-Floats(0.0f))[0]));
 }
 
+TEST_CASE("atan2 is accurate in every octant, and the same in a pack as on a float", "[core]") {
+  for (const float x : {-3.0f, 0.7f}) {
+    const auto ours = [=]<class Real>(Real y) { return atan2(y, Real(x)); };
+    const auto exact = [=](double y) { return std::atan2(y, double{x}); };
+    for (const float sign : {-1.0f, 1.0f}) CHECK(worst_error(1e-10f, 1e10f, sign, ours, exact) < 2.5);
+  }
+  CHECK(atan2(0.0f, 0.0f) == 0.0f);
+  CHECK(atan2(0.0f, -1.0f) == std::numbers::pi_v<float>);
+}
+
+TEST_CASE("asinh is accurate over the range of floats", "[core]") {
+  for (int bits = bits_of(1e-10f); bits < bits_of(1e38f); bits += 99'991) {
+    const double exact = std::asinh(double{from_bits(bits)});
+    REQUIRE(std::abs(asinh(from_bits(bits)) - exact) < 2e-7 * (1 + exact));
+    REQUIRE(lane_of(asinh(Floats(-from_bits(bits))), 0) == -asinh(from_bits(bits)));
+  }
+}
+
 TEST_CASE("Rows of lanes are transposed", "[core]") {
   constexpr int length = 12;
   Array<Array<float, length>, lane_count> rows{};

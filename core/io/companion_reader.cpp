@@ -1,0 +1,51 @@
+#include "kreco/core/io/companion_reader.hpp"
+
+#include <fmt/format.h>
+
+#include "kreco/core/errors.hpp"
+
+namespace kreco::io {
+
+CompanionReader::CompanionReader(const DatasetReader& dataset, const Schema& schema, const std::string& leader)
+    : location_(dataset.location(schema.name)),
+      leader_location_(dataset.location(leader)),
+      reader_(dataset, schema, {.rows = 4096}),
+      ahead_(schema) {}
+
+void CompanionReader::follow(const EventReader& leader, const EventBatch& leading, EventBatch& batch) {
+  batch.table.resize(0);
+  batch.offsets = {0};
+  batch.first_row = rows_done_;
+  const auto events = leading.table.column<std::uint64_t>("event");
+  for (std::size_t number = 0; number < leading.events(); ++number) {
+    if (next_event() == events[leading.offsets[number]]) {
+      const int first = ahead_.offsets[next_++];
+      batch.table.append(ahead_.table, first, ahead_.offsets[next_] - first);
+    }
+    if (batch.table.rows() > most_batch_rows) refuse_large_batch(location_);
+    batch.offsets.push_back(static_cast<int>(batch.table.rows()));
+  }
+  rows_done_ += batch.table.rows();
+
+  const std::optional<std::uint64_t> waiting = next_event();
+  if (!waiting) return;
+  if (leader.has_read(*waiting)) {
+    throw RowError(location_, rows_done_, "event",
+                   fmt::format("event {} comes earlier in {}. Sort both tables by event, so that their orders agree",
+                               *waiting, leader_location_));
+  }
+  if (leading.events() == 0) {
+    throw RowError(location_, rows_done_, "event",
+                   fmt::format("event {} has no rows in {}", *waiting, leader_location_));
+  }
+}
+
+std::optional<std::uint64_t> CompanionReader::next_event() {
+  if (next_ == ahead_.events()) {
+    next_ = 0;
+    if (!reader_.next(ahead_)) return std::nullopt;
+  }
+  return ahead_.table.column<std::uint64_t>("event")[ahead_.offsets[next_]];
+}
+
+}  // namespace kreco::io
