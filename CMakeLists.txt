@@ -28,6 +28,7 @@ include(cmake/targets.cmake)
 
 add_subdirectory(core)
 add_subdirectory(algorithms/ecal)
+add_subdirectory(algorithms/tracks)
 add_subdirectory(algorithms/vertices)
 add_subdirectory(simulation)
 add_subdirectory(apps)

@@ -4,7 +4,9 @@
 
 #include "kreco/ecal/stage.hpp"
 #include "kreco/simulation/ecal_simulation.hpp"
+#include "kreco/simulation/track_simulation.hpp"
 #include "kreco/simulation/vertex_simulation.hpp"
+#include "kreco/tracks/stage.hpp"
 #include "kreco/vertices/stage.hpp"
 
 namespace kreco::apps {
@@ -18,6 +20,13 @@ const std::vector<Algorithm>& suite() {
        .make_stage = ecal::make_stage,
        .make_simulator = simulation::make_ecal_simulator,
        .validate = simulation::validate_ecal},
+      {.name = "tracks",
+       .purpose = "Helix parameters from the hits of track candidates, by the Broken Line or the Riemann fit.",
+       .item = "track",
+       .kernels = {tracks::kernel_names.begin(), tracks::kernel_names.end()},
+       .make_stage = tracks::make_stage,
+       .make_simulator = simulation::make_track_simulator,
+       .validate = simulation::validate_tracks},
       {.name = "vertices",
        .purpose = "Primary vertices along z from tracks, by the method of the CMS pixel vertex finder.",
        .item = "track",

@@ -10,7 +10,7 @@
 #include <fmt/format.h>
 
 #include "kreco/core/io/record_cursor.hpp"
-#include "kreco/simulation/vertex_simulation.hpp"
+#include "kreco/simulation/track_simulation.hpp"
 #include "kreco/vertices/tables.hpp"
 
 namespace kreco::simulation {
@@ -38,6 +38,11 @@ bool is_selected(const SimulatedTrack& track, const vertices::Parameters& cuts) 
   return track.n_hits >= cuts.min_hits && track.quality >= cuts.min_quality && track.pt >= cuts.pt_min &&
          std::isfinite(track.pt) && std::abs(track.z0) <= vertices::largest_z &&
          track.z0_error >= vertices::least_z_error && track.z0_error <= vertices::largest_z_error;
+}
+
+/// By its true values, so that what the track fit loses counts against the chain.
+bool is_selected(const TrueTrack& track, const vertices::Parameters& cuts) {
+  return track.n_hits >= cuts.min_hits && std::abs(track.q_over_pt) * cuts.pt_min <= 1;
 }
 
 int owner_of(const Census& held) {
@@ -111,11 +116,11 @@ vertices::Parameters parameters_of(const io::DatasetReader& result) {
   return vertices::read_parameters(config);
 }
 
-}  // namespace
-
-Validation validate_vertices(const io::DatasetReader& truth, const io::DatasetReader& result) {
+template <class Track>
+Validation match_vertices(const io::DatasetReader& truth, io::RecordLayout<Track> layout,
+                          const io::DatasetReader& result) {
   const vertices::Parameters cuts = parameters_of(result);
-  io::RecordCursor tracks(truth, simulated_tracks_layout());
+  io::RecordCursor tracks(truth, std::move(layout));
   io::RecordCursor true_vertices(truth, true_vertices_layout());
   io::RecordCursor found(result, io::RecordLayout<FoundVertex>("vertices")
                                      .column("event", &FoundVertex::event)
@@ -132,7 +137,7 @@ Validation validate_vertices(const io::DatasetReader& truth, const io::DatasetRe
     for (const Link& link : links.take(*event)) vertex_of[link.track] = link.vertex;
     Census selected;
     std::map<int, Census> held;
-    for (const SimulatedTrack& track : tracks.take(*event)) {
+    for (const Track& track : tracks.take(*event)) {
       if (!vertex_of.contains(track.track)) {
         throw InputError(fmt::format("{}: track {} of event {} is missing, so this is not the result of that input",
                                      result.location("track_vertex"), track.track, *event));
@@ -148,6 +153,14 @@ Validation validate_vertices(const io::DatasetReader& truth, const io::DatasetRe
   links.expect_end(leader);
   found.expect_end(leader);
   return tally.result();
+}
+
+}  // namespace
+
+Validation validate_vertices(const io::DatasetReader& truth, const io::DatasetReader& result) {
+  const bool from_hits = truth.has("truth") && truth.width_of("tracks", "true_vertex") == 0;
+  return from_hits ? match_vertices(truth, true_tracks_layout(), result)
+                   : match_vertices(truth, simulated_tracks_layout(), result);
 }
 
 }  // namespace kreco::simulation

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <set>
+#include <vector>
+
+namespace kreco::tracks {
+
+/// The ids of a batch, on the host. The kernels only notice that something is wrong; this says what and where.
+struct BatchIds {
+  std::vector<int> hit_events;
+  std::vector<int> hit;
+  std::vector<int> module;  ///< empty if the errors are global
+  std::vector<int> link_events;
+  std::vector<int> link_track;
+  std::vector<int> link_hit;
+  std::vector<int> link_order;
+};
+
+/// Throws a RowError for the first fault, event by event.
+[[noreturn]] void refuse_first_fault(const BatchIds& ids, const std::set<int>& modules);
+
+}  // namespace kreco::tracks

@@ -1,0 +1,153 @@
+#include "kreco/tracks/fitter.hpp"
+
+#include <Kokkos_Profiling_ScopedRegion.hpp>
+
+#include "kreco/core/errors.hpp"
+#include "kreco/core/segments.hpp"
+#include "kreco/tracks/faults.hpp"
+#include "kreco/tracks/steps.hpp"
+
+namespace kreco::tracks {
+namespace {
+
+void check_shapes(const Hits& hits, const Candidates& candidates) {
+  const auto as_long = [](const auto& first, const auto&... others) {
+    return ((others.extent(0) == first.extent(0)) && ...);
+  };
+  const bool has_errors = as_long(hits.hit, hits.cov) ||
+                          (hits.cov.extent(0) == 0 && as_long(hits.hit, hits.module, hits.var_u, hits.var_v));
+  if (!as_long(hits.hit, hits.x, hits.y, hits.z) || !has_errors) {
+    throw InputError("hits: the columns differ in their number of rows");
+  }
+  if (!as_long(candidates.track, candidates.hit, candidates.order)) {
+    throw InputError("candidates: the columns differ in their number of rows");
+  }
+  if (!as_long(hits.events, candidates.events))
+    throw InputError("hits and candidates differ in their number of events");
+  // The join indexes a table of twice this size.
+  if (hits.hit.size() + candidates.hit.size() >= std::size_t{1} << 30) {
+    throw InputError("a batch must have fewer than 2^30 hits and links together");
+  }
+}
+
+std::vector<int> on_host(const Exec& exec, const View<const int*>& column) {
+  std::vector<int> values(column.size());
+  Kokkos::deep_copy(exec, HostView<int>(values.data(), values.size()), column);
+  exec.fence("kreco::tracks::faults");
+  return values;
+}
+
+IdIndex index_modules(std::span<const Module> modules) {
+  std::vector<std::uint32_t> ids;
+  for (const Module& module : modules) ids.push_back(module.module);
+  return {"kreco::tracks::modules", ids};
+}
+
+View<const Frame*> frames_of(std::span<const Module> modules) {
+  std::vector<Frame> frames;
+  for (const auto& [id, u, v] : modules) frames.push_back({u[0], u[1], u[2], 0.0f, v[0], v[1], v[2], 0.0f});
+  return copy_to_device<Frame>("kreco::tracks::frames", frames);
+}
+
+}  // namespace
+
+struct Fitter::Workspace {
+  Parameters parameters;
+  std::set<int> module_ids;
+  IdIndex modules;
+  View<const Frame*> frames;
+  TeamKernel join;
+  TeamKernel bin;
+
+  Buffer<int> hit_rows{"kreco::tracks::hit_rows"};
+  Buffer<int> hit_frames{"kreco::tracks::hit_frames"};
+  Buffer<int> joined_ids{"kreco::tracks::joined_ids"};
+  Buffer<int> joined_links{"kreco::tracks::joined_links"};
+  Buffer<int> track_count{"kreco::tracks::track_count"};
+  Buffer<int> first_links{"kreco::tracks::first_links"};
+  Buffer<int> binned_rows{"kreco::tracks::binned_rows"};
+  Buffer<Bins::Sizes> bin_sizes{"kreco::tracks::bin_sizes"};
+
+  Buffer<int> offsets{"kreco::tracks::offsets"};
+  Buffer<int> integers{"kreco::tracks::integer_columns"};
+  Buffer<float> reals{"kreco::tracks::real_columns"};
+  Buffer<float> cov{"kreco::tracks::cov"};
+
+  Workspace(const Parameters& given, std::span<const Module> list, const LaunchSettings& launch)
+      : parameters(given),
+        modules(index_modules(list)),
+        frames(frames_of(list)),
+        join("tracks", "join", launch, 256),
+        bin("tracks", "bin", launch, 256) {
+    for (const Module& module : list) module_ids.insert(module.module);
+  }
+
+  Joined take_joined(const Exec& exec, const Hits& hits, std::size_t links) {
+    return {hit_rows.take(exec, links).data(), hit_frames.take(exec, hits.module.size()).data(),
+            joined_ids.take(exec, links).data(), joined_links.take(exec, links).data(),
+            track_count.take(exec, hits.events.size()).data()};
+  }
+
+  Bins take_bins(const Exec& exec, int count) {
+    return {first_links.take(exec, count).data(), binned_rows.take(exec, std::size_t{Bins::count} * count).data(),
+            count, bin_sizes.take(exec, 1).data()};
+  }
+
+  Tracks take_tracks(const Exec& exec, const View<int*>& events, std::size_t count) {
+    const auto integer = [&, first = integers.take(exec, 4 * count).data()](int n) {
+      return View<int*>(first + n * count, count);
+    };
+    const auto real = [&, first = reals.take(exec, 9 * count).data()](int n) {
+      return View<float*>(first + n * count, count);
+    };
+    const View<float* [15]> matrices(cov.take(exec, 15 * count).data(), count);
+    return {events,  integer(0), integer(1), integer(2), integer(3), real(0), real(1), real(2),
+            real(3), real(4),    matrices,   real(5),    real(6),    real(7), real(8)};
+  }
+
+  [[noreturn]] void refuse(const Exec& exec, const Hits& hits, const Candidates& candidates) const {
+    refuse_first_fault(
+        {on_host(exec, hits.events), on_host(exec, hits.hit),
+         hits.cov.extent(0) == 0 ? on_host(exec, hits.module) : std::vector<int>(), on_host(exec, candidates.events),
+         on_host(exec, candidates.track), on_host(exec, candidates.hit), on_host(exec, candidates.order)},
+        module_ids);
+  }
+};
+
+Fitter::Fitter(const Parameters& parameters, std::span<const Module> modules, const LaunchSettings& launch) {
+  check(parameters);
+  check(modules);
+  workspace_ = std::make_unique<Workspace>(parameters, modules, launch);
+}
+
+Fitter::~Fitter() = default;
+Fitter::Fitter(Fitter&&) noexcept = default;
+Fitter& Fitter::operator=(Fitter&&) noexcept = default;
+
+Tracks Fitter::run(const Exec& exec, const Hits& hits, const Candidates& candidates) {
+  const Kokkos::Profiling::ScopedRegion region("kreco::tracks");
+  Workspace& work = *workspace_;
+  const Parameters& parameters = work.parameters;
+  check_shapes(hits, candidates);
+  const std::size_t links = candidates.hit.size();
+  const int most_hits = largest_segment(exec, "kreco::tracks::most_hits", hits.events, hits.hit.size());
+  const int most_links = largest_segment(exec, "kreco::tracks::most_links", candidates.events, links);
+
+  const Joined joined = work.take_joined(exec, hits, links);
+  join(exec, work.join, hits, candidates, work.modules, most_hits + most_links, joined);
+  const View<int*> offsets = work.offsets.take(exec, hits.events.size());
+  const int count = count_tracks(exec, joined, offsets);
+  if (count == faulty) work.refuse(exec, hits, candidates);
+
+  const Tracks tracks = work.take_tracks(exec, offsets, count);
+  const Bins bins = work.take_bins(exec, count);
+  const Bins::Sizes sizes = bin(exec, work.bin, candidates, joined, min(most_links, count),
+                                parameters.fit_n_as_4 ? 4 : most_fitted_hits, bins, tracks);
+  const auto fit = parameters.method == Method::riemann ? fit_riemann : fit_broken_line;
+  fit(exec, parameters, {hits, work.frames.data(), joined, bins, sizes, tracks});
+  return tracks;
+}
+
+std::vector<KernelReport> Fitter::kernels() const { return {workspace_->join.report(), workspace_->bin.report()}; }
+
+}  // namespace kreco::tracks

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+
+namespace kreco::tracks {
+
+/// The team kernels, as `launch:` names them.
+inline constexpr std::array kernel_names{"join", "bin"};
+
+enum class Method : std::uint8_t { broken_line, riemann };
+
+/// `cms` gives the numbers of CMS's code. `corrected` repairs its weights and its propagation of errors.
+enum class Formulas : std::uint8_t { corrected, cms };
+
+/// Where a track of good quality starts.
+struct Region {
+  float pt_min;
+  float d0_max;
+  float z0_max;
+};
+
+/// The `tracks:` section, which docs/tracks.md explains. Lengths are in cm, momenta in GeV and the field in T.
+struct Parameters {
+  Method method = Method::broken_line;
+  Formulas formulas = Formulas::corrected;
+  float field = 3.8f;
+  std::array<float, 3> beam_spot{};
+  bool fit_n_as_4 = false;
+
+  float radiation_length = 266.666667f;
+  float scattering_log = 0.038f;
+  float scattering_riemann = 0.015f;
+  float scattering_broken_line = 0.011378576f;
+  float scattering_pt_max = 20.0f;
+
+  float chi2_scale = 10.0f;
+  float chi2_pt_max = 10.0f;
+  std::array<float, 4> chi2_coefficients{0.68177776f, 0.74609577f, -0.08035491f, 0.00315399f};
+  Region triplet{0.5f, 0.3f, 12.0f};
+  Region quadruplet{0.3f, 0.5f, 12.0f};
+};
+
+/// A sensor's two measuring directions, as global unit vectors.
+struct Module {
+  int module = 0;
+  std::array<float, 3> u{};
+  std::array<float, 3> v{};
+};
+
+/// Throws a ParameterError for the first bad value.
+void check(const Parameters& parameters);
+/// Throws a RowError for the first bad module.
+void check(std::span<const Module> modules);
+
+/// The first that applies.
+enum Status : std::uint8_t { fitted, too_few_hits, bad_hit, degenerate, no_result };
+
+inline constexpr int fewest_fitted_hits = 3;
+inline constexpr int most_fitted_hits = 8;
+
+/// The curvature in 1/cm of a unit charge with a pt of 1 GeV, in 1 T.
+inline constexpr double bending_per_tesla = 0.00299792458;
+
+}  // namespace kreco::tracks

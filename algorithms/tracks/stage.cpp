@@ -1,0 +1,125 @@
+#include "kreco/tracks/stage.hpp"
+
+#include <algorithm>
+
+#include "kreco/core/pipeline/transfer.hpp"
+#include "kreco/tracks/fitter.hpp"
+#include "kreco/tracks/tables.hpp"
+
+namespace kreco::tracks {
+namespace {
+
+class TracksStage : public Stage {
+ public:
+  void configure(io::Config& config) override { parameters_ = read_parameters(config); }
+
+  void inspect(const io::DatasetReader& input) override {
+    form_ = input.width_of("hits", "cov") > 0 ? ErrorForm::global : ErrorForm::local;
+    if (form_ == ErrorForm::local && input.has("hits") && input.width_of("hits", "module") == 0) {
+      throw InputError(input.location("hits") +
+                       ": the hits need errors: columns cov_0 to cov_5, or module, var_u and var_v");
+    }
+    has_hits_ = input.has("hits");
+  }
+
+  // Every candidate's event has hits, but not the reverse, so the hits lead.
+  [[nodiscard]] io::Schema input() const override { return hits_schema(form_); }
+  [[nodiscard]] std::optional<io::Schema> companion() const override { return candidates_schema(); }
+  [[nodiscard]] std::vector<io::Schema> outputs() const override { return {tracks_schema()}; }
+
+  void prepare(const io::DatasetReader& conditions, const LaunchSettings& launch) override {
+    try {
+      fitter_ = std::make_unique<Fitter>(parameters_, read_modules(conditions), launch);
+    } catch (const RowError& error) {
+      throw error.in(conditions.location(error.table()));
+    }
+  }
+
+  void process(io::EventBatch& batch, std::vector<io::Table>& results) override {
+    const Exec exec;
+    const io::Table& links = batch.companion->table;
+    const Tracks fitted = fitter_->run(exec, upload_hits(exec, batch),
+                                       {link_events_(exec, batch.companion->offsets), link_track_(exec, links, "track"),
+                                        link_hit_(exec, links, "hit"), link_order_(exec, links, "order")});
+    io::Table& tracks = results[0];
+    tracks.resize(fitted.track.size());
+    offsets_.resize(fitted.events.size());
+    download(exec, fitted.events, std::span(offsets_));
+    download(exec, fitted.track, tracks, "track");
+    download(exec, fitted.n_hits, tracks, "n_hits");
+    download(exec, fitted.status, tracks, "status");
+    download(exec, fitted.quality, tracks, "quality");
+    download(exec, fitted.phi, tracks, "phi");
+    download(exec, fitted.d0, tracks, "d0");
+    download(exec, fitted.q_over_pt, tracks, "q_over_pt");
+    download(exec, fitted.cot_theta, tracks, "cot_theta");
+    download(exec, fitted.z0, tracks, "z0");
+    download(exec, fitted.cov, tracks, "cov");
+    download(exec, fitted.z0_error, tracks, "z0_error");
+    download(exec, fitted.pt, tracks, "pt");
+    download(exec, fitted.eta, tracks, "eta");
+    download(exec, fitted.chi2_ndof, tracks, "chi2_ndof");
+    exec.fence("kreco::tracks::results");
+
+    const auto hit_events = batch.table.column<std::uint64_t>("event");
+    const auto events = tracks.column<std::uint64_t>("event").begin();
+    for (std::size_t event = 0; event < batch.events(); ++event) {
+      std::fill(events + offsets_[event], events + offsets_[event + 1], hit_events[batch.offsets[event]]);
+    }
+  }
+
+  [[nodiscard]] std::size_t items(std::size_t /*hits*/, const std::vector<io::Table>& results) const override {
+    return results[0].rows();
+  }
+
+  [[nodiscard]] std::vector<KernelReport> kernels() const override { return fitter_->kernels(); }
+
+ private:
+  [[nodiscard]] std::vector<Module> read_modules(const io::DatasetReader& conditions) const {
+    if (form_ == ErrorForm::global || !has_hits_) return {};
+    if (!conditions.has("modules")) {
+      throw InputError(conditions.location("modules") +
+                       ": no such table, and hits with var_u and var_v need it. Name its dataset with --conditions");
+    }
+    return modules_layout().to_records(conditions.read_all(modules_layout().schema()));
+  }
+
+  Hits upload_hits(const Exec& exec, const io::EventBatch& batch) {
+    const io::Table& table = batch.table;
+    Hits hits{events_(exec, batch.offsets), hit_(exec, table, "hit"), x_(exec, table, "x"), y_(exec, table, "y"),
+              z_(exec, table, "z")};
+    if (form_ == ErrorForm::global) {
+      hits.cov = View<const float* [6]>(cov_(exec, table, "cov").data(), table.rows());
+    } else {
+      hits.module = module_(exec, table, "module");
+      hits.var_u = var_u_(exec, table, "var_u");
+      hits.var_v = var_v_(exec, table, "var_v");
+    }
+    return hits;
+  }
+
+  Parameters parameters_;
+  ErrorForm form_ = ErrorForm::either;
+  bool has_hits_ = false;
+  std::unique_ptr<Fitter> fitter_;
+  Upload<int> events_{"kreco::tracks::hit_events"};
+  Upload<int> hit_{"kreco::tracks::hit"};
+  Upload<float> x_{"kreco::tracks::x"};
+  Upload<float> y_{"kreco::tracks::y"};
+  Upload<float> z_{"kreco::tracks::z"};
+  Upload<float> cov_{"kreco::tracks::hit_cov"};
+  Upload<int> module_{"kreco::tracks::module"};
+  Upload<float> var_u_{"kreco::tracks::var_u"};
+  Upload<float> var_v_{"kreco::tracks::var_v"};
+  Upload<int> link_events_{"kreco::tracks::link_events"};
+  Upload<int> link_track_{"kreco::tracks::link_track"};
+  Upload<int> link_hit_{"kreco::tracks::link_hit"};
+  Upload<int> link_order_{"kreco::tracks::link_order"};
+  std::vector<int> offsets_;
+};
+
+}  // namespace
+
+std::unique_ptr<Stage> make_stage() { return std::make_unique<TracksStage>(); }
+
+}  // namespace kreco::tracks
