@@ -10,10 +10,20 @@
 namespace kreco::tracks {
 namespace {
 
+template <class First, class... Others>
+bool as_long(const First& first, const Others&... others) {
+  return ((others.extent(0) == first.extent(0)) && ...);
+}
+
+void check_shapes(const Tracks& tracks, int rows) {
+  if (tracks.track.extent_int(0) != rows ||
+      !as_long(tracks.track, tracks.n_hits, tracks.status, tracks.quality, tracks.phi, tracks.d0, tracks.q_over_pt,
+               tracks.cot_theta, tracks.z0, tracks.cov, tracks.z0_error, tracks.pt, tracks.eta, tracks.chi2_ndof)) {
+    throw InputError("tracks: every column must have " + std::to_string(rows) + " rows");
+  }
+}
+
 void check_shapes(const Hits& hits, const Candidates& candidates) {
-  const auto as_long = [](const auto& first, const auto&... others) {
-    return ((others.extent(0) == first.extent(0)) && ...);
-  };
   const bool has_errors = as_long(hits.hit, hits.cov) ||
                           (hits.cov.extent(0) == 0 && as_long(hits.hit, hits.module, hits.var_u, hits.var_v));
   if (!as_long(hits.hit, hits.x, hits.y, hits.z) || !has_errors) {
@@ -93,7 +103,7 @@ struct Fitter::Workspace {
             count, bin_sizes.take(exec, 1).data()};
   }
 
-  Tracks take_tracks(const Exec& exec, const View<int*>& events, std::size_t count) {
+  Tracks take_tracks(const Exec& exec, std::size_t count) {
     const auto integer = [&, first = integers.take(exec, 4 * count).data()](int n) {
       return View<int*>(first + n * count, count);
     };
@@ -101,7 +111,7 @@ struct Fitter::Workspace {
       return View<float*>(first + n * count, count);
     };
     const View<float* [15]> matrices(cov.take(exec, 15 * count).data(), count);
-    return {events,  integer(0), integer(1), integer(2), integer(3), real(0), real(1), real(2),
+    return {{},  integer(0), integer(1), integer(2), integer(3), real(0), real(1), real(2),
             real(3), real(4),    matrices,   real(5),    real(6),    real(7), real(8)};
   }
 
@@ -125,6 +135,10 @@ Fitter::Fitter(Fitter&&) noexcept = default;
 Fitter& Fitter::operator=(Fitter&&) noexcept = default;
 
 Tracks Fitter::run(const Exec& exec, const Hits& hits, const Candidates& candidates) {
+  return run(exec, hits, candidates, [&](int count) { return workspace_->take_tracks(exec, count); });
+}
+
+Tracks Fitter::run(const Exec& exec, const Hits& hits, const Candidates& candidates, const std::function<Tracks(int)>& place) {
   const Kokkos::Profiling::ScopedRegion region("kreco::tracks");
   Workspace& work = *workspace_;
   const Parameters& parameters = work.parameters;
@@ -139,7 +153,9 @@ Tracks Fitter::run(const Exec& exec, const Hits& hits, const Candidates& candida
   const int count = count_tracks(exec, joined, offsets);
   if (count == faulty) work.refuse(exec, hits, candidates);
 
-  const Tracks tracks = work.take_tracks(exec, offsets, count);
+  Tracks tracks = place(count);
+  check_shapes(tracks, count);
+  tracks.events = offsets;
   const Bins bins = work.take_bins(exec, count);
   const Bins::Sizes sizes = bin(exec, work.bin, candidates, joined, min(most_links, count),
                                 parameters.fit_n_as_4 ? 4 : most_fitted_hits, bins, tracks);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <span>
 #include <vector>
@@ -24,6 +25,9 @@ class Fitter {
   /// Throws a RowError for a link to an absent hit, an unknown module, or a repeated hit or order,
   /// and an InputError if the columns and the offsets do not match.
   Tracks run(const Exec& exec, const Hits& hits, const Candidates& candidates);
+
+  /// The same into the caller's memory: place(n) gives every column but `events`, with n rows.
+  Tracks run(const Exec& exec, const Hits& hits, const Candidates& candidates, const std::function<Tracks(int)>& place);
 
   [[nodiscard]] std::vector<KernelReport> kernels() const;
 

@@ -66,38 +66,44 @@ KRECO_INLINE Floats taint(Floats first, Values... others) {
   return sum;
 }
 
+struct Position {
+  Vec xy;
+  Floats z;
+  Mask usable;
+};
+
+KRECO_STEP Position gather_hit(const FitBatch& batch, const PerLane<int>& rows, HitCovariance& covariance) {
+  const auto column = [&](const View<const float*>& values) { return gather([&](int lane) { return values(rows[lane]); }); };
+  const Floats x = column(batch.hits.x);
+  const Floats y = column(batch.hits.y);
+  const Floats z = column(batch.hits.z);
+  const auto [xx, xy, xz, yy, yz, zz] = covariance = gather_covariance(batch, rows);
+  return {{x, y}, z, xx + yy + zz > taint(x, y, z, xx, xy, xz, yy, yz, zz) && min(xx, min(yy, zz)) >= 0.0f};
+}
+
 /// The hits of the tracks in these rows of the result.
 template <int N>
-KRECO_STEP HitPack<N> gather_hits(const FitBatch& batch, const Array<float, 3>& beam_spot, const PerLane<int>& tracks) {
-  HitPack<N> pack;
+KRECO_INLINE HitPack<N> gather_hits(const FitBatch& batch, const Array<float, 3>& beam_spot, const PerLane<int>& tracks) {
   Array<PerLane<int>, N> rows;
   for (int lane = 0; lane < lane_count; ++lane) {
     const int* const links = batch.joined.hit_rows + batch.bins.first_links[tracks[lane]];
     KRECO_UNROLL
     for (int hit = 0; hit < N; ++hit) rows[hit][lane] = links[link_of<N>(hit, batch.tracks.n_hits(tracks[lane]))];
   }
-  Vec first{};
-  Floats first_z{};
-  pack.usable = Mask(true);
+  HitPack<N> pack;
+  const Position first = gather_hit(batch, rows[0], pack.covariance[0]);
+  pack.first = first.xy - Vec{beam_spot[0], beam_spot[1]};
+  pack.first_z = first.z - beam_spot[2];
+  pack.offset[0] = {0.0f, 0.0f};
+  pack.rise[0] = 0.0f;
+  pack.usable = first.usable;
   KRECO_UNROLL
-  for (int hit = 0; hit < N; ++hit) {
-    const auto column = [&](const View<const float*>& values) {
-      return gather([&](int lane) { return values(rows[hit][lane]); });
-    };
-    const Vec position{column(batch.hits.x), column(batch.hits.y)};
-    const Floats z = column(batch.hits.z);
-    if (hit == 0) {
-      first = position;
-      first_z = z;
-    }
-    pack.offset[hit] = position - first;
-    pack.rise[hit] = z - first_z;
-    const auto [xx, xy, xz, yy, yz, zz] = pack.covariance[hit] = gather_covariance(batch, rows[hit]);
-    pack.usable = pack.usable && xx + yy + zz > taint(position.x, position.y, z, xx, xy, xz, yy, yz, zz) &&
-                  min(xx, min(yy, zz)) >= 0.0f;
+  for (int hit = 1; hit < N; ++hit) {
+    const Position position = gather_hit(batch, rows[hit], pack.covariance[hit]);
+    pack.offset[hit] = position.xy - first.xy;
+    pack.rise[hit] = position.z - first.z;
+    pack.usable = pack.usable && position.usable;
   }
-  pack.first = first - Vec{beam_spot[0], beam_spot[1]};
-  pack.first_z = first_z - beam_spot[2];
   return pack;
 }
 

@@ -9,6 +9,34 @@
 namespace kreco::tracks {
 namespace {
 
+template <class Visit>
+void for_each_column(Tracks& tracks, const Visit& visit) {
+  visit("track", tracks.track);
+  visit("n_hits", tracks.n_hits);
+  visit("status", tracks.status);
+  visit("quality", tracks.quality);
+  visit("phi", tracks.phi);
+  visit("d0", tracks.d0);
+  visit("q_over_pt", tracks.q_over_pt);
+  visit("cot_theta", tracks.cot_theta);
+  visit("z0", tracks.z0);
+  visit("cov", tracks.cov);
+  visit("z0_error", tracks.z0_error);
+  visit("pt", tracks.pt);
+  visit("eta", tracks.eta);
+  visit("chi2_ndof", tracks.chi2_ndof);
+}
+
+/// Views of the table itself. A copy would add a fifth to the time of a host.
+Tracks in_place(io::Table& table, int rows) {
+  table.resize(rows);
+  Tracks tracks;
+  for_each_column(tracks, [&]<class Column>(const char* name, Column& column) {
+    column = Column(table.column<typename Column::value_type>(name).data(), rows);
+  });
+  return tracks;
+}
+
 class TracksStage : public Stage {
  public:
   void configure(io::Config& config) override { parameters_ = read_parameters(config); }
@@ -38,27 +66,18 @@ class TracksStage : public Stage {
   void process(io::EventBatch& batch, std::vector<io::Table>& results) override {
     const Exec exec;
     const io::Table& links = batch.companion->table;
-    const Tracks fitted = fitter_->run(exec, upload_hits(exec, batch),
-                                       {link_events_(exec, batch.companion->offsets), link_track_(exec, links, "track"),
-                                        link_hit_(exec, links, "hit"), link_order_(exec, links, "order")});
     io::Table& tracks = results[0];
-    tracks.resize(fitted.track.size());
+    const Hits hits = upload_hits(exec, batch);
+    const Candidates candidates{link_events_(exec, batch.companion->offsets), link_track_(exec, links, "track"),
+                                link_hit_(exec, links, "hit"), link_order_(exec, links, "order")};
+    Tracks fitted = runs_on_host ? fitter_->run(exec, hits, candidates, [&](int rows) { return in_place(tracks, rows); })
+                                 : fitter_->run(exec, hits, candidates);
+    if (!runs_on_host) {
+      tracks.resize(fitted.track.size());
+      for_each_column(fitted, [&](const char* name, const auto& column) { download(exec, column, tracks, name); });
+    }
     offsets_.resize(fitted.events.size());
     download(exec, fitted.events, std::span(offsets_));
-    download(exec, fitted.track, tracks, "track");
-    download(exec, fitted.n_hits, tracks, "n_hits");
-    download(exec, fitted.status, tracks, "status");
-    download(exec, fitted.quality, tracks, "quality");
-    download(exec, fitted.phi, tracks, "phi");
-    download(exec, fitted.d0, tracks, "d0");
-    download(exec, fitted.q_over_pt, tracks, "q_over_pt");
-    download(exec, fitted.cot_theta, tracks, "cot_theta");
-    download(exec, fitted.z0, tracks, "z0");
-    download(exec, fitted.cov, tracks, "cov");
-    download(exec, fitted.z0_error, tracks, "z0_error");
-    download(exec, fitted.pt, tracks, "pt");
-    download(exec, fitted.eta, tracks, "eta");
-    download(exec, fitted.chi2_ndof, tracks, "chi2_ndof");
     exec.fence("kreco::tracks::results");
 
     const auto hit_events = batch.table.column<std::uint64_t>("event");
