@@ -36,12 +36,19 @@ function(kreco_list_device_sources)
   endforeach()
 endfunction()
 
+# GCC copies a struct of packs 16 bytes at a time unless told otherwise, and the next load of a whole pack then stalls.
+include(CheckCXXCompilerFlag)
+check_cxx_compiler_flag(-mmove-max=512 KRECO_HAS_WIDE_MOVES)
+
 # A library that holds device code.
 function(kreco_add_kernel_library name)
   kreco_add_library(${name} ${ARGN})
   kreco_list_device_sources(${ARGN})
   target_link_libraries(kreco_${name} PUBLIC Kokkos::kokkos)
   target_compile_options(kreco_${name} PRIVATE -Werror=double-promotion)
+  if(KRECO_HAS_WIDE_MOVES AND NOT Kokkos_ENABLE_CUDA)
+    target_compile_options(kreco_${name} PRIVATE -mmove-max=512 -mstore-max=512)
+  endif()
   if(Kokkos_ENABLE_CUDA AND NOT Kokkos_CXX_COMPILER_ID STREQUAL "Clang")
     target_compile_options(kreco_${name} PRIVATE --fmad=false)
   endif()

@@ -27,6 +27,13 @@
 #define KRECO_UNROLL _Pragma("GCC unroll 16")
 #endif
 
+/// For a loop whose long body would only crowd a host's registers and instruction cache.
+#if defined(KOKKOS_ENABLE_CUDA) || defined(KOKKOS_ENABLE_HIP)
+#define KRECO_UNROLL_ON_DEVICE KRECO_UNROLL
+#else
+#define KRECO_UNROLL_ON_DEVICE _Pragma("GCC unroll 1")
+#endif
+
 namespace kreco {
 
 using Exec = Kokkos::DefaultExecutionSpace;

@@ -44,9 +44,13 @@ KRECO_STEP void write_tracks(const Settings& settings, const Tracks& tracks, con
   status = select(status == fitted && !sound, Ints(no_result), status);
   const Region& region = fitted_hits == fewest_fitted_hits ? settings.triplet : settings.quadruplet;
 
-  const auto scatter = [&](const auto& column, auto values) {
-    const auto lanes = unpack(values);
-    for (int lane = 0; lane < lane_count; ++lane) column(rows[lane]) = lanes[lane];
+  const auto scatter = [&, adjacent = !any(!(load(rows.data()) == lane_numbers() + rows[0]))](const auto& column, auto values) {
+    if (adjacent) {
+      store(&column(rows[0]), values);
+    } else {
+      const auto lanes = unpack(values);
+      for (int lane = 0; lane < lane_count; ++lane) column(rows[lane]) = lanes[lane];
+    }
   };
   scatter(tracks.status, status);
   scatter(tracks.quality, increment(Ints(0), good && has_quality(settings, region, fit, pt, chi2_ndof)));

@@ -47,25 +47,12 @@ std::vector<int> on_host(const Exec& exec, const View<const int*>& column) {
   return values;
 }
 
-IdIndex index_modules(std::span<const Module> modules) {
-  std::vector<std::uint32_t> ids;
-  for (const Module& module : modules) ids.push_back(module.module);
-  return {"kreco::tracks::modules", ids};
-}
-
-View<const Frame*> frames_of(std::span<const Module> modules) {
-  std::vector<Frame> frames;
-  for (const auto& [id, u, v] : modules) frames.push_back({u[0], u[1], u[2], 0.0f, v[0], v[1], v[2], 0.0f});
-  return copy_to_device<Frame>("kreco::tracks::frames", frames);
-}
-
 }  // namespace
 
 struct Fitter::Workspace {
   Parameters parameters;
   std::set<int> module_ids;
-  IdIndex modules;
-  View<const Frame*> frames;
+  Frames frames;
   TeamKernel join;
   TeamKernel bin;
 
@@ -85,8 +72,7 @@ struct Fitter::Workspace {
 
   Workspace(const Parameters& given, std::span<const Module> list, const LaunchSettings& launch)
       : parameters(given),
-        modules(index_modules(list)),
-        frames(frames_of(list)),
+        frames(list),
         join("tracks", "join", launch, 256),
         bin("tracks", "bin", launch, 256) {
     for (const Module& module : list) module_ids.insert(module.module);
@@ -148,7 +134,7 @@ Tracks Fitter::run(const Exec& exec, const Hits& hits, const Candidates& candida
   const int most_links = largest_segment(exec, "kreco::tracks::most_links", candidates.events, links);
 
   const Joined joined = work.take_joined(exec, hits, links);
-  join(exec, work.join, hits, candidates, work.modules, most_hits + most_links, joined);
+  join(exec, work.join, hits, candidates, work.frames, most_hits + most_links, joined);
   const View<int*> offsets = work.offsets.take(exec, hits.events.size());
   const int count = count_tracks(exec, joined, offsets);
   if (count == faulty) work.refuse(exec, hits, candidates);
@@ -160,7 +146,8 @@ Tracks Fitter::run(const Exec& exec, const Hits& hits, const Candidates& candida
   const Bins::Sizes sizes = bin(exec, work.bin, candidates, joined, min(most_links, count),
                                 parameters.fit_n_as_4 ? 4 : most_fitted_hits, bins, tracks);
   const auto fit = parameters.method == Method::riemann ? fit_riemann : fit_broken_line;
-  fit(exec, parameters, {hits, work.frames.data(), joined, bins, sizes, tracks});
+  const int* const frame_of_hit = work.frames.are_by_id() ? hits.module.data() : joined.frames;
+  fit(exec, parameters, {hits, work.frames.data(), frame_of_hit, joined.hit_rows, bins, sizes, tracks});
   return tracks;
 }
 

@@ -193,7 +193,7 @@ KRECO_INLINE bool resolve_hits(const Team& team, HitIds ids, Links links, const 
 struct Join {
   Hits hits;
   Candidates candidates;
-  IdIndex modules;
+  Frames frames;
   Joined joined;
 
   KOKKOS_FUNCTION void operator()(const Team& team, const SegmentMemory& memory) const {
@@ -221,18 +221,19 @@ struct Join {
   [[nodiscard]] KRECO_INLINE bool find_modules(const Team& team, HitIds ids) const {
     if (hits.cov.extent(0) > 0) return true;
     const int* const module = hits.module.data() + ids.begin;
-    int* const frames = joined.frames + ids.begin;
-    return !for_each_any(team, ids.count, [&](int hit) { return (frames[hit] = modules.find(module[hit])) < 0; });
+    if (frames.are_by_id()) return !for_each_any(team, ids.count, [&](int hit) { return !frames.knows(module[hit]); });
+    int* const places = joined.frames + ids.begin;
+    return !for_each_any(team, ids.count, [&](int hit) { return (places[hit] = frames.place_of(module[hit])) < 0; });
   }
 };
 
 }  // namespace
 
-void join(const Exec& exec, TeamKernel& kernel, const Hits& hits, const Candidates& candidates, const IdIndex& modules,
+void join(const Exec& exec, TeamKernel& kernel, const Hits& hits, const Candidates& candidates, const Frames& frames,
           int largest_event, const Joined& joined) {
   kernel.launch_on_segments<JoinSpace>(exec, hits.events.extent_int(0) - 1, largest_event,
                                        hits.hit.extent_int(0) + candidates.hit.extent_int(0),
-                                       Join{hits, candidates, modules, joined});
+                                       Join{hits, candidates, frames, joined});
 }
 
 }  // namespace kreco::tracks

@@ -2,9 +2,9 @@
 
 // The fitter's steps, in order, and what they hand each other.
 
-#include "kreco/core/id_index.hpp"
 #include "kreco/core/team_kernel.hpp"
 #include "kreco/tracks/data.hpp"
+#include "kreco/tracks/frames.hpp"
 #include "kreco/tracks/parameters.hpp"
 
 namespace kreco::tracks {
@@ -16,14 +16,14 @@ inline constexpr int faulty = -1;
 /// serves for its tracks too.
 struct Joined {
   int* hit_rows;     ///< by link, sorted by track and order
-  int* frames;       ///< by hit: its module's place among the modules
+  int* frames;       ///< by hit: its module's place among the frames, unless those are by id
   int* track_ids;    ///< by track
   int* first_links;  ///< by track
   int* track_count;  ///< by event, or `faulty`
 };
 
 /// Sorts each event's links, and finds their hits and the hits' modules. `largest_event` bounds hits plus links.
-void join(const Exec& exec, TeamKernel& kernel, const Hits& hits, const Candidates& candidates, const IdIndex& modules,
+void join(const Exec& exec, TeamKernel& kernel, const Hits& hits, const Candidates& candidates, const Frames& frames,
           int largest_event, const Joined& joined);
 
 /// Fills the offsets of each event's tracks, and returns the number of all, or `faulty`.
@@ -48,13 +48,11 @@ struct Bins {
 Bins::Sizes bin(const Exec& exec, TeamKernel& kernel, const Candidates& candidates, const Joined& joined,
                 int largest_event, int most_hits, const Bins& bins, const Tracks& tracks);
 
-/// A module's u and v, each padded to four.
-using Frame = Array<float, 8>;
-
 struct FitBatch {
   Hits hits;
-  const Frame* frames;
-  Joined joined;
+  const Frames::Frame* frames;
+  const int* frame_of_hit;
+  const int* hit_rows;
   Bins bins;
   Bins::Sizes sizes;
   Tracks tracks;

@@ -30,6 +30,20 @@ inline std::vector<TrackHits> hits_by_track(const PixelEvents& events) {
   return tracks;
 }
 
+/// An event of these tracks, which share no hit.
+inline simulation::PixelEvent event_of(const std::vector<TrackHits>& tracks) {
+  simulation::PixelEvent event;
+  for (int track = 0; const TrackHits& hits : tracks) {
+    for (int order = 0; simulation::PixelHit hit : hits) {
+      hit.hit = static_cast<int>(event.hits.size());
+      event.hits.push_back(hit);
+      event.links.push_back({0, track, hit.hit, order++});
+    }
+    ++track;
+  }
+  return event;
+}
+
 struct FitInput {
   tracks::Hits hits;
   tracks::Candidates candidates;

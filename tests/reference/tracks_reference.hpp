@@ -15,6 +15,8 @@ struct FittedHelix {
   std::array<double, 5> parameters{};  ///< phi, d0, q_over_pt, cot_theta, z0
   std::array<double, 15> cov{};
   double chi2_ndof = 0;
+
+  bool operator==(const FittedHelix&) const = default;
 };
 
 /// One track from its hits, inside out, by their global covariances. It is in double precision, and forms every matrix
