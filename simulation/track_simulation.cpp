@@ -24,10 +24,11 @@ double draw_pt(const TrackSettings& settings, Random& random) {
   }
 }
 
-/// Adds a track from the newest vertex, if it leaves enough hits.
+/// Adds a track, if it leaves enough hits. A stiff one comes from the hard collision, and any other from the newest.
 void add_track(const PixelDetector& detector, const TrackSettings& settings, Random& random, PixelEvent& event) {
-  const TrueVertex& vertex = event.vertices.back();
+  constexpr double stiff_pt = 10;
   const double pt = draw_pt(settings, random);
+  const TrueVertex& vertex = pt > stiff_pt ? event.vertices.front() : event.vertices.back();
   const double q_over_pt = (random.chance(0.5) ? 1 : -1) / pt;
   const Helix helix{random.uniform(-std::numbers::pi, std::numbers::pi), random.normal(0, beam_width),
                     tracks::bending_per_tesla * settings.field * q_over_pt,
@@ -55,17 +56,6 @@ void sort_by_module(PixelEvent& event) {
   for (int row = 0; PixelHit & hit : event.hits) {
     event.links[hit.hit].hit = row;
     hit.hit = row++;
-  }
-}
-
-/// All collisions are drawn alike, so the one that happens to be hardest takes the number 0.
-void put_hardest_first(PixelEvent& event) {
-  std::vector<double> sum_pt2(event.vertices.size());
-  for (const TrueTrack& track : event.truth) sum_pt2[track.true_vertex] += std::pow(track.q_over_pt, -2);
-  const auto hardest = static_cast<int>(std::ranges::max_element(sum_pt2) - sum_pt2.begin());
-  std::swap(event.vertices[0].z, event.vertices[hardest].z);
-  for (TrueTrack& track : event.truth) {
-    if (track.true_vertex == 0 || track.true_vertex == hardest) track.true_vertex = hardest - track.true_vertex;
   }
 }
 
@@ -129,7 +119,6 @@ PixelEvent simulate_pixel_event(const PixelDetector& detector, const TrackSettin
     for (int particle = 0; particle < particles; ++particle) add_track(detector, settings, random, result);
   }
   sort_by_module(result);
-  put_hardest_first(result);
   return result;
 }
 

@@ -102,7 +102,7 @@ struct BrokenLine {
     const Column<N> sag = tabulate<N>([&](int hit) { return 0.5f * arc[hit] * (arc[1] - arc[hit]); });
     const Noise<N, 1> circle_noise(tabulate<N>([&](int hit) { return hits.covariance[hit].along(start.normal[hit]); }),
                                    kink_variance, [&](int kink, int hit) { return arc[hit] - arc[kink]; });
-    const auto [mix, chi2, variance] = orthogonalise(circle_noise, Array{ones<N>(), arc, sag, distance});
+    const auto [mix, chi2, variance] = orthogonalise(circle_noise, ones<N>(), arc, sag, distance);
     const SegmentFit segment{{-mix[3][0], -mix[3][1], -mix[3][2]},
                              {{{1.0f, 0.0f, 0.0f}, {mix[1][0], 1.0f, 0.0f}, {mix[2][0], mix[2][1], 1.0f}}},
                              variance,

@@ -44,7 +44,8 @@ KRECO_STEP void write_tracks(const Settings& settings, const Tracks& tracks, con
   status = select(status == fitted && !sound, Ints(no_result), status);
   const Region& region = fitted_hits == fewest_fitted_hits ? settings.triplet : settings.quadruplet;
 
-  const auto scatter = [&, adjacent = !any(!(load(rows.data()) == lane_numbers() + rows[0]))](const auto& column, auto values) {
+  const auto scatter = [&, adjacent = !any(!(load(rows.data()) == lane_numbers() + rows[0]))](const auto& column,
+                                                                                              auto values) {
     if (adjacent) {
       store(&column(rows[0]), values);
     } else {

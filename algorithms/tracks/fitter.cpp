@@ -71,10 +71,7 @@ struct Fitter::Workspace {
   Buffer<float> cov{"kreco::tracks::cov"};
 
   Workspace(const Parameters& given, std::span<const Module> list, const LaunchSettings& launch)
-      : parameters(given),
-        frames(list),
-        join("tracks", "join", launch, 256),
-        bin("tracks", "bin", launch, 256) {
+      : parameters(given), frames(list), join("tracks", "join", launch, 256), bin("tracks", "bin", launch, 256) {
     for (const Module& module : list) module_ids.insert(module.module);
   }
 
@@ -97,7 +94,7 @@ struct Fitter::Workspace {
       return View<float*>(first + n * count, count);
     };
     const View<float* [15]> matrices(cov.take(exec, 15 * count).data(), count);
-    return {{},  integer(0), integer(1), integer(2), integer(3), real(0), real(1), real(2),
+    return {{},      integer(0), integer(1), integer(2), integer(3), real(0), real(1), real(2),
             real(3), real(4),    matrices,   real(5),    real(6),    real(7), real(8)};
   }
 
@@ -124,7 +121,8 @@ Tracks Fitter::run(const Exec& exec, const Hits& hits, const Candidates& candida
   return run(exec, hits, candidates, [&](int count) { return workspace_->take_tracks(exec, count); });
 }
 
-Tracks Fitter::run(const Exec& exec, const Hits& hits, const Candidates& candidates, const std::function<Tracks(int)>& place) {
+Tracks Fitter::run(const Exec& exec, const Hits& hits, const Candidates& candidates,
+                   const std::function<Tracks(int)>& place) {
   const Kokkos::Profiling::ScopedRegion region("kreco::tracks");
   Workspace& work = *workspace_;
   const Parameters& parameters = work.parameters;

@@ -70,16 +70,17 @@ struct Orthogonal {
 };
 
 /// Modified Gram-Schmidt.
-template <int N, int FirstKink, std::size_t Count>
-KRECO_INLINE auto orthogonalise(const Noise<N, FirstKink>& noise, Array<Column<N>, Count> columns) {
-  constexpr int last = Count - 1;
+template <int N, int FirstKink, class... Columns>
+KRECO_INLINE auto orthogonalise(const Noise<N, FirstKink>& noise, const Columns&... given) {
+  constexpr int last = sizeof...(Columns) - 1;
+  Array<Column<N>, last + 1> columns{given...};
   const auto inner = [](const Column<N>& a, const Column<N>& b) {
     Floats sum = a[0] * b[0];
     KRECO_UNROLL
     for (int hit = 1; hit < N; ++hit) sum = fma(a[hit], b[hit], sum);
     return sum;
   };
-  Orthogonal<Count> result;
+  Orthogonal<last + 1> result;
   KRECO_UNROLL
   for (int k = 0; k <= last; ++k) noise.decorrelate(columns[k]);
   KRECO_UNROLL

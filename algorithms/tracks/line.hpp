@@ -43,8 +43,8 @@ KRECO_INLINE Floats variance_across_line(const HitCovariance& hit, const Dip& di
 template <int N, int FirstKink>
 KRECO_INLINE LineFit fit_line(const LinePoints<N>& points, const Dip& dip, const Noise<N, FirstKink>& noise,
                               Floats entry_kink) {
-  const auto fit = orthogonalise(noise, Array{ones<N>(), tabulate<N>([&](int hit) { return points.offset[hit].x; }),
-                                              tabulate<N>([&](int hit) { return points.offset[hit].y; })});
+  const auto fit = orthogonalise(noise, ones<N>(), tabulate<N>([&](int hit) { return points.offset[hit].x; }),
+                                 tabulate<N>([&](int hit) { return points.offset[hit].y; }));
   const Floats slope = -fit.mix[2][1];
   const Floats intercept = fnma(slope, points.first.x, points.first.y - fit.mix[2][0]);
 

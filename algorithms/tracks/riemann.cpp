@@ -158,9 +158,9 @@ KRECO_STEP CircleFit fit_circle(const Settings& settings, const HitPack<N>& hits
   const Noise<N, 0> noise(
       model.variance, [&](int kink) { return model.kink_variance[kink]; },
       [&](int kink, int hit) { return model.arm[hit] - model.arm[kink]; });
-  const Orthogonal<4> columns = orthogonalise(
-      noise, Array{ones<N>(), tabulate<N>([&](int hit) { return dot(start.direction, hits.offset[hit]); }),
-                   tabulate<N>([&](int hit) { return norm2(hits.offset[hit]); }), start.power});
+  const Orthogonal<4> columns =
+      orthogonalise(noise, ones<N>(), tabulate<N>([&](int hit) { return dot(start.direction, hits.offset[hit]); }),
+                    tabulate<N>([&](int hit) { return norm2(hits.offset[hit]); }), start.power);
   const Paraboloid paraboloid = paraboloid_of(hits);
   const PlaneFit plane = fit_plane(columns, start.direction, start.k, paraboloid, hits.offset[N - 1]);
   const PlaneErrors errors = propagate(settings.as_cms, hits, model, noise, paraboloid, plane, columns.variance[0]);
