@@ -29,6 +29,10 @@ void vertices(benchmark::State& state, const CollisionSettings& settings, Cluste
   });
 }
 
+void heavy_ion_mixture(benchmark::State& state) {
+  vertices(state, {.heavy_ion = true, .heavy_ion_tracks = static_cast<float>(state.range(0))}, Clusterizer::mixture);
+}
+
 void vertices_reference(benchmark::State& state, const CollisionSettings& settings) {
   const reference::TrackEvents events = reference::simulate_tracks(settings, 10);
   measure(state, events.size(), [&] {
@@ -44,6 +48,9 @@ BENCHMARK_CAPTURE(vertices, pileup200_density, pileup200, Clusterizer::density)-
 BENCHMARK_CAPTURE(vertices, pileup200_dbscan, pileup200, Clusterizer::dbscan)->Apply(timed);
 BENCHMARK_CAPTURE(vertices, pileup200_iterative, pileup200, Clusterizer::iterative)->Apply(timed);
 BENCHMARK_CAPTURE(vertices, heavy_ion_density, heavy_ion, Clusterizer::density)->Apply(timed);
+BENCHMARK_CAPTURE(vertices, pileup50_mixture, pileup50, Clusterizer::mixture)->Apply(timed);
+BENCHMARK_CAPTURE(vertices, pileup200_mixture, pileup200, Clusterizer::mixture)->Apply(timed);
+BENCHMARK(heavy_ion_mixture)->ArgName("tracks")->Arg(500)->Arg(5000)->Arg(50'000)->Apply(timed);
 BENCHMARK_CAPTURE(vertices_reference, pileup50_density, pileup50)->Apply(timed);
 BENCHMARK_CAPTURE(vertices_reference, pileup200_density, pileup200)->Apply(timed);
 

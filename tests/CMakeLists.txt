@@ -4,8 +4,8 @@ find_package(KokkosKernels REQUIRED)
 kreco_publish_headers(tests)
 
 # Tests that launch kernels.
-kreco_add_program(kreco-kernel-tests support/kokkos_main.cpp algorithms/ecal_test.cpp algorithms/track_join_test.cpp
-                  algorithms/tracks_test.cpp algorithms/vertices_test.cpp core/lanes_test.cpp core/team_test.cpp)
+kreco_add_program(kreco-kernel-tests support/kokkos_main.cpp algorithms/ecal_test.cpp algorithms/mixture_test.cpp
+                  algorithms/track_join_test.cpp algorithms/tracks_test.cpp algorithms/vertices_test.cpp core/lanes_test.cpp core/team_test.cpp)
 target_link_libraries(kreco-kernel-tests PRIVATE kreco::ecal kreco::tracks kreco::vertices kreco::reference
                                                  Kokkos::kokkoskernels Catch2::Catch2)
 

@@ -1,6 +1,6 @@
 kreco_publish_headers(vertices)
 
-kreco_add_kernel_library(vertices cluster.cpp finder.cpp parameters.cpp rank.cpp split.cpp)
+kreco_add_kernel_library(vertices cluster.cpp finder.cpp mixture.cpp parameters.cpp rank.cpp split.cpp)
 target_link_libraries(kreco_vertices PUBLIC kreco::core)
 # Most loops here move one value an iteration, which costs less than the counting.
 target_compile_options(kreco_vertices PRIVATE -funroll-loops)

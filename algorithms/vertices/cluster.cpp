@@ -1,134 +1,24 @@
-// One team takes an event from its rows to fitted clusters, while its tracks are still in scratch or in cache.
+// CMS's clusterizers, and the first fit of their clusters.
 
 #include <cmath>
 
-#include "kreco/core/segmented_sort.hpp"
+#include "kreco/vertices/cluster_event.hpp"
 #include "kreco/vertices/clusterizers.hpp"
-#include "kreco/vertices/steps.hpp"
 
 namespace kreco::vertices {
 namespace {
 
-struct EventSpace {
-  Forest forest;
-  SortSpace sort;
-  int* selected;  ///< rows, from the event's first
-  float* selected_z;
-  int* order;
-  int* rows;  ///< by place on the line
-  int* offsets;
+struct ByNeighbours {
+  using Grouper = Forest;
 
-  KRECO_INLINE EventSpace(Arena& arena, int size)
-      : forest(arena, size),
-        sort(arena, size),
-        selected(arena.take<int>(size, lane_count)),
-        selected_z(arena.take<float>(size)),
-        order(arena.take<int>(size, lane_count)),
-        rows(arena.take<int>(size)),
-        offsets(arena.take<int>(size + 2)) {}
-};
-
-struct Selection {
-  const float* z0;
-  const float* z0_error;
-  const float* pt;
-  const int* n_hits;  ///< null if absent, as is the next
-  const int* quality;
-  float pt_min;
-  int min_hits;
-  int min_quality;
-
-  /// read(column) gives a pack of tracks. NaN fails every comparison.
-  template <class Read>
-  [[nodiscard]] KRECO_INLINE Mask passes(const Read& read) const {
-    Mask passing = read(pt) >= pt_min && read(pt) < infinity && abs(read(z0)) <= largest_z &&
-                   read(z0_error) >= least_z_error && read(z0_error) <= largest_z_error;
-    if (n_hits != nullptr) passing = passing && read(n_hits) > min_hits - 1;
-    if (quality != nullptr) passing = passing && read(quality) > min_quality - 1;
-    return passing;
-  }
-};
-
-struct ClusterEvent {
-  Batch batch;
   PairCuts cuts;
 
-  KOKKOS_INLINE_FUNCTION void operator()(const Team& team, const SegmentMemory& memory) const {
-    const int event = team.league_rank();
-    const int begin = batch.tracks.events(event);
-    const int size = batch.tracks.events(event + 1) - begin;
-    auto space = memory.carve<EventSpace>(begin, size);
-
-    line_up(team, space, begin, select_tracks(team, begin, size, space.selected));
-    int* const labels = space.selected;
-    const int clusters = space.forest.label_tracks(team, batch.parameters, cuts, labels);
-    group_by_label(team, labels, space.forest.tracks.size, clusters, space.sort, space.offsets, space.order);
-    const int members = space.offsets[clusters];
-    for_each(team, 1, [&](int) {
-      // Each cluster may split in two. Only the event knows its place in the list, so any place will do.
-      const int slots = clusters + min(clusters, members - clusters);
-      batch.cluster_lists[event] = {Kokkos::atomic_fetch_add(&batch.tally->cluster_slots, slots), clusters};
-    });
-    write_members(team, space, begin, members);
-    for_each(team, clusters, [&](int number) {
-      fit_cluster(event, number, begin + space.offsets[number], space.offsets[number + 1] - space.offsets[number]);
-    });
+  KRECO_INLINE int label(const Team& team, const Batch& batch, EventSpace<Forest>& space, int* labels) const {
+    return space.grouper.label_tracks(team, batch.parameters, cuts, labels);
   }
 
-  KRECO_INLINE int select_tracks(const Team& team, int begin, int size, int* selected) const {
-    const Tracks& tracks = batch.tracks;
-    const Selection selection{tracks.z0.data(),
-                              tracks.z0_error.data(),
-                              tracks.pt.data(),
-                              tracks.n_hits.extent(0) > 0 ? tracks.n_hits.data() : nullptr,
-                              tracks.quality.extent(0) > 0 ? tracks.quality.data() : nullptr,
-                              batch.parameters.pt_min,
-                              batch.parameters.min_hits,
-                              batch.parameters.min_quality};
-    // The caller's columns have no margin, which matters only at the end of the batch.
-    const int rows = batch.rows();
-    if (begin + size + lane_count <= rows) {
-      return compact_packs(team, size, selected, [=](int first) {
-        return selection.passes([=](const auto* column) { return load(column + begin + first); });
-      });
-    }
-    return compact_packs(team, size, selected, [=](int first) {
-      return selection.passes([=](const auto* column) { return load_within(column, begin + first, rows); });
-    });
-  }
-
-  /// Puts the selected tracks in order of z, and of their number where z is the same.
-  KRECO_INLINE void line_up(const Team& team, EventSpace& space, int begin, int count) const {
-    const float* const z0 = batch.tracks.z0.data() + begin;
-    const float* const z0_error = batch.tracks.z0_error.data() + begin;
-    for_each(team, count, [&](int k) { space.selected_z[k] = z0[space.selected[k]]; });
-    sort_by_value(team, space.selected_z, count, space.sort, space.order,
-                  [&](int a, int b) { return batch.breaks_tie(begin + space.selected[a], begin + space.selected[b]); });
-    TrackLine& line = space.forest.tracks;
-    line.resize(team, count);
-    for_each(team, count, [&](int place) {
-      const int row = space.selected[space.order[place]];
-      space.rows[place] = begin + row;
-      line.z[place] = z0[row];
-      line.variance[place] = square(z0_error[row]);
-    });
-  }
-
-  KRECO_INLINE void write_members(const Team& team, const EventSpace& space, int begin, int count) const {
-    const Members members = batch.members;
-    const float* const pt = batch.tracks.pt.data();
-    const float pt_max = batch.parameters.pt_max;
-    for_each(team, count, [&](int k) {
-      const int place = space.order[k];
-      const int row = space.rows[place];
-      members.z[begin + k] = space.forest.tracks.z[place];
-      members.weight[begin + k] = 1.0f / space.forest.tracks.variance[place];
-      members.pt2[begin + k] = square(min(pt[row], pt_max));
-      members.row[begin + k] = row;
-    });
-  }
-
-  KRECO_INLINE void fit_cluster(int event, int number, int begin, int size) const {
+  static KRECO_INLINE Cluster finish(const Batch& batch, const Forest& /*forest*/, int event, int number, int begin,
+                                     int size) {
     const Parameters& cut = batch.parameters;
     Cluster cluster = fit(batch.members, begin, size, cut.first_fit_chi2_max);
     if (cut.split) {
@@ -140,7 +30,7 @@ struct ClusterEvent {
         cluster = fit(batch.members, begin, cluster.size, cut.final_fit_chi2_max);
       }
     }
-    batch.clusters_of(event)[number] = cluster;
+    return cluster;
   }
 };
 
@@ -149,7 +39,7 @@ struct ClusterEvent {
 void cluster(const Exec& exec, TeamKernel& kernel, const Batch& batch, int largest_event) {
   const Parameters& parameters = batch.parameters;
   const PairCuts cuts{parameters.eps, std::nextafter(parameters.eps, infinity), parameters.pair_chi2_max};
-  kernel.launch_on_segments<EventSpace>(exec, batch.events(), largest_event, batch.rows(), ClusterEvent{batch, cuts});
+  cluster_events(exec, kernel, batch, largest_event, ByNeighbours{cuts});
 }
 
 }  // namespace kreco::vertices

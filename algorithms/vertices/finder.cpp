@@ -95,8 +95,12 @@ Vertices Finder::run(const Exec& exec, const Tracks& tracks) {
   const int largest_event = largest_segment(exec, "kreco::vertices::largest_event", tracks.events, tracks.z0.size());
 
   const Batch batch = work.take_batch(exec, tracks);
-  cluster(exec, work.cluster, batch, largest_event);
-  if (work.parameters.split) split(exec, work.split, batch);
+  if (work.parameters.clusterizer == Clusterizer::mixture) {
+    fit_mixture(exec, work.cluster, batch, largest_event);
+  } else {
+    cluster(exec, work.cluster, batch, largest_event);
+    if (work.parameters.split) split(exec, work.split, batch);
+  }
   const View<int*> offsets = work.offsets.take(exec, tracks.events.size());
   const VertexCount count = count_vertices(exec, batch, offsets);
   const Vertices vertices = work.take_vertices(exec, offsets, count.total, batch.rows());

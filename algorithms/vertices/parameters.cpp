@@ -21,6 +21,11 @@ void check(const Parameters& parameters) {
   require_positive("vertices.final_fit_chi2_max", parameters.final_fit_chi2_max);
   require_at_least("vertices.min_tracks", parameters.min_tracks, 1);
   require_at_least("vertices.error_scale_floor", parameters.error_scale_floor, 0.0f);
+  require_within("vertices.mixture_error_max", parameters.mixture_error_max, least_z_error, largest_z_error);
+  require_within("vertices.mixture_reach", parameters.mixture_reach, least_z_error, largest_z);
+  require_finite("vertices.mixture_merge_odds", parameters.mixture_merge_odds);
+  require_finite("vertices.mixture_drop_odds", parameters.mixture_drop_odds);
+  require_within("vertices.mixture_share_min", parameters.mixture_share_min, 0.0f, 1.0f);
 }
 
 }  // namespace kreco::vertices

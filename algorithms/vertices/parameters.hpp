@@ -9,7 +9,7 @@ namespace kreco::vertices {
 /// The team kernels, as `launch:` names them.
 inline constexpr std::array kernel_names{"cluster", "split", "rank"};
 
-enum class Clusterizer : std::uint8_t { density, dbscan, iterative };
+enum class Clusterizer : std::uint8_t { density, dbscan, iterative, mixture };
 
 /// The `vertices:` section, which docs/vertices.md explains. Lengths are in cm and momenta in GeV.
 struct Parameters {
@@ -34,6 +34,12 @@ struct Parameters {
 
   int min_tracks = 2;
   float error_scale_floor = 0.0f;
+
+  float mixture_error_max = 0.08f;
+  float mixture_reach = 0.3f;
+  float mixture_merge_odds = 0.3f;
+  float mixture_drop_odds = 0.15f;
+  float mixture_share_min = 0.7f;
 };
 
 /// Throws a ParameterError for the first bad value.

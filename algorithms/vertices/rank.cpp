@@ -54,8 +54,9 @@ struct RankEvent {
   KRECO_INLINE void write_vertex(int row, const Cluster& cluster) const {
     // Tracks that all have one z say nothing about the spread, and must not give an error of 0.
     const bool has_spread = cluster.chi2 > 0.0f && batch.members.z[cluster.begin] != batch.members.z[cluster.end() - 1];
+    const bool scales_by_chi2 = has_spread && batch.parameters.clusterizer != Clusterizer::mixture;
     const float scale =
-        max(has_spread ? cluster.chi2 / to_float(cluster.ndof()) : 1.0f, batch.parameters.error_scale_floor);
+        max(scales_by_chi2 ? cluster.chi2 / to_float(cluster.ndof()) : 1.0f, batch.parameters.error_scale_floor);
     vertices.z(row) = cluster.origin + cluster.mean;
     vertices.z_error(row) = sqrt(scale / cluster.weight);
     vertices.chi2(row) = cluster.chi2;

@@ -1,6 +1,6 @@
 #pragma once
 
-// The finder's steps, in order, and what they hand each other. Each has a source file of its name.
+// The finder's steps, in order, and what they hand each other.
 
 #include "kreco/core/team_kernel.hpp"
 #include "kreco/vertices/data.hpp"
@@ -50,6 +50,9 @@ struct Batch {
 
 /// Selects, sorts and clusters each event's tracks, and fits the clusters. Lists those that may split.
 void cluster(const Exec& exec, TeamKernel& kernel, const Batch& batch, int largest_event);
+
+/// The same by the `mixture` clusterizer, whose vertices need no split.
+void fit_mixture(const Exec& exec, TeamKernel& kernel, const Batch& batch, int largest_event);
 
 /// Splits the candidates that hold two vertices, and gives all of them their final fit.
 void split(const Exec& exec, TeamKernel& kernel, const Batch& batch);

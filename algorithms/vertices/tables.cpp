@@ -37,7 +37,7 @@ Parameters read_parameters(io::Config& config) {
   config.read("vertices.min_quality", parameters.min_quality);
   config.read("vertices.pt_min", parameters.pt_min);
   config.read("vertices.pt_max", parameters.pt_max);
-  config.read("vertices.clusterizer", parameters.clusterizer, {"density", "dbscan", "iterative"});
+  config.read("vertices.clusterizer", parameters.clusterizer, {"density", "dbscan", "iterative", "mixture"});
   config.read("vertices.eps", parameters.eps);
   config.read("vertices.min_neighbours", parameters.min_neighbours);
   config.read("vertices.core_error_max", parameters.core_error_max);
@@ -51,6 +51,11 @@ Parameters read_parameters(io::Config& config) {
   config.read("vertices.final_fit_chi2_max", parameters.final_fit_chi2_max);
   config.read("vertices.min_tracks", parameters.min_tracks);
   config.read("vertices.error_scale_floor", parameters.error_scale_floor);
+  config.read("vertices.mixture_error_max", parameters.mixture_error_max);
+  config.read("vertices.mixture_reach", parameters.mixture_reach);
+  config.read("vertices.mixture_merge_odds", parameters.mixture_merge_odds);
+  config.read("vertices.mixture_drop_odds", parameters.mixture_drop_odds);
+  config.read("vertices.mixture_share_min", parameters.mixture_share_min);
   check(parameters);
   return parameters;
 }

@@ -7,8 +7,8 @@
 
 #include "kreco/reference/device_input.hpp"
 #include "kreco/reference/vertices_reference.hpp"
+#include "kreco/tests/support/found_vertices.hpp"
 #include "kreco/tests/support/launches.hpp"
-#include "kreco/vertices/finder.hpp"
 
 namespace kreco::vertices {
 namespace {
@@ -18,34 +18,9 @@ using Catch::Matchers::ContainsSubstring;
 using Catch::Matchers::StartsWith;
 using reference::simulate_tracks;
 using reference::to_device;
-using reference::to_host;
 using reference::TrackEvents;
 using simulation::Random;
 using simulation::SimulatedTrack;
-using Event = std::vector<SimulatedTrack>;
-
-struct Found {
-  std::vector<int> events;
-  std::vector<float> z;
-  std::vector<float> z_error;
-  std::vector<float> chi2;
-  std::vector<float> sum_pt2;
-  std::vector<int> n_tracks;
-  std::vector<int> track_vertex;
-
-  bool operator==(const Found&) const = default;
-};
-
-Found run(const Parameters& parameters, const Tracks& tracks, const LaunchSettings& launch = {}) {
-  Finder finder(parameters, launch);
-  const Vertices found = finder.run(Exec(), tracks);
-  return {to_host(found.events),  to_host(found.z),        to_host(found.z_error),     to_host(found.chi2),
-          to_host(found.sum_pt2), to_host(found.n_tracks), to_host(found.track_vertex)};
-}
-
-Found run(const Parameters& parameters, const TrackEvents& events, const LaunchSettings& launch = {}) {
-  return run(parameters, to_device(events), launch);
-}
 
 /// Returns the number of vertices.
 std::size_t check_against_reference(const Parameters& parameters, const TrackEvents& events) {
@@ -76,15 +51,6 @@ std::size_t check_against_reference(const Parameters& parameters, const TrackEve
   return found.z.size();
 }
 
-void add_vertex(Event& event, Random& random, double z, int tracks, float error) {
-  for (int k = 0; k < tracks; ++k) {
-    event.push_back({.track = static_cast<int>(event.size()),
-                     .z0 = static_cast<float>(random.normal(z, error)),
-                     .z0_error = error,
-                     .pt = 1});
-  }
-}
-
 /// Two vertices that `dbscan` joins and the split parts. Only one track in `thinning` counts its neighbours.
 Event close_pair(int tracks_each, int thinning = 2) {
   Random random(1, 1);
@@ -96,12 +62,12 @@ Event close_pair(int tracks_each, int thinning = 2) {
   return event;
 }
 
-auto any_clusterizer() {
+auto cms_clusterizer() {
   return Catch::Generators::values({Clusterizer::density, Clusterizer::dbscan, Clusterizer::iterative});
 }
 
 TEST_CASE("Simulated events agree with the reference", "[vertices]") {
-  const Parameters parameters{.clusterizer = GENERATE(any_clusterizer())};
+  const Parameters parameters{.clusterizer = GENERATE(cms_clusterizer())};
   CHECK(check_against_reference(parameters, simulate_tracks({.pileup = 50}, 10)) > 250);
   CHECK(check_against_reference(parameters, simulate_tracks({.pileup = 200}, 3)) > 150);
   CHECK(check_against_reference(parameters, simulate_tracks({.heavy_ion = true, .heavy_ion_tracks = 1500}, 1)) > 0);
@@ -137,7 +103,7 @@ TEST_CASE("Random parameters on rounded and broken tracks agree with the referen
 }
 
 TEST_CASE("Bits depend on neither the order of rows nor the other events", "[vertices]") {
-  const Parameters parameters{.clusterizer = GENERATE(any_clusterizer())};
+  const Parameters parameters{.clusterizer = GENERATE(cms_clusterizer(), Clusterizer::mixture)};
   TrackEvents events = simulate_tracks({.pileup = 100}, 3);
   for (SimulatedTrack& track : events[1]) track.z0 = std::round(track.z0 * 500) / 500;
   const Found batch = run(parameters, events);
@@ -150,7 +116,8 @@ TEST_CASE("Bits depend on neither the order of rows nor the other events", "[ver
 }
 
 TEST_CASE("Vertices have the same bits for any team and scratch level", "[vertices][teams]") {
-  const Parameters parameters{.clusterizer = GENERATE(any_clusterizer()), .split_chi2_per_ndof = 2};
+  const Parameters parameters{.clusterizer = GENERATE(cms_clusterizer(), Clusterizer::mixture),
+                              .split_chi2_per_ndof = 2};
   TrackEvents events = simulate_tracks({.pileup = 20}, 1);
   events.insert(events.end(), {{}, close_pair(300)});
   const Found expected = run(parameters, events);
@@ -179,7 +146,7 @@ TEST_CASE("An event of ten thousand vertices keeps them all", "[vertices]") {
   Random random(2, 2);
   Event event;
   for (int vertex = 0; vertex < 10'000; ++vertex) add_vertex(event, random, 0.15 * vertex - 750, 6, 0.002f);
-  const Found found = run({.clusterizer = GENERATE(any_clusterizer()), .pair_chi2_max = 100}, TrackEvents{event});
+  const Found found = run({.clusterizer = GENERATE(cms_clusterizer()), .pair_chi2_max = 100}, TrackEvents{event});
   CHECK(found.z.size() == 10'000);
   CHECK(std::ranges::is_sorted(found.z));  // equal sum_pt2, so by first track
 }

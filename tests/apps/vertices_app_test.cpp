@@ -41,6 +41,17 @@ TEST_CASE("kreco-vertices reaches the CMS finder's figures on simulated events",
   CHECK(figure(figures, "lead") > 0.95);
 }
 
+TEST_CASE("The mixture finds more vertices than CMS's annealing, with few false ones", "[vertices_app]") {
+  const Sandbox sandbox;
+  sandbox.succeed("kreco simulate vertices --events 40 --set simulation.vertices.pileup=200 --output in");
+  sandbox.succeed("kreco-vertices --input in --output out --set vertices.clusterizer=mixture");
+  sandbox.succeed("kreco validate vertices in out --report figures.json");
+  const std::string figures = sandbox.read("figures.json");
+  CHECK(figure(figures, "efficiency") > 0.78);
+  CHECK(figure(figures, "fake") + figure(figures, "duplicate") < 0.045);
+  CHECK(figure(figures, "lead") > 0.9);
+}
+
 TEST_CASE("Threads, teams, batches and formats change no bit", "[vertices_app]") {
   const Sandbox sandbox;
   sandbox.succeed(

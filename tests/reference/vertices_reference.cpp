@@ -5,6 +5,8 @@
 #include <map>
 #include <numeric>
 
+#include "kreco/reference/mixture_reference.hpp"
+
 namespace kreco::reference {
 namespace {
 
@@ -169,10 +171,7 @@ Vertex report(const Parameters& cut, const Cluster& cluster) {
   return vertex;
 }
 
-}  // namespace
-
-std::vector<Vertex> find_vertices(const Parameters& parameters, std::span<const simulation::SimulatedTrack> event) {
-  const Tracks tracks = select(parameters, event);
+std::vector<Vertex> by_neighbours(const Parameters& parameters, const Tracks& tracks) {
   std::vector<Cluster> clusters;
   for (const auto& [root, members] : Clustering(parameters, tracks).clusters()) {
     const Cluster first_fit(members, parameters.first_fit_chi2_max);
@@ -188,6 +187,34 @@ std::vector<Vertex> find_vertices(const Parameters& parameters, std::span<const 
   std::vector<Vertex> found;
   found.reserve(clusters.size());
   for (const Cluster& cluster : clusters) found.push_back(report(parameters, cluster));
+  return found;
+}
+
+std::vector<Vertex> by_mixture(const Parameters& parameters, const Tracks& tracks) {
+  std::vector<Measurement> line;
+  for (const Track& track : tracks) line.push_back({track.z, track.variance});
+  std::vector<MixtureVertex> fitted = fit_mixture(parameters, line);
+  std::erase_if(fitted, [&](const MixtureVertex& vertex) { return std::ssize(vertex.places) < parameters.min_tracks; });
+  std::ranges::sort(fitted, {}, [](const MixtureVertex& vertex) { return vertex.places[0]; });
+
+  std::vector<Vertex> found;
+  for (const auto& [z, z_error, places] : fitted) {
+    Vertex& vertex =
+        found.emplace_back(Vertex{z, z_error * std::sqrt(std::max(1.0f, parameters.error_scale_floor)), 0, 0, {}});
+    for (const int place : places) {
+      vertex.chi2 += std::pow(tracks[place].z - z, 2) / tracks[place].variance;
+      vertex.sum_pt2 += tracks[place].pt2;
+      vertex.rows.push_back(tracks[place].row);
+    }
+  }
+  return found;
+}
+
+}  // namespace
+
+std::vector<Vertex> find_vertices(const Parameters& parameters, std::span<const simulation::SimulatedTrack> event) {
+  const auto find = parameters.clusterizer == Clusterizer::mixture ? by_mixture : by_neighbours;
+  std::vector<Vertex> found = find(parameters, select(parameters, event));
   std::ranges::stable_sort(found, std::greater{},
                            [](const Vertex& vertex) { return static_cast<float>(vertex.sum_pt2); });
   return found;

@@ -1,0 +1,31 @@
+#pragma once
+
+// What the `mixture` clusterizer has no keys for.
+
+namespace kreco::vertices::mixture {
+
+inline constexpr int most_rounds = 16;
+inline constexpr float tail_share = 0.03f;  ///< of a vertex's tracks
+
+inline constexpr float least_yield = 1.5f;     ///< a lone track is background
+inline constexpr float certain_yield = 8.0f;   ///< a vertex of more tracks can only be merged
+inline constexpr float usual_yield = 15.0f;    ///< where vertices have more on average, a small one is less likely
+inline constexpr float resolved_chi2 = 16.0f;  ///< vertices whose tracks lie this far apart are not tried as one
+
+inline constexpr float first_background = 0.07f;  ///< its share of the tracks before the fit
+inline constexpr float quartiles_per_width = 1.42f;
+inline constexpr float least_width2 = 1.0f;        ///< cm^2, so that the background cannot pose as a vertex
+inline constexpr float background_inertia = 5.0f;  ///< in tracks
+
+inline constexpr float trust_in_errors = 20.0f;  ///< in degrees of freedom
+inline constexpr float least_variance_scale = 0.7f;
+inline constexpr float most_variance_scale = 3.0f;
+
+// These keep quotients and logarithms finite.
+inline constexpr float least_density = 1e-15f;
+inline constexpr float least_ratio = 1e-5f;
+
+/// Decides between tracks of equal error. Their order along z would leave one seed in a whole run of them.
+constexpr unsigned lot_of(int place) { return static_cast<unsigned>(place) * 0x9e3779b9U; }
+
+}  // namespace kreco::vertices::mixture

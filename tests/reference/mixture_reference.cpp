@@ -1,0 +1,260 @@
+#include "kreco/reference/mixture_reference.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numbers>
+
+#include "kreco/vertices/mixture_constants.hpp"
+
+namespace kreco::reference {
+namespace {
+
+using namespace vertices::mixture;
+
+constexpr double certain = std::numeric_limits<double>::infinity();
+
+/// Student's t of `Degrees` degrees of freedom.
+template <int Degrees>
+struct Student {
+  double distance;
+  double scale2;
+
+  /// What the distance's square counts for, in the fit of a centre or a scale.
+  [[nodiscard]] double weight() const { return (Degrees + 1) / (Degrees * scale2 + distance * distance); }
+
+  [[nodiscard]] double density() const {
+    static const double height =
+        std::tgamma((Degrees + 1) / 2.0) / std::tgamma(Degrees / 2.0) / std::sqrt(Degrees * std::numbers::pi);
+    return height / std::sqrt(scale2) * std::pow(1 + distance * distance / (Degrees * scale2), -(Degrees + 1) / 2.0);
+  }
+};
+
+struct Source {
+  double z;
+  double yield;
+  double weight;
+};
+
+/// A source's expected tracks a cm, at one track.
+struct Contribution {
+  double density;
+  double weight;
+};
+
+class MixtureFit {
+ public:
+  MixtureFit(const vertices::Parameters& parameters, const std::vector<Measurement>& line) : parameters_(parameters) {
+    const float largest_variance = parameters.mixture_error_max * parameters.mixture_error_max;
+    std::ranges::copy_if(line, std::back_inserter(tracks_),
+                         [&](const Measurement& track) { return track.variance <= largest_variance; });
+    for (int track = 0; track < std::ssize(tracks_); ++track) {
+      if (tracks_[track].variance <= largest_variance / 4 && is_best_nearby(track))
+        sources_.push_back({tracks_[track].z, 0, 0});
+    }
+    if (sources_.empty()) return;
+    const std::size_t size = tracks_.size();
+    for (Source& source : sources_) source.yield = mean_yield();
+    background_ = {tracks_[size / 2].z, first_background * static_cast<double>(size), 0};
+    width2_ = std::max<double>(
+        std::pow((tracks_[size - 1 - size / 4].z - tracks_[size / 4].z) / quartiles_per_width, 2), least_width2);
+
+    for (int round = 0; round < most_rounds && !sources_.empty(); ++round) {
+      step(round > 0);
+      if (!prune()) break;
+    }
+    if (!sources_.empty()) step(true);
+  }
+
+  [[nodiscard]] std::vector<MixtureVertex> vertices(const std::vector<Measurement>& line) const {
+    const std::vector<double> totals = total_densities();
+    std::vector<MixtureVertex> found;
+    for (const Source& source : sources_) {
+      const Sums sums = sums_of(source, totals);
+      const double certainty = sums.information / std::max(1.0, sums.chi2 / std::max(source.yield - 1, 1.0));
+      found.push_back({source.z, std::min<double>(1 / std::sqrt(certainty), parameters_.mixture_reach), {}});
+    }
+    for (int place = 0; place < std::ssize(line) && !sources_.empty(); ++place) {
+      const auto density = [&](const Source& source) {
+        return near(source.z, line[place]) ? from(source, line[place]).density : 0;
+      };
+      const auto best = std::ranges::max_element(sources_, {}, density);
+      double total = 0;
+      for (const Source& source : sources_) total += density(source);
+      if (density(*best) > background_.yield * background_at(line[place].z).density() &&
+          density(*best) >= parameters_.mixture_share_min * total) {
+        found[best - sources_.begin()].places.push_back(place);
+      }
+    }
+    return found;
+  }
+
+ private:
+  struct Sums {
+    double yield = 0;
+    double weight = 0;
+    double moment = 0;
+    double chi2 = 0;
+    double information = 0;
+  };
+
+  [[nodiscard]] bool is_best_nearby(int track) const {
+    const auto rank = [&](int place) {
+      return std::pair(1.0f / static_cast<float>(tracks_[place].variance), ~lot_of(place));
+    };
+    for (int other = 0; other < std::ssize(tracks_); ++other) {
+      if (std::pow(tracks_[other].z - tracks_[track].z, 2) < tracks_[track].variance && rank(other) > rank(track))
+        return false;
+    }
+    return true;
+  }
+
+  [[nodiscard]] double mean_yield() const {
+    return static_cast<double>(tracks_.size()) / static_cast<double>(sources_.size());
+  }
+  [[nodiscard]] bool near(double z, const Measurement& track) const {
+    return std::abs(track.z - z) <= parameters_.mixture_reach;
+  }
+  [[nodiscard]] Student<7> background_at(double z) const { return {z - background_.z, width2_}; }
+
+  [[nodiscard]] Contribution from(const Source& source, const Measurement& track) const {
+    const Student<31> core{track.z - source.z, variance_scale_ * track.variance};
+    const Student<1> tail{core.distance, 31 * core.scale2};
+    const double in_core = (1 - tail_share) * core.density();
+    const double in_tail = tail_share * tail.density();
+    return {source.yield * (in_core + in_tail),
+            (in_core * core.weight() + in_tail * tail.weight()) / (in_core + in_tail)};
+  }
+
+  [[nodiscard]] std::vector<double> total_densities() const {
+    std::vector<double> totals;
+    for (const Measurement& track : tracks_) {
+      double& total = totals.emplace_back(background_.yield * background_at(track.z).density());
+      for (const Source& source : sources_) total += near(source.z, track) ? from(source, track).density : 0;
+    }
+    return totals;
+  }
+
+  [[nodiscard]] Sums sums_of(const Source& source, const std::vector<double>& totals) const {
+    Sums sums;
+    for (std::size_t track = 0; track < tracks_.size(); ++track) {
+      if (!near(source.z, tracks_[track])) continue;
+      const auto [density, weight] = from(source, tracks_[track]);
+      const double share = density / totals[track];
+      const double distance = tracks_[track].z - source.z;
+      sums.yield += share;
+      sums.weight += share * weight;
+      sums.moment += share * weight * distance;
+      sums.chi2 += share * weight * distance * distance;
+      sums.information += share * share * weight;
+    }
+    return sums;
+  }
+
+  /// One step of expectation-maximisation.
+  void step(bool with_scale) {
+    const std::vector<double> totals = total_densities();
+    double chi2 = 0;
+    double ndof = 0;
+    for (Source& source : sources_) {
+      const Sums sums = sums_of(source, totals);
+      source = {source.z + (sums.weight > 0 ? sums.moment / sums.weight : 0), sums.yield,
+                std::max(sums.weight, std::pow(parameters_.mixture_reach, -2))};
+      chi2 += sums.chi2;
+      ndof += std::max(sums.yield - 1, 0.0);
+    }
+    std::ranges::stable_sort(sources_, {}, &Source::z);
+    if (with_scale) {
+      variance_scale_ = std::clamp<double>((variance_scale_ * chi2 + trust_in_errors) / (ndof + trust_in_errors),
+                                           least_variance_scale, most_variance_scale);
+    }
+
+    Sums rest;
+    for (std::size_t track = 0; track < tracks_.size(); ++track) {
+      const Student<7> shape = background_at(tracks_[track].z);
+      const double share = background_.yield * shape.density() / totals[track];
+      const double weight = share * shape.weight() * width2_;
+      rest.yield += share;
+      rest.weight += weight;
+      rest.moment += weight * shape.distance;
+      rest.chi2 += weight * shape.distance * shape.distance;
+    }
+    background_ = {background_.z + rest.moment / (rest.weight + background_inertia), std::max(rest.yield, 1.0), 0};
+    width2_ =
+        std::max<double>((rest.chi2 + background_inertia * width2_) / (rest.yield + background_inertia), least_width2);
+  }
+
+  static Source merged(const Source& a, const Source& b) {
+    return {std::lerp(a.z, b.z, b.weight / (a.weight + b.weight)), a.yield + b.yield, a.weight + b.weight};
+  }
+
+  [[nodiscard]] double log_prior(double z, double weight) const {
+    const double vertices_per_cm = static_cast<double>(sources_.size()) * background_at(z).density();
+    return std::log(vertices_per_cm * std::sqrt(2 * std::numbers::pi / weight) * usual_yield / mean_yield());
+  }
+
+  /// The log-likelihood that the tracks near z lose if their density falls by less(track).
+  template <class Less>
+  [[nodiscard]] double loss(double z, const std::vector<double>& totals, const Less& less) const {
+    double sum = 0;
+    for (std::size_t track = 0; track < tracks_.size(); ++track) {
+      if (near(z, tracks_[track]))
+        sum -= std::log(std::max<double>(1 - less(tracks_[track]) / totals[track], least_ratio));
+    }
+    return sum;
+  }
+
+  [[nodiscard]] double odds_of_existing(const Source& source, const std::vector<double>& totals) const {
+    if (source.yield > certain_yield) return certain;
+    const auto own = [&](const Measurement& track) { return from(source, track).density; };
+    return loss(source.z, totals, own) - source.yield + log_prior(source.z, source.weight);
+  }
+
+  [[nodiscard]] double odds_of_being_two(const Source& a, const Source& b, const std::vector<double>& totals) const {
+    const double gap = b.z - a.z;
+    if (gap > parameters_.mixture_reach || gap * gap > resolved_chi2 * (a.yield / a.weight + b.yield / b.weight))
+      return certain;
+    const Source both = merged(a, b);
+    const auto excess = [&](const Measurement& track) {
+      return from(a, track).density + from(b, track).density - from(both, track).density;
+    };
+    return loss(both.z, totals, excess) + log_prior(b.z, a.weight * b.weight / both.weight);
+  }
+
+  bool prune() {
+    const std::vector<double> totals = total_densities();
+    const std::size_t count = sources_.size();
+    std::vector<double> apart(count + 2, certain);  // from the source before
+    for (std::size_t n = 1; n < count; ++n) {
+      apart[n] = odds_of_being_two(sources_[n - 1], sources_[n], totals) - parameters_.mixture_merge_odds;
+    }
+    std::vector<Source> kept;
+    for (std::size_t n = 0; n < count; ++n) {
+      const bool awaits_merger = apart[n] < 0 || apart[n + 1] < 0;
+      if (apart[n + 1] < 0 && apart[n + 1] < apart[n] && apart[n + 1] <= apart[n + 2]) {
+        kept.push_back(merged(sources_[n], sources_[n + 1]));
+        ++n;
+      } else if (sources_[n].yield >= least_yield &&
+                 (awaits_merger || odds_of_existing(sources_[n], totals) >= parameters_.mixture_drop_odds)) {
+        kept.push_back(sources_[n]);
+      }
+    }
+    sources_ = kept;
+    return kept.size() < count;
+  }
+
+  vertices::Parameters parameters_;
+  std::vector<Measurement> tracks_;
+  std::vector<Source> sources_;
+  Source background_{};
+  double width2_ = 1;
+  double variance_scale_ = 1;
+};
+
+}  // namespace
+
+std::vector<MixtureVertex> fit_mixture(const vertices::Parameters& parameters, const std::vector<Measurement>& line) {
+  return MixtureFit(parameters, line).vertices(line);
+}
+
+}  // namespace kreco::reference
