@@ -41,14 +41,16 @@ class Mixture {
 
   /// Gives every track a vertex's number, or for the background the number of vertices, which it returns.
   KRECO_INLINE int label_tracks(const Team& team, const Parameters& parameters, const SortSpace& sort, int* labels) {
-    reach_ = parameters.mixture_reach;
     take_tracks(team, parameters.mixture_error_max);
     seed(team, parameters.mixture_error_max / 2);
     for (int round = 0; round < mixture::most_rounds && count_ > 0; ++round) {
+      reach_ = parameters.mixture_reach * mixture::reach_in(round, mean_yield());
+      const int before = count_;
       share_tracks(team);
       refit(team, sort, round > 0);
       share_tracks(team);
-      if (!prune(team, parameters)) break;
+      prune(team, parameters);
+      if (mixture::has_settled(round, before, count_)) break;
     }
     if (count_ > 0) {
       share_tracks(team);
@@ -74,6 +76,8 @@ class Mixture {
   }
 
  private:
+  [[nodiscard]] KRECO_INLINE float mean_yield() const { return to_float(size_) / to_float(count_); }
+
   /// The fit leaves out the imprecise tracks, which say little and would need a long reach.
   KRECO_INLINE void take_tracks(const Team& team, float error_max) {
     size_ = compact_packs(team, tracks.size, list_,
@@ -98,8 +102,7 @@ class Mixture {
       return weight_[track] >= 1.0f / square(error_max) && is_best(track, -1) && is_best(track, 1);
     });
     if (count_ == 0) return;
-    for_each(team, count_,
-             [&](int vertex) { vertices_[vertex] = {z_[list_[vertex]], to_float(size_) / to_float(count_), 0.0f}; });
+    for_each(team, count_, [&](int vertex) { vertices_[vertex] = {z_[list_[vertex]], mean_yield(), 0.0f}; });
 
     const float middle = z_[size_ / 2];
     const float quartiles = z_[size_ - 1 - size_ / 4] - z_[size_ / 4];
@@ -215,7 +218,7 @@ class Mixture {
   /// large, as with heavy ions.
   [[nodiscard]] KRECO_INLINE float log_prior(float z, float weight) const {
     const float expected = to_float(count_) * background_.shape(z) * sqrt(2 * std::numbers::pi_v<float> / weight);
-    return log(max(expected * mixture::usual_yield * to_float(count_) / to_float(size_), mixture::least_density));
+    return log(max(expected * mixture::usual_yield / mean_yield(), mixture::least_density));
   }
 
   /// The change of the log-likelihood if the density near z grew by change(first, distance), at the same total yield.
@@ -230,7 +233,7 @@ class Mixture {
 
   [[nodiscard]] KRECO_INLINE float odds_of_existing(const Component& vertex) const {
     if (vertex.yield < mixture::least_yield) return -infinity;
-    if (vertex.yield > mixture::certain_yield) return infinity;
+    if (vertex.yield > max(mixture::certain_yield, mean_yield() / 2)) return infinity;
     const float gain = gain_from(vertex.z, [&](int first, Floats distance) {
       return -vertex.yield * TrackShape(distance, load(stiffness_ + first)).density;
     });
@@ -251,8 +254,8 @@ class Mixture {
   }
 
   /// Merges the pairs that are likelier one than their neighbouring pairs, and drops the vertices that no merger
-  /// awaits. False if all stay.
-  KRECO_STEP bool prune(const Team& team, const Parameters& parameters) {
+  /// awaits.
+  KRECO_STEP void prune(const Team& team, const Parameters& parameters) {
     float* const apart = first_;  // from the vertex before; below 0 it would rather not be
     float* const existing = second_;
     for_each(team, count_ + 1, [&](int vertex) {
@@ -275,9 +278,7 @@ class Mixture {
       spare_[place] = absorbs_previous(vertex) ? merged(vertices_[vertex - 1], vertices_[vertex]) : vertices_[vertex];
     });
     Kokkos::kokkos_swap(vertices_, spare_);
-    const bool has_shrunk = kept < count_;
     count_ = kept;
-    return has_shrunk;
   }
 
   /// Every track, however imprecise, goes to its likeliest vertex, unless the background is likelier or

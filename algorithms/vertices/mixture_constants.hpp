@@ -8,7 +8,7 @@ inline constexpr int most_rounds = 16;
 inline constexpr float tail_share = 0.03f;  ///< of a vertex's tracks
 
 inline constexpr float least_yield = 1.5f;     ///< a lone track is background
-inline constexpr float certain_yield = 8.0f;   ///< a vertex of more tracks can only be merged
+inline constexpr float certain_yield = 8.0f;   ///< above this and half the mean, a vertex can only be merged
 inline constexpr float usual_yield = 15.0f;    ///< where vertices have more on average, a small one is less likely
 inline constexpr float resolved_chi2 = 16.0f;  ///< vertices whose tracks lie this far apart are not tried as one
 
@@ -24,6 +24,15 @@ inline constexpr float most_variance_scale = 3.0f;
 // These keep quotients and logarithms finite.
 inline constexpr float least_density = 1e-15f;
 inline constexpr float least_ratio = 1e-5f;
+
+/// The first rounds have many vertices close together, which need not look far. Large ones have tracks far out.
+constexpr float reach_in(int round, float mean_yield) {
+  if (round < 2) return 0.25f * static_cast<float>(round + 1);
+  return mean_yield > 8 * usual_yield ? 3.0f : 1.0f;
+}
+
+/// From the numbers of vertices before and after a round.
+constexpr bool has_settled(int round, int before, int after) { return round >= 2 && before - after <= before / 50; }
 
 /// Decides between tracks of equal error. Their order along z would leave one seed in a whole run of them.
 constexpr unsigned lot_of(int place) { return static_cast<unsigned>(place) * 0x9e3779b9U; }

@@ -37,8 +37,8 @@ struct Parameters {
 
   float mixture_error_max = 0.08f;
   float mixture_reach = 0.3f;
-  float mixture_merge_odds = 0.3f;
-  float mixture_drop_odds = 0.15f;
+  float mixture_merge_odds = 0.5f;
+  float mixture_drop_odds = 0.1f;
   float mixture_share_min = 0.7f;
 };
 

@@ -60,8 +60,11 @@ class MixtureFit {
         std::pow((tracks_[size - 1 - size / 4].z - tracks_[size / 4].z) / quartiles_per_width, 2), least_width2);
 
     for (int round = 0; round < most_rounds && !sources_.empty(); ++round) {
+      reach_ = parameters.mixture_reach * reach_in(round, static_cast<float>(mean_yield()));
+      const int before = static_cast<int>(sources_.size());
       step(round > 0);
-      if (!prune()) break;
+      prune();
+      if (has_settled(round, before, static_cast<int>(sources_.size()))) break;
     }
     if (!sources_.empty()) step(true);
   }
@@ -72,7 +75,7 @@ class MixtureFit {
     for (const Source& source : sources_) {
       const Sums sums = sums_of(source, totals);
       const double certainty = sums.information / std::max(1.0, sums.chi2 / std::max(source.yield - 1, 1.0));
-      found.push_back({source.z, std::min<double>(1 / std::sqrt(certainty), parameters_.mixture_reach), {}});
+      found.push_back({source.z, std::min<double>(1 / std::sqrt(certainty), reach_), {}});
     }
     for (int place = 0; place < std::ssize(line) && !sources_.empty(); ++place) {
       const auto density = [&](const Source& source) {
@@ -112,9 +115,7 @@ class MixtureFit {
   [[nodiscard]] double mean_yield() const {
     return static_cast<double>(tracks_.size()) / static_cast<double>(sources_.size());
   }
-  [[nodiscard]] bool near(double z, const Measurement& track) const {
-    return std::abs(track.z - z) <= parameters_.mixture_reach;
-  }
+  [[nodiscard]] bool near(double z, const Measurement& track) const { return std::abs(track.z - z) <= reach_; }
   [[nodiscard]] Student<7> background_at(double z) const { return {z - background_.z, width2_}; }
 
   [[nodiscard]] Contribution from(const Source& source, const Measurement& track) const {
@@ -159,7 +160,7 @@ class MixtureFit {
     for (Source& source : sources_) {
       const Sums sums = sums_of(source, totals);
       source = {source.z + (sums.weight > 0 ? sums.moment / sums.weight : 0), sums.yield,
-                std::max(sums.weight, std::pow(parameters_.mixture_reach, -2))};
+                std::max(sums.weight, std::pow(reach_, -2))};
       chi2 += sums.chi2;
       ndof += std::max(sums.yield - 1, 0.0);
     }
@@ -205,15 +206,14 @@ class MixtureFit {
   }
 
   [[nodiscard]] double odds_of_existing(const Source& source, const std::vector<double>& totals) const {
-    if (source.yield > certain_yield) return certain;
+    if (source.yield > std::max<double>(certain_yield, mean_yield() / 2)) return certain;
     const auto own = [&](const Measurement& track) { return from(source, track).density; };
     return loss(source.z, totals, own) - source.yield + log_prior(source.z, source.weight);
   }
 
   [[nodiscard]] double odds_of_being_two(const Source& a, const Source& b, const std::vector<double>& totals) const {
     const double gap = b.z - a.z;
-    if (gap > parameters_.mixture_reach || gap * gap > resolved_chi2 * (a.yield / a.weight + b.yield / b.weight))
-      return certain;
+    if (gap > reach_ || gap * gap > resolved_chi2 * (a.yield / a.weight + b.yield / b.weight)) return certain;
     const Source both = merged(a, b);
     const auto excess = [&](const Measurement& track) {
       return from(a, track).density + from(b, track).density - from(both, track).density;
@@ -221,7 +221,7 @@ class MixtureFit {
     return loss(both.z, totals, excess) + log_prior(b.z, a.weight * b.weight / both.weight);
   }
 
-  bool prune() {
+  void prune() {
     const std::vector<double> totals = total_densities();
     const std::size_t count = sources_.size();
     std::vector<double> apart(count + 2, certain);  // from the source before
@@ -240,13 +240,13 @@ class MixtureFit {
       }
     }
     sources_ = kept;
-    return kept.size() < count;
   }
 
   vertices::Parameters parameters_;
   std::vector<Measurement> tracks_;
   std::vector<Source> sources_;
   Source background_{};
+  double reach_ = 0;
   double width2_ = 1;
   double variance_scale_ = 1;
 };
