@@ -45,6 +45,7 @@ struct SegmentMemory {
   int capacity;
   std::byte* overflow;
   std::size_t overflow_per_row;
+  std::byte* fixed = nullptr;  ///< further scratch, of one size whatever the segment
 
   /// The space for the segment of `size` rows that begins at row `begin` of the batch.
   template <class Space>

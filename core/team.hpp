@@ -13,6 +13,15 @@ KRECO_INLINE void barrier(const Team& team) {
   if (!is_solo(team)) team.team_barrier();
 }
 
+/// Lowers a number that the team's other threads may be lowering too. Threads call it on their own.
+KRECO_INLINE void lower_to(const Team& team, int& number, int bound) {
+  if (is_solo(team)) {
+    number = min(number, bound);
+  } else {
+    Kokkos::atomic_min(&number, bound);
+  }
+}
+
 template <class Body>
 KRECO_INLINE void for_each(const Team& team, int count, const Body& body) {
   Kokkos::parallel_for(Kokkos::TeamThreadRange(team, count), body);
@@ -59,6 +68,23 @@ KRECO_INLINE int compact(const Team& team, int count, int* kept, const Keep& kee
         ++slot;
       },
       total);
+  team.team_barrier();
+  return total;
+}
+
+/// Fills sums[n] with the sum of the terms before n, and returns the sum of all.
+template <class Term>
+KRECO_INLINE int exclusive_sums(const Team& team, int count, int* sums, const Term& term) {
+  int total = 0;
+  const auto step = [&](int item, int& sum, bool final) {
+    if (final) sums[item] = sum;
+    sum += term(item);
+  };
+  if (is_solo(team)) {
+    for (int item = 0; item < count; ++item) step(item, total, true);
+    return total;
+  }
+  Kokkos::parallel_scan(Kokkos::TeamThreadRange(team, count), step, total);
   team.team_barrier();
   return total;
 }

@@ -36,10 +36,11 @@ TeamKernel::TeamKernel(const std::string& app, const std::string& name, const La
   require_in_range(settings_.scratch_level, 0, 1, "");
 }
 
-std::size_t TeamKernel::segment_scratch_limit() const {
+std::size_t TeamKernel::segment_scratch_limit(std::size_t fixed_bytes) const {
   // Level 1 is reserved for every team that can run at once, so one huge segment must not set its size.
   constexpr std::size_t level_1_budget = (std::size_t{1} << 20) - Arena::alignment;
-  return settings_.scratch_level.value == 0 ? scratch_limit(0) : level_1_budget;
+  return settings_.scratch_level.value == 0 ? scratch_limit(0) - std::min(fixed_bytes, scratch_limit(0))
+                                            : level_1_budget;
 }
 
 int TeamKernel::choose_level(std::size_t bytes) {

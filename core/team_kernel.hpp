@@ -18,12 +18,14 @@ template <class Body>
 struct WithScratch {
   Body body;
   SegmentMemory memory;
-  std::size_t bytes;
+  std::size_t fixed_bytes;
+  std::size_t bytes;  ///< in all
   int level;
 
   KOKKOS_INLINE_FUNCTION void operator()(const Team& team) const {
     SegmentMemory mine = memory;
-    mine.scratch = static_cast<std::byte*>(team.team_scratch(level).get_shmem_aligned(bytes, Arena::alignment));
+    mine.fixed = static_cast<std::byte*>(team.team_scratch(level).get_shmem_aligned(bytes, Arena::alignment));
+    mine.scratch = mine.fixed + fixed_bytes;
     body(team, mine);
   }
 };
@@ -41,14 +43,17 @@ class TeamKernel {
   template <class Space, class Body>
   void launch(const Exec& exec, int teams, const Body& body) {
     const int threads = report_.team_size;
-    run(exec, teams, body, {nullptr, threads, nullptr, 0}, Arena::measure<Space>(threads));
+    run(exec, teams, body, {nullptr, threads, nullptr, 0}, 0, Arena::measure<Space>(threads));
   }
 
   /// Runs teams whose Space is sized by a segment: at most `largest` of the batch's `rows`.
+  /// Each also gets `fixed_bytes` at SegmentMemory::fixed.
   template <class Space, class Body>
-  void launch_on_segments(const Exec& exec, int teams, int largest, int rows, const Body& body) {
+  void launch_on_segments(const Exec& exec, int teams, int largest, int rows, const Body& body,
+                          std::size_t fixed_bytes = 0) {
+    fixed_bytes = divide_up(fixed_bytes, Arena::alignment) * Arena::alignment;
     SegmentMemory memory{nullptr, largest, nullptr, 0};
-    while (Arena::measure<Space>(memory.capacity) > segment_scratch_limit() && memory.capacity > 1) {
+    while (Arena::measure<Space>(memory.capacity) > segment_scratch_limit(fixed_bytes) && memory.capacity > 1) {
       memory.capacity /= 2;
     }
     const std::size_t bytes = Arena::measure<Space>(memory.capacity);
@@ -57,7 +62,7 @@ class TeamKernel {
       memory.overflow_per_row = divide_up(bytes, Arena::alignment * memory.capacity) * Arena::alignment;
       memory.overflow = overflow_.take(exec, memory.overflow_per_row * rows).data();
     }
-    run(exec, teams, body, memory, bytes);
+    run(exec, teams, body, memory, fixed_bytes, fixed_bytes + bytes);
   }
 
   [[nodiscard]] const KernelReport& report() const { return report_; }
@@ -67,10 +72,11 @@ class TeamKernel {
                                     Kokkos::Experimental::WorkItemProperty::HintLightWeight_t>;
 
   template <class Body>
-  void run(const Exec& exec, int teams, const Body& body, const SegmentMemory& memory, std::size_t bytes) {
+  void run(const Exec& exec, int teams, const Body& body, const SegmentMemory& memory, std::size_t fixed_bytes,
+           std::size_t bytes) {
     if (teams == 0) return;
     const int level = choose_level(bytes);
-    const detail::WithScratch<Body> kernel{body, memory, bytes, level};
+    const detail::WithScratch<Body> kernel{body, memory, fixed_bytes, bytes, level};
     // Scratch that grows is allocated anew, so it grows in few steps.
     const std::size_t reserved = level == 0 ? bytes + Arena::alignment : std::bit_ceil(bytes + Arena::alignment);
     const auto policy = [&](int team_size) {
@@ -82,7 +88,7 @@ class TeamKernel {
     Kokkos::parallel_for(label_, policy(report_.team_size), kernel);
   }
 
-  [[nodiscard]] std::size_t segment_scratch_limit() const;
+  [[nodiscard]] std::size_t segment_scratch_limit(std::size_t fixed_bytes) const;
   int choose_level(std::size_t bytes);
   void limit_team_size(int most);
 

@@ -54,6 +54,11 @@ ecal::Channel draw_channel(Random& random, std::uint32_t number) {
   return channel;
 }
 
+/// From each range's counts to those at gain 12.
+std::array<double, range_count> gain_factors(const ecal::Channel& channel) {
+  return {1, channel.gain12_over_gain6, channel.gain12_over_gain6 * channel.gain6_over_gain1};
+}
+
 /// The ratio method's pulse, this many samples after its peak.
 double model_pulse(const ecal::RegionParameters& region, double since_peak) {
   const double x = since_peak / (region.alpha * region.beta);
@@ -87,33 +92,50 @@ std::vector<SimulatedFrame> EcalSimulator::frames(std::uint64_t event) const {
   Random random(seed_, event);
   std::vector<SimulatedFrame> frames;
   for (const ecal::Channel& channel : conditions_.channels) {
-    if (!random.chance(settings_.readout_fraction)) continue;
-    SimulatedFrame frame{.event = event, .channel = channel.channel};
-    digitise(random, channel, deposit(random, channel, frame), frame);
-    frames.push_back(frame);
+    if (random.chance(settings_.readout_fraction)) frames.push_back(frame(random, event, channel));
   }
   return frames;
 }
 
+SimulatedFrame EcalSimulator::frame(Random& random, std::uint64_t event, const ecal::Channel& channel,
+                                    std::optional<double> energy) const {
+  SimulatedFrame frame{.event = event, .channel = channel.channel};
+  digitise(random, channel, deposit(random, channel, energy, frame), frame);
+  return frame;
+}
+
+double EcalSimulator::peak_energy(const ecal::Channel& channel, const SimulatedFrame& frame) const {
+  const int gain = frame.gain[ecal::in_time];
+  const int range = gain == 0 ? range_count - 1 : gain - 1;
+  const double counts = static_cast<float>(frame.adc[ecal::in_time]) - channel.pedestal[range];
+  return counts * gain_factors(channel)[range] * ecal::gev_per_adc(channel, parameters_);
+}
+
+double EcalSimulator::draw_energy(Random& random, const ecal::Channel& channel, int crossing) const {
+  const RegionModel& model = region_models[channel.region];
+  double energy = 0;
+  for (int left = random.poisson(settings_.pileup * model.deposits_per_collision); left > 0; --left) {
+    energy += random.exponential(model.deposit_energy);
+  }
+  if (crossing == 0 && random.chance(settings_.signal_fraction)) {
+    energy += std::exp(random.uniform(std::log(settings_.signal_energy[0]), std::log(settings_.signal_energy[1])));
+  }
+  return energy;
+}
+
 EcalSimulator::Waveform EcalSimulator::deposit(Random& random, const ecal::Channel& channel,
-                                               SimulatedFrame& frame) const {
+                                               std::optional<double> triggered_energy, SimulatedFrame& frame) const {
   constexpr int earliest_crossing = -14;
   constexpr int latest_crossing = 6;
   constexpr double time_spread = 0.2;  // ns
-  const RegionModel& model = region_models[channel.region];
   const ecal::RegionParameters& region = parameters_.region(channel.region);
   const auto& shape = conditions_.pulse_shapes[channel.region].shape;
   const double gev_per_adc = ecal::gev_per_adc(channel, parameters_);
 
   Waveform signal{};
   for (int crossing = earliest_crossing; crossing <= latest_crossing; ++crossing) {
-    double energy = 0;
-    for (int left = random.poisson(settings_.pileup * model.deposits_per_collision); left > 0; --left) {
-      energy += random.exponential(model.deposit_energy);
-    }
-    if (crossing == 0 && random.chance(settings_.signal_fraction)) {
-      energy += std::exp(random.uniform(std::log(settings_.signal_energy[0]), std::log(settings_.signal_energy[1])));
-    }
+    const double energy =
+        crossing == 0 && triggered_energy ? *triggered_energy : draw_energy(random, channel, crossing);
     if (energy == 0 && crossing != 0) continue;
     const double amplitude = energy / gev_per_adc;
     const double time = random.normal(0, time_spread);
@@ -138,8 +160,7 @@ void EcalSimulator::digitise(Random& random, const ecal::Channel& channel, const
                              SimulatedFrame& frame) const {
   constexpr double switch_level = 4080;
   constexpr int hold_samples = 5;
-  const std::array<double, range_count> factors{1, channel.gain12_over_gain6,
-                                                channel.gain12_over_gain6 * channel.gain6_over_gain1};
+  const std::array<double, range_count> factors = gain_factors(channel);
   Waveform white_noise;
   std::ranges::generate(white_noise, [&] { return random.normal(0, 1); });
 
@@ -161,6 +182,14 @@ void EcalSimulator::digitise(Random& random, const ecal::Channel& channel, const
   }
 }
 
+io::RecordLayout<SimulatedFrame> ecal_digis_layout() {
+  return io::RecordLayout<SimulatedFrame>("digis")
+      .column("event", &SimulatedFrame::event)
+      .column("channel", &SimulatedFrame::channel)
+      .column("adc", &SimulatedFrame::adc)
+      .column("gain", &SimulatedFrame::gain);
+}
+
 io::RecordLayout<SimulatedFrame> ecal_truth_layout() {
   return io::RecordLayout<SimulatedFrame>("truth")
       .column("event", &SimulatedFrame::event)
@@ -175,12 +204,7 @@ std::vector<io::Table> EcalSimulator::conditions_tables() const { return ecal::c
 std::vector<io::Table> EcalSimulator::event_tables(std::uint64_t event) const {
   const std::vector<SimulatedFrame> simulated = frames(event);
   std::vector<io::Table> tables;
-  tables.push_back(io::RecordLayout<SimulatedFrame>("digis")
-                       .column("event", &SimulatedFrame::event)
-                       .column("channel", &SimulatedFrame::channel)
-                       .column("adc", &SimulatedFrame::adc)
-                       .column("gain", &SimulatedFrame::gain)
-                       .to_table(simulated));
+  tables.push_back(ecal_digis_layout().to_table(simulated));
   tables.push_back(ecal_truth_layout().to_table(simulated));
   return tables;
 }

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <memory>
+#include <optional>
 
 #include "kreco/core/io/records.hpp"
 #include "kreco/ecal/conditions.hpp"
@@ -37,6 +38,7 @@ struct SimulatedFrame {
 /// Conditions with no channels.
 ecal::Conditions cms_pulse_tables();
 
+io::RecordLayout<SimulatedFrame> ecal_digis_layout();
 io::RecordLayout<SimulatedFrame> ecal_truth_layout();
 
 class EcalSimulator : public Simulator {
@@ -47,13 +49,21 @@ class EcalSimulator : public Simulator {
   [[nodiscard]] const ecal::Conditions& conditions() const { return conditions_; }
   [[nodiscard]] std::vector<SimulatedFrame> frames(std::uint64_t event) const;
 
+  /// One crystal's frame. An `energy` in GeV takes the place of all that the triggered crossing would draw.
+  SimulatedFrame frame(Random& random, std::uint64_t event, const ecal::Channel& channel,
+                       std::optional<double> energy = std::nullopt) const;
+  /// The estimate that zero suppression can afford: the in-time sample above its pedestal, in GeV.
+  [[nodiscard]] double peak_energy(const ecal::Channel& channel, const SimulatedFrame& frame) const;
+
   [[nodiscard]] std::vector<io::Table> conditions_tables() const override;
   [[nodiscard]] std::vector<io::Table> event_tables(std::uint64_t event) const override;
 
  private:
   using Waveform = std::array<double, ecal::sample_count>;
 
-  Waveform deposit(Random& random, const ecal::Channel& channel, SimulatedFrame& frame) const;
+  double draw_energy(Random& random, const ecal::Channel& channel, int crossing) const;
+  Waveform deposit(Random& random, const ecal::Channel& channel, std::optional<double> triggered_energy,
+                   SimulatedFrame& frame) const;
   void digitise(Random& random, const ecal::Channel& channel, const Waveform& signal, SimulatedFrame& frame) const;
 
   EcalSettings settings_;

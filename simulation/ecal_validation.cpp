@@ -1,7 +1,6 @@
 // The ECAL's energies and times against the truth, in bands of true energy.
 
 #include <algorithm>
-#include <cmath>
 #include <limits>
 #include <map>
 
@@ -9,6 +8,7 @@
 
 #include "kreco/core/io/record_cursor.hpp"
 #include "kreco/simulation/ecal_simulation.hpp"
+#include "kreco/simulation/moments.hpp"
 
 namespace kreco::simulation {
 namespace {
@@ -19,28 +19,6 @@ struct RecHit {
   float energy;
   float time;
   float time_error;
-};
-
-class Moments {
- public:
-  void add(double value) {
-    ++count_;
-    sum_ += value;
-    squares_ += value * value;
-  }
-  [[nodiscard]] double count() const { return count_; }
-  [[nodiscard]] double mean() const { return sum_ / count_; }
-  /// About the mean.
-  [[nodiscard]] double rms() const { return std::sqrt(std::abs(squares_ / count_ - mean() * mean())); }
-
-  [[nodiscard]] std::string text(double scale, const char* unit) const {
-    return count_ == 0 ? "-" : fmt::format("{:+.2f}, {:.2f} {}", scale * mean(), scale * rms(), unit);
-  }
-
- private:
-  double count_ = 0;
-  double sum_ = 0;
-  double squares_ = 0;
 };
 
 struct Band {

@@ -17,6 +17,7 @@ class Random {
   bool chance(double probability) { return uniform(0, 1) < probability; }
   double normal(double mean, double sigma) { return mean + sigma * unit_normal_(engine_); }
   double exponential(double mean) { return mean * std::exponential_distribution<>()(engine_); }
+  double gamma(double shape, double scale) { return std::gamma_distribution<>(shape, scale)(engine_); }
   int poisson(double mean) { return mean > 0 ? std::poisson_distribution<>(mean)(engine_) : 0; }
 
   std::mt19937_64& engine() { return engine_; }

@@ -137,6 +137,21 @@ void Config::read(const std::string& key, std::span<float> values) {
   record_list<float>(key, values);
 }
 
+void Config::read(const std::string& key, std::variant<float, std::vector<float>>& number_or_list) {
+  const bool is_list = entries_.contains(key) && entries_.at(key).kind == Kind::list;
+  if (const YamlValue* entry = given(key, is_list ? Kind::list : Kind::scalar)) {
+    std::vector<float> values;
+    for (const std::string& item : entry->items) values.push_back(number<float>(key, item));
+    number_or_list = values;
+    if (!is_list) number_or_list = values[0];
+  }
+  if (const auto* list = std::get_if<std::vector<float>>(&number_or_list)) {
+    record_list<float>(key, *list);
+  } else {
+    record(key, fmt::to_string(std::get<float>(number_or_list)));
+  }
+}
+
 void Config::read(const std::string& key, fs::path& path) {
   if (const YamlValue* entry = given(key, Kind::scalar)) {
     if (entry->items[0].empty()) throw ParameterError(key, "has no value");

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <variant>
 
 #include "kreco/core/errors.hpp"
 #include "kreco/core/io/yaml_entries.hpp"
@@ -26,6 +27,7 @@ class Config {
   void read(const std::string& key, float& value);
   void read(const std::string& key, std::vector<int>& values);
   void read(const std::string& key, std::span<float> values);
+  void read(const std::string& key, std::variant<float, std::vector<float>>& number_or_list);
   void read(const std::string& key, std::filesystem::path& path);
 
   /// `words` names the enumerators, in order.

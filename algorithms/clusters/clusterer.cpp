@@ -1,0 +1,145 @@
+#include "kreco/clusters/clusterer.hpp"
+
+#include <Kokkos_Profiling_ScopedRegion.hpp>
+
+#include "kreco/clusters/steps.hpp"
+#include "kreco/core/segments.hpp"
+
+namespace kreco::clusters {
+namespace {
+
+void check_columns(const RecHits& hits) {
+  const std::size_t rows = hits.channel.size();
+  const auto fits_if_given = [&](const View<const float*>& column) {
+    return column.extent(0) == 0 || column.size() == rows;
+  };
+  if (hits.energy.size() != rows || !fits_if_given(hits.time) || !fits_if_given(hits.time_error)) {
+    throw InputError("rechits: the columns differ in their number of rows");
+  }
+}
+
+[[noreturn]] void refuse_hit(const Exec& exec, const Detector& detector, const RecHits& hits, std::size_t row) {
+  const std::uint32_t channel = read_back(exec, hits.channel.data() + row);
+  const float energy = read_back(exec, hits.energy.data() + row);
+  int is_known = 0;
+  Kokkos::parallel_reduce(
+      "kreco::clusters::look_up", Range(exec, 0, 1),
+      KOKKOS_LAMBDA(int, int& found) { found += detector.channels.find(channel) == IdIndex::absent ? 0 : 1; },
+      is_known);
+  if (is_known == 0) throw BadHitError(row, channel, "channel", "is not in the conditions");
+  if (is_finite(energy) && energy <= largest_energy) throw BadHitError(row, channel, "channel", "comes twice");
+  throw BadHitError(row, channel, "energy", "has " + to_text(energy) + " GeV, which is not a finite value up to 1e6");
+}
+
+}  // namespace
+
+struct Clusterer::Workspace {
+  Rules rules;
+  BadHits bad_hits;
+  Detector detector;
+  TeamKernel connect;
+  TeamKernel share;
+  TeamKernel fractions;
+
+  Buffer<Member> members{"kreco::clusters::members"};
+  Buffer<int> member_channel{"kreco::clusters::member_channel"};
+  Buffer<float> member_total{"kreco::clusters::member_total"};
+  Buffer<Cluster> clusters{"kreco::clusters::clusters"};
+  Buffer<Topo> topos{"kreco::clusters::topos"};
+  Buffer<Tally> tallies{"kreco::clusters::tallies"};
+  Buffer<int> places{"kreco::clusters::places"};
+  Buffer<Share> shares{"kreco::clusters::shares"};
+  Buffer<int> share_channel{"kreco::clusters::share_channel"};
+
+  Buffer<int> events{"kreco::clusters::events"};
+  Buffer<int> seed_channel{"kreco::clusters::seed_channel"};
+  Buffer<int> topo{"kreco::clusters::topo"};
+  Buffer<float> energy{"kreco::clusters::energy"};
+  Buffer<float> x{"kreco::clusters::x"};
+  Buffer<float> y{"kreco::clusters::y"};
+  Buffer<float> z{"kreco::clusters::z"};
+  Buffer<float> eta{"kreco::clusters::eta"};
+  Buffer<float> phi{"kreco::clusters::phi"};
+  Buffer<int> n_hits{"kreco::clusters::n_hits"};
+  Buffer<float> time{"kreco::clusters::time"};
+  Buffer<int> fraction_offsets{"kreco::clusters::fraction_offsets"};
+  Buffer<int> fraction_channel{"kreco::clusters::fraction_channel"};
+  Buffer<float> fraction{"kreco::clusters::fraction"};
+
+  Workspace(const Parameters& given, const Conditions& conditions, const LaunchSettings& launch)
+      : rules{Profile(given),       given.seed_neighbours, given.topo_neighbours, given.position_neighbours,
+              given.max_iterations, given.stop_tolerance,  given.min_fraction},
+        bad_hits(given.bad_hits),
+        detector(make_detector(conditions, given)),
+        connect("clusters", "connect", launch, 256),
+        share("clusters", "share", launch, 64),
+        fractions("clusters", "fractions", launch, 64) {}
+
+  Batch take_batch(const Exec& exec, std::size_t rows) {
+    Tally* const tally = tallies.take(exec, 1).data();
+    Kokkos::deep_copy(exec, View<int*>(&tally->topos, sizeof(Tally) / sizeof(int)), 0);
+    return {rules,
+            members.take(exec, rows).data(),
+            member_channel.take(exec, rows + lane_count).data(),
+            member_total.take(exec, rows).data(),
+            clusters.take(exec, rows).data(),
+            topos.take(exec, rows / 2).data(),  // a listed topo cluster has at least two hits
+            tally};
+  }
+
+  Clusters take_clusters(const Exec& exec, const View<int*>& event_offsets, const View<int*>& row_offsets, int rows) {
+    const std::size_t count = row_offsets.size() - 1;
+    return {event_offsets,          seed_channel.take(exec, count),
+            topo.take(exec, count), energy.take(exec, count),
+            x.take(exec, count),    y.take(exec, count),
+            z.take(exec, count),    eta.take(exec, count),
+            phi.take(exec, count),  n_hits.take(exec, count),
+            time.take(exec, count), {row_offsets, fraction_channel.take(exec, rows), fraction.take(exec, rows)}};
+  }
+};
+
+Clusterer::Clusterer(const Parameters& parameters, const Conditions& conditions, const LaunchSettings& launch) {
+  check(parameters);
+  check(conditions);
+  workspace_ = std::make_unique<Workspace>(parameters, conditions, launch);
+}
+
+Clusterer::~Clusterer() = default;
+Clusterer::Clusterer(Clusterer&&) noexcept = default;
+Clusterer& Clusterer::operator=(Clusterer&&) noexcept = default;
+
+Clusters Clusterer::run(const Exec& exec, const RecHits& hits) {
+  const Kokkos::Profiling::ScopedRegion region("kreco::clusters");
+  Workspace& work = *workspace_;
+  check_columns(hits);
+  const std::size_t hit_count = hits.channel.size();
+  const int largest_event = largest_segment(exec, "kreco::clusters::largest_event", hits.events, hit_count);
+
+  const Batch batch = work.take_batch(exec, hit_count);
+  const View<int*> events = work.events.take(exec, hits.events.size());
+  connect(exec, work.connect, batch, work.detector, hits, largest_event, events);
+  const Tally tally = read_back(exec, batch.tally);
+  if (tally.bad_hits > 0 && work.bad_hits == BadHits::error) {
+    refuse_hit(exec, work.detector, hits, hit_count - tally.rows_from_first_bad);
+  }
+  share(exec, work.share, batch, tally);
+
+  const int count = count_clusters(exec, events);
+  const View<int*> places = work.places.take(exec, count);
+  const View<int*> row_offsets = work.fraction_offsets.take(exec, count + 1);
+  const int rows = count_fractions(exec, batch, hits.events, events, places, row_offsets);
+  const ShareLists lists{work.shares.take(exec, rows).data(),
+                         work.share_channel.take(exec, static_cast<std::size_t>(rows) + lane_count).data()};
+  list_fractions(exec, work.fractions, batch, tally, lists);
+
+  Clusters clusters = work.take_clusters(exec, events, row_offsets, rows);
+  finish(exec, batch, places, lists, clusters);
+  clusters.bad_hits = tally.bad_hits;
+  return clusters;
+}
+
+std::vector<KernelReport> Clusterer::kernels() const {
+  return {workspace_->connect.report(), workspace_->share.report(), workspace_->fractions.report()};
+}
+
+}  // namespace kreco::clusters

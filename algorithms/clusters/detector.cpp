@@ -1,0 +1,98 @@
+#include "kreco/clusters/detector.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <unordered_map>
+#include <vector>
+
+namespace kreco::clusters {
+namespace {
+
+/// The place along Morton's curve, on a grid of 1/16 cm.
+std::uint64_t morton_code(const Point& position) {
+  constexpr int bits = 21;
+  constexpr float half = 1 << (bits - 1);
+  std::uint64_t code = 0;
+  for (const float coordinate : {position.x, position.y, position.z}) {
+    const auto step = static_cast<std::uint64_t>(std::clamp(16 * coordinate, -half, half - 1) + half);
+    code <<= 1;
+    for (int bit = 0; bit < bits; ++bit) code |= (step >> bit & 1) << 3 * bit;
+  }
+  return code;
+}
+
+/// The least energy whose transverse part reaches `pt` in this cell.
+float energy_for_pt(const Channel& channel, float pt) {
+  const double rho = std::hypot(double{channel.x}, double{channel.y});
+  const double exact = std::min(double{pt} * std::hypot(rho, double{channel.z}) / rho, 2 * double{largest_energy});
+  const auto rounded = static_cast<float>(exact);
+  return double{rounded} < exact ? std::nextafter(rounded, infinity) : rounded;
+}
+
+/// Rows in the order of the curve.
+std::vector<int> order_in_space(const std::vector<Channel>& channels) {
+  std::vector<std::pair<std::uint64_t, std::int64_t>> keys(channels.size());
+  std::ranges::transform(channels, keys.begin(), [](const Channel& channel) {
+    return std::pair(morton_code({channel.x, channel.y, channel.z}), channel.channel);
+  });
+  std::vector<int> rows(channels.size());
+  std::iota(rows.begin(), rows.end(), 0);
+  std::ranges::sort(rows, {}, [&](int row) { return keys[row]; });
+  return rows;
+}
+
+void rank_channels(std::vector<Cell>& cells) {
+  std::vector<std::pair<int, Cell*>> by_channel(cells.size());
+  std::ranges::transform(cells, by_channel.begin(), [](Cell& cell) { return std::pair(cell.channel, &cell); });
+  std::ranges::sort(by_channel);
+  for (int rank = 0; const auto& [channel, cell] : by_channel) cell->channel_rank = rank++;
+}
+
+/// Drops self links and repeats, and then the links that the other cell does not return in the same group.
+void clean_links(std::vector<Cell>& cells) {
+  const auto none = static_cast<int>(cells.size());
+  for (int cell = 0; cell < none; ++cell) {
+    int* const links = cells[cell].neighbours.data();
+    for (int slot = 0; slot < neighbour_count; ++slot) {
+      if (links[slot] == cell || std::count(links, links + slot, links[slot]) > 0) links[slot] = none;
+    }
+  }
+  for (int cell = 0; cell < none; ++cell) {
+    for (int slot = 0; slot < neighbour_count; ++slot) {
+      int& link = cells[cell].neighbours[slot];
+      if (link == none) continue;
+      const int* const group = cells[link].neighbours.data() + (slot < side_count ? 0 : side_count);
+      if (std::count(group, group + side_count, cell) == 0) link = none;
+    }
+  }
+}
+
+}  // namespace
+
+Detector make_detector(const Conditions& conditions, const Parameters& parameters) {
+  const std::vector<Channel>& channels = conditions.channels;
+  const auto count = static_cast<int>(channels.size());
+  std::unordered_map<std::int64_t, int> cell_of({{no_neighbour, count}}, count);
+  for (int cell = 0; const int row : order_in_space(channels)) cell_of[channels[row].channel] = cell++;
+
+  std::vector<Cell> cells(count);
+  for (const Channel& channel : channels) {
+    const Cuts cuts = cuts_of(channel, conditions, parameters);
+    Cell& cell = cells[cell_of[channel.channel]];
+    cell.position = {channel.x, channel.y, channel.z};
+    cell.threshold = cuts.threshold;
+    cell.seed_threshold = std::max(cuts.seed_threshold, energy_for_pt(channel, cuts.seed_pt));
+    cell.log_weight_scale = cuts.log_weight_scale;
+    cell.channel = static_cast<int>(channel.channel);
+    std::ranges::transform(channel.neighbours, cell.neighbours.data(), [&](std::int64_t id) { return cell_of[id]; });
+  }
+  rank_channels(cells);
+  clean_links(cells);
+
+  std::vector<std::uint32_t> ids(count);
+  std::ranges::transform(cells, ids.begin(), &Cell::channel);
+  return {IdIndex("kreco::clusters::channels", ids), copy_to_device<Cell>("kreco::clusters::cells", cells)};
+}
+
+}  // namespace kreco::clusters

@@ -1,0 +1,132 @@
+#include "kreco/clusters/stage.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <numeric>
+
+#include "kreco/clusters/clusterer.hpp"
+#include "kreco/clusters/tables.hpp"
+#include "kreco/core/pipeline/transfer.hpp"
+
+namespace kreco::clusters {
+namespace {
+
+class ClustersStage : public Stage {
+ public:
+  [[nodiscard]] io::Schema input() const override { return rechits_schema(timing_); }
+  [[nodiscard]] std::vector<io::Schema> outputs() const override {
+    return {clusters_schema(timing_), fractions_schema()};
+  }
+
+  void configure(io::Config& config) override { parameters_ = read_parameters(config); }
+  void inspect(const io::DatasetReader& dataset) override { timing_ = timing_of(dataset); }
+
+  void prepare(const io::DatasetReader& conditions, const LaunchSettings& launch) override {
+    const Conditions tables = read_conditions(conditions);
+    try {
+      clusterer_ = std::make_unique<Clusterer>(parameters_, tables, launch);
+    } catch (const RowError& error) {
+      throw error.in(conditions.location(error.table()));
+    }
+  }
+
+  void process(io::EventBatch& batch, std::vector<io::Table>& results) override {
+    const Exec exec;
+    const Clusters found = run(exec, batch);
+    bad_hits_ += found.bad_hits;
+
+    io::Table& clusters = results[0];
+    io::Table& fractions = results[1];
+    clusters.resize(found.energy.size());
+    fractions.resize(found.fractions.fraction.size());
+    cluster_offsets_.resize(found.events.size());
+    fraction_offsets_.resize(found.fractions.clusters.size());
+    download(exec, found.events, std::span(cluster_offsets_));
+    download(exec, found.seed_channel, clusters, "seed_channel");
+    download(exec, found.topo, clusters, "topo");
+    download(exec, found.energy, clusters, "energy");
+    download(exec, found.x, clusters, "x");
+    download(exec, found.y, clusters, "y");
+    download(exec, found.z, clusters, "z");
+    download(exec, found.eta, clusters, "eta");
+    download(exec, found.phi, clusters, "phi");
+    download(exec, found.n_hits, clusters, "n_hits");
+    if (timing_ != Timing::none) download(exec, found.time, clusters, "time");
+    download(exec, found.fractions.clusters, std::span(fraction_offsets_));
+    download(exec, found.fractions.channel, fractions, "channel");
+    download(exec, found.fractions.fraction, fractions, "fraction");
+    exec.fence("kreco::clusters::results");
+    number_rows(batch, clusters, fractions);
+  }
+
+  [[nodiscard]] std::vector<KernelReport> kernels() const override { return clusterer_->kernels(); }
+
+  [[nodiscard]] std::vector<std::string> warnings() const override {
+    if (bad_hits_ == 0) return {};
+    return {"skipped " + std::to_string(bad_hits_) + (bad_hits_ == 1 ? " bad hit" : " bad hits") +
+            " (unknown or repeated channel, or impossible energy)"};
+  }
+
+ private:
+  Clusters run(const Exec& exec, const io::EventBatch& batch) {
+    const io::Table& rechits = batch.table;
+    const auto channels = rechits.column<std::int64_t>("channel");
+    narrow_channels_.resize(channels.size());
+    std::ranges::transform(channels, narrow_channels_.begin(), [](std::uint64_t channel) {
+      constexpr std::uint64_t in_no_conditions = std::numeric_limits<std::uint32_t>::max();
+      return static_cast<std::uint32_t>(std::min(channel, in_no_conditions));
+    });
+    RecHits hits{
+        events_(exec, batch.offsets), channel_(exec, narrow_channels_), energy_(exec, rechits, "energy"), {}, {}};
+    if (timing_ != Timing::none) hits.time = time_(exec, rechits, "time");
+    if (timing_ == Timing::time_and_error) hits.time_error = time_error_(exec, rechits, "time_error");
+    try {
+      return clusterer_->run(exec, hits);
+    } catch (const BadHitError& error) {
+      throw RowError("rechits", error.row, error.column,
+                     "in event " + std::to_string(rechits.column<std::uint64_t>("event")[error.row]) + ", channel " +
+                         std::to_string(channels[error.row]) + " " + error.fault +
+                         ". To drop such hits, set clusters.bad_hits to skip");
+    }
+  }
+
+  /// Fills both tables' `event` and `cluster`.
+  void number_rows(const io::EventBatch& batch, io::Table& clusters, io::Table& fractions) const {
+    const auto hit_events = batch.table.column<std::uint64_t>("event");
+    std::uint64_t* const cluster_events = clusters.column<std::uint64_t>("event").data();
+    std::uint64_t* const fraction_events = fractions.column<std::uint64_t>("event").data();
+    int* const cluster_numbers = clusters.column<int>("cluster").data();
+    int* const fraction_clusters = fractions.column<int>("cluster").data();
+    for (std::size_t event = 0; event < batch.events(); ++event) {
+      const int begin = cluster_offsets_[event];
+      const int end = cluster_offsets_[event + 1];
+      const std::uint64_t id = hit_events[batch.offsets[event]];
+      std::fill(cluster_events + begin, cluster_events + end, id);
+      std::iota(cluster_numbers + begin, cluster_numbers + end, 0);
+      std::fill(fraction_events + fraction_offsets_[begin], fraction_events + fraction_offsets_[end], id);
+      for (int row = begin; row < end; ++row) {
+        std::fill(fraction_clusters + fraction_offsets_[row], fraction_clusters + fraction_offsets_[row + 1],
+                  row - begin);
+      }
+    }
+  }
+
+  Parameters parameters_;
+  Timing timing_ = Timing::time_and_error;
+  std::unique_ptr<Clusterer> clusterer_;
+  Upload<int> events_{"kreco::clusters::hit_events"};
+  Upload<std::uint32_t> channel_{"kreco::clusters::hit_channel"};
+  Upload<float> energy_{"kreco::clusters::hit_energy"};
+  Upload<float> time_{"kreco::clusters::hit_time"};
+  Upload<float> time_error_{"kreco::clusters::hit_time_error"};
+  std::vector<std::uint32_t> narrow_channels_;
+  std::vector<int> cluster_offsets_;
+  std::vector<int> fraction_offsets_;
+  std::size_t bad_hits_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Stage> make_stage() { return std::make_unique<ClustersStage>(); }
+
+}  // namespace kreco::clusters

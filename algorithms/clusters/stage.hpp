@@ -1,0 +1,11 @@
+#pragma once
+
+#include <memory>
+
+#include "kreco/core/pipeline/stage.hpp"
+
+namespace kreco::clusters {
+
+std::unique_ptr<Stage> make_stage();
+
+}  // namespace kreco::clusters

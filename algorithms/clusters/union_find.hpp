@@ -1,0 +1,37 @@
+#pragma once
+
+#include "kreco/core/execution.hpp"
+
+namespace kreco::clusters {
+
+/// Connected components, for any number of threads at once and without locks (Jaiganesh and Burtscher, ECL-CC,
+/// HPDC 2018). A parent is never above its child, so a component's root is its lowest node whatever the timing.
+class UnionFind {
+ public:
+  KRECO_INLINE explicit UnionFind(int* parent) : parent_(parent) {}
+
+  [[nodiscard]] KRECO_INLINE int root(int node) const {
+    // Shortening the path is a harmless race: any value written is an ancestor.
+    int above = parent_of(node);
+    for (int next = parent_of(above); next != above; next = parent_of(above)) {
+      Kokkos::atomic_store(parent_ + node, next);
+      node = above;
+      above = next;
+    }
+    return above;
+  }
+
+  KRECO_INLINE void unite(int a, int b) const {
+    for (a = root(a), b = root(b); a != b; a = root(a), b = root(b)) {
+      const int high = Kokkos::max(a, b);
+      if (Kokkos::atomic_compare_exchange(parent_ + high, high, Kokkos::min(a, b)) == high) return;
+    }
+  }
+
+ private:
+  [[nodiscard]] KRECO_INLINE int parent_of(int node) const { return Kokkos::atomic_load(parent_ + node); }
+
+  int* parent_;
+};
+
+}  // namespace kreco::clusters
