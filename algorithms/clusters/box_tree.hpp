@@ -27,18 +27,14 @@ struct Boxes {
     high.set(item, box.high);
   }
 
-  /// A bit for each of up to 32 boxes, set if its squared distance from `box` is below `reach`.
+  /// The squared distances of a pack of them from `box`.
   /// Rounding is monotonic, so no two points of the boxes come out nearer than the boxes do.
-  [[nodiscard]] KRECO_INLINE unsigned near(int begin, int count, const Box& box, float reach) const {
-    unsigned bits = 0;
-    for (int k = 0; k < count; k += lane_count) {
-      const Points ahead = low.pack_at(begin + k) - in_all_lanes(box.high);
-      const Points behind = in_all_lanes(box.low) - high.pack_at(begin + k);
-      const Points gap{max(max(ahead.x, behind.x), 0.0f), max(max(ahead.y, behind.y), 0.0f),
-                       max(max(ahead.z, behind.z), 0.0f)};
-      bits |= lane_bits(gap.norm2() < reach) << k;
-    }
-    return bits & lowest_bits(count);
+  [[nodiscard]] KRECO_INLINE Floats gaps(int first, const Box& box) const {
+    const Points ahead = low.pack_at(first) - in_all_lanes(box.high);
+    const Points behind = in_all_lanes(box.low) - high.pack_at(first);
+    return Points{max(max(ahead.x, behind.x), 0.0f), max(max(ahead.y, behind.y), 0.0f),
+                  max(max(ahead.z, behind.z), 0.0f)}
+        .norm2();
   }
 };
 
@@ -64,18 +60,24 @@ class BoxTree {
     });
   }
 
-  /// Visits, in order, at least the items whose squared distance from `box` is below `reach`.
-  template <class Visit>
-  KRECO_INLINE void for_each_near(const Box& box, float reach, const Visit& visit) const {
-    constexpr int too_few_to_test = 4;
+  /// Calls visit(first, bits), in order, for packs of items: a bit is set for those whose squared distance from `box`
+  /// is below reach_of(first), which is at most `reach`.
+  template <class ReachOf, class Visit>
+  KRECO_INLINE void search(const Box& box, float reach, const ReachOf& reach_of, const Visit& visit) const {
+    const auto test_items = [&](int begin, int end) {
+      for (int first = begin; first < end; first += lane_count) {
+        visit(first, lanes_within(items.gaps(first, box) < reach_of(first), end - first));
+      }
+    };
+    if (!has_groups()) {
+      test_items(0, count_);
+      return;
+    }
     const int groups = divide_up(count_, fan_out);
-    for (int first_group = 0; first_group < groups; first_group += fan_out) {
-      const int span = min(fan_out, groups - first_group);
-      for_each_bit(has_groups() ? groups_.near(first_group, span, box, reach) : lowest_bits(span), [&](int group) {
-        const int begin = (first_group + group) * fan_out;
-        const int size = min(fan_out, count_ - begin);
-        for_each_bit(size > too_few_to_test ? items.near(begin, size, box, reach) : lowest_bits(size),
-                     [&](int item) { visit(begin + item); });
+    for (int first = 0; first < groups; first += lane_count) {
+      for_each_bit(lanes_within(groups_.gaps(first, box) < reach, groups - first), [&](int lane) {
+        const int begin = (first + lane) * fan_out;
+        test_items(begin, min(begin + fan_out, count_));
       });
     }
   }

@@ -75,10 +75,12 @@ struct Clusterer::Workspace {
         share("clusters", "share", launch, 64),
         fractions("clusters", "fractions", launch, 64) {}
 
-  Batch take_batch(const Exec& exec, std::size_t rows) {
+  Batch take_batch(const Exec& exec, const RecHits& hits) {
+    const std::size_t rows = hits.channel.size();
     Tally* const tally = tallies.take(exec, 1).data();
     Kokkos::deep_copy(exec, View<int*>(&tally->topos, sizeof(Tally) / sizeof(int)), 0);
     return {rules,
+            hits.time.extent(0) > 0,
             members.take(exec, rows).data(),
             member_channel.take(exec, rows + lane_count).data(),
             member_total.take(exec, rows).data(),
@@ -115,7 +117,7 @@ Clusters Clusterer::run(const Exec& exec, const RecHits& hits) {
   const std::size_t hit_count = hits.channel.size();
   const int largest_event = largest_segment(exec, "kreco::clusters::largest_event", hits.events, hit_count);
 
-  const Batch batch = work.take_batch(exec, hit_count);
+  const Batch batch = work.take_batch(exec, hits);
   const View<int*> events = work.events.take(exec, hits.events.size());
   connect(exec, work.connect, batch, work.detector, hits, largest_event, events);
   const Tally tally = read_back(exec, batch.tally);

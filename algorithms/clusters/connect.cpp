@@ -35,9 +35,7 @@ class TopoGroups {
       root[hit] = UnionFind(parent_).root(hit);
       has_seed[hit] = 0;
     });
-    // The others write to a spare entry, which saves a branch.
-    for_each(team, hits.count,
-             [&](int hit) { Kokkos::atomic_store(has_seed + (hits.is_seed[hit] ? root[hit] : hits.count), 1); });
+    for_each(team, hits.seed_count, [&](int seed) { Kokkos::atomic_store(has_seed + root[hits.seeds[seed]], 1); });
     count = compact(team, hits.count, seeded_roots, [&](int hit) { return has_seed[hit] != 0; });
     for_each(team, hits.count, [&](int hit) { topo_of_root[hit] = count; });
     for_each(team, count, [&](int topo) { topo_of_root[seeded_roots[topo]] = topo; });
@@ -52,24 +50,44 @@ class TopoGroups {
   [[nodiscard]] KRECO_INLINE int size_of(int one_group) const { return offsets[one_group + 1] - offsets[one_group]; }
 
  private:
-  KRECO_INLINE void join_neighbours(const Team& team, const EventHits& hits, int topo_neighbours) const {
-    // As an unsigned number, `none` is above every hit.
-    const auto neighbour = [&](int hit, int slot) {
-      return static_cast<unsigned>(slot < topo_neighbours ? hits.neighbours[hit][slot] : EventHits::none);
-    };
-    for_each(team, hits.count, [&](int hit) {
-      auto lowest = static_cast<unsigned>(hit);
-      for (int slot = 0; slot < neighbour_count; ++slot) lowest = Kokkos::min(lowest, neighbour(hit, slot));
-      parent_[hit] = static_cast<int>(lowest);
-    });
-    // Links are two-way, so each is left to its higher end.
-    for_each(team, hits.count, [&](int hit) {
-      unsigned lower = 0;
-      for (int slot = 0; slot < neighbour_count; ++slot) {
-        lower |= static_cast<unsigned>(neighbour(hit, slot) < static_cast<unsigned>(hit)) << slot;
+  /// The lowest of label(hit) over a hit and its neighbours. As an unsigned number, `none` is above every hit.
+  template <class Label>
+  KRECO_INLINE static int lowest_around(const EventHits& hits, int hit, int topo_neighbours, const Label& label) {
+    auto lowest = static_cast<unsigned>(label(hit));
+    const auto include = [&](int first_slot) {
+      for (int slot = first_slot; slot < first_slot + side_count; ++slot) {
+        const auto other = static_cast<unsigned>(label(hits.neighbours[hit][slot]));
+        lowest = other < lowest ? other : lowest;
       }
-      for_each_bit(lower, [&](int slot) { UnionFind(parent_).unite(hit, hits.neighbours[hit][slot]); });
+    };
+    include(0);
+    if (topo_neighbours > side_count) include(side_count);
+    return static_cast<int>(lowest);
+  }
+
+  /// Hooking every hit onto its lowest neighbour leaves few trees, so only the links between those need a union.
+  KRECO_INLINE void join_neighbours(const Team& team, const EventHits& hits, int topo_neighbours) const {
+    const UnionFind forest(parent_);
+    int* const ancestor = group;
+    int* const borders = order;
+    for_each(team, hits.count, [&](int hit) {
+      parent_[hit] = lowest_around(hits, hit, topo_neighbours, [](int other) { return other; });
+      if (hit == 0) ancestor[EventHits::none] = EventHits::none;
     });
+    for_each(team, hits.count, [&](int hit) { ancestor[hit] = forest.climb(hit); });
+    const int border_count = compact(team, hits.count, borders, [&](int hit) {
+      return lowest_around(hits, hit, topo_neighbours, [&](int other) { return ancestor[other]; }) != ancestor[hit];
+    });
+    for_each(team, border_count, [&](int k) {
+      const int own = ancestor[borders[k]];
+      unsigned lower = 0;
+      for (int slot = 0; slot < topo_neighbours; ++slot) {
+        const int other = ancestor[hits.neighbours[borders[k]][slot]];
+        lower |= static_cast<unsigned>(static_cast<unsigned>(other) < static_cast<unsigned>(own)) << slot;
+      }
+      for_each_bit(lower, [&](int slot) { forest.unite(own, ancestor[hits.neighbours[borders[k]][slot]]); });
+    });
+    for_each(team, hits.count, [&](int hit) { static_cast<void>(forest.climb(hit)); });
   }
 
   int* parent_;
@@ -80,15 +98,10 @@ struct EventSpace {
   EventHits hits;
   TopoGroups topos;
   int* place;       ///< of a hit among the event's members
-  int* seeds;       ///< their hits
   bool* is_shared;  ///< by topo cluster
 
   KRECO_INLINE EventSpace(Arena& arena, int rows)
-      : hits(arena, rows),
-        topos(arena, rows),
-        place(arena.take<int>(rows)),
-        seeds(arena.take<int>(rows)),
-        is_shared(arena.take<bool>(rows)) {}
+      : hits(arena, rows), topos(arena, rows), place(arena.take<int>(rows, 1)), is_shared(arena.take<bool>(rows)) {}
 };
 
 struct ConnectEvent {
@@ -111,12 +124,11 @@ struct ConnectEvent {
     for_each(team, space.topos.count,
              [&](int topo) { space.is_shared[topo] = list_if_shared(space.topos, topo, begin); });
 
-    const int seeds = compact(team, space.hits.count, space.seeds, [&](int hit) { return space.hits.is_seed[hit]; });
-    const auto channel_rank = [&](int seed) { return detector.cells(space.hits.cell[space.seeds[seed]]).channel_rank; };
-    const int clusters = cells.assign(team, seeds, channel_rank);
-    for_each(team, seeds, [&](int seed) {
-      start_cluster(space, space.seeds[seed], begin, begin + cells.place(channel_rank(seed)));
-    });
+    const EventHits& hits = space.hits;
+    const auto channel_rank = [&](int seed) { return detector.cells(hits.cell[hits.seeds[seed]]).channel_rank; };
+    const int clusters = cells.assign(team, hits.seed_count, channel_rank);
+    for_each(team, clusters,
+             [&](int seed) { start_cluster(space, hits.seeds[seed], begin, begin + cells.place(channel_rank(seed))); });
     Kokkos::single(Kokkos::PerTeam(team), [&] { cluster_counts(event) = clusters; });
   }
 
@@ -171,7 +183,8 @@ struct ConnectEvent {
     if (!cluster.is_shared) return;
     for (int slot = 0; slot < batch.rules.position_neighbours; ++slot) {
       const int neighbour = space.hits.neighbours[hit][slot];
-      cluster.neighbours[slot] = topos.group[neighbour] == others ? space.place[neighbour] - topos.offsets[others] : -1;
+      const int all_if_shared = -static_cast<int>(topos.group[neighbour] == others);
+      cluster.neighbours[slot] = (space.place[neighbour] & all_if_shared) - topos.offsets[others];
     }
   }
 };

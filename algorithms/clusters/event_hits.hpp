@@ -26,12 +26,15 @@ class EventHits {
   int* cell;
   Neighbours* neighbours;
   bool* is_seed;
+  int seed_count = 0;
+  int* seeds;
 
   KRECO_INLINE EventHits(Arena& arena, int rows)
       : row(arena.take<int>(rows)),
         cell(arena.take<int>(rows)),
         neighbours(arena.take<Neighbours>(rows)),
         is_seed(arena.take<bool>(rows)),
+        seeds(arena.take<int>(rows)),
         row_cell_(arena.take<int>(rows)),
         kept_rows_(arena.take<int>(rows)),
         precedence_(arena.take<std::uint64_t>(rows, 1)) {}
@@ -69,7 +72,7 @@ class EventHits {
   }
 
   KRECO_INLINE void link_and_seed(const Team& team, const Detector& detector, const RecHits& hits, const CellSet& cells,
-                                  int seed_neighbours) const {
+                                  int seed_neighbours) {
     for_each(team, count, [&](int hit) {
       // Positive floats order as their bits do.
       const auto energy_bits = static_cast<std::uint64_t>(bits_of(hits.energy(row[hit])));
@@ -91,6 +94,7 @@ class EventHits {
       const bool is_peak = precedence_[hit] > (seed_neighbours == side_count ? side_rival : rival);
       is_seed[hit] = is_high && is_peak;
     });
+    seed_count = compact(team, count, seeds, [&](int hit) { return is_seed[hit]; });
   }
 
  private:

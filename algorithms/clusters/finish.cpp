@@ -18,12 +18,13 @@ KRECO_INLINE int segment_of(const Offsets& offsets, int row) {
   return segment;
 }
 
-KRECO_INLINE int count_below(const int* values, int count, int bound) {
-  int below = 0;
-  int first = 0;
-  for (; first + lane_count <= count; first += lane_count) below += count_lanes(load(values + first) < bound);
-  if (first < count) below += count_lanes(load(values + first) < bound && lane_numbers() < count - first);
-  return below;
+/// Where a pack of a cluster's rows belong in the order of their channels.
+KRECO_INLINE Ints rank_by_channel(const int* channels, int count, int first) {
+  if (count > longest_unsorted) return lane_numbers() + first;
+  const Ints own = load(channels + first);
+  Ints rank = 0;
+  for (int other = 0; other < count; ++other) rank = increment(rank, own > channels[other]);
+  return rank;
 }
 
 /// The mean time of the hits that have one, by f E^2. In double precision, since E^2 t can leave the range of a float.
@@ -77,15 +78,19 @@ struct FinishCluster {
     const int count = cluster.n_hits;
     int* const out_channels = &out.fractions.channel(cluster.first_row);
     float* const out_fractions = &out.fractions.fraction(cluster.first_row);
+    for (int first = 0; first < count; first += lane_count) {
+      const PerLane<int> rows = unpack(rank_by_channel(channels, count, first));
+      for (int k = first; k < min(first + lane_count, count); ++k) {
+        out_channels[rows[k - first]] = channels[k];
+        out_fractions[rows[k - first]] = share_at(k).fraction;
+      }
+    }
     float energy = 0.0f;
     MeanTime time;
     for (int k = 0; k < count; ++k) {
       const Share part = share_at(k);
-      const int row = count > longest_unsorted ? k : count_below(channels, count, channels[k]);
-      out_channels[row] = channels[k];
-      out_fractions[row] = part.fraction;
       energy += part.fraction * batch.members[part.member].energy;
-      time.add(batch.members[part.member], part.fraction);
+      if (batch.has_times) time.add(batch.members[part.member], part.fraction);
     }
     out.energy(number) = energy;
     out.time(number) = time.value();

@@ -16,7 +16,7 @@ class Mixture {
         tree_({centres_, centres_}, arena, units),
         energy_slots_(arena.take<float>(units * lane_count * slot_count)),
         pairs_(arena.take<Pair>(units * lane_count)),
-        pair_seeds_(arena.take<int>(units * lane_count)) {}
+        near_seeds_(arena.take<int>(units * lane_count)) {}
 
   KRECO_INLINE void fit(const Team& team, const Batch& batch, const Topo& topo) {
     const Rules& rules = batch.rules;
@@ -26,11 +26,13 @@ class Mixture {
     hits_.load_from(team, batch, topo);
     for_each(team, seed_packs, [&](int pack) { load_seeds(batch, pack); });
 
+    const float least_energy = is_crowded() ? least_seed_energy(team) : 0.0f;
+
     const float limit = rules.stop_tolerance * square(to_float(max(1, seed_count_ - 1)));
     for (int iteration = 1;; ++iteration) {
       for_each(team, seed_packs, [&](int pack) { place_showers(pack); });
       tree_.fit(team, seed_count_);
-      share_energy(team, rules.profile);
+      share_energy(team, rules.profile, iteration == 1 ? 0.0f : least_energy);
       if (iteration == rules.max_iterations) break;
       if (!for_each_any(team, seed_packs, [&](int pack) { return update(rules, pack, limit); })) break;
     }
@@ -39,6 +41,7 @@ class Mixture {
   /// Hands on what gave the last fractions, and the positions and sizes that follow from those that are kept.
   KRECO_INLINE void save(const Team& team, const Batch& batch, const Topo& topo) const {
     const Rules& rules = batch.rules;
+    hits_.settle(team, rules.min_fraction);
     for_each(team, divide_up(seed_count_, lane_count),
              [&](int pack) { seeds_[pack].offset = centroid(rules, pack, rules.min_fraction); });
     for_each(team, seed_count_, [&](int seed) {
@@ -96,6 +99,7 @@ class Mixture {
     seeds.energy = seeds.own_energy = gather([&](int lane) { return seed(lane).energy; });
     seeds.own_log_weight = log_weight(gather([&](int lane) { return seed(lane).scaled_energy; }));
     seeds.offset = in_all_lanes({0.0f, 0.0f, 0.0f});
+    store(near_seeds_ + pack * lane_count, lane_numbers() + pack * lane_count);
     if (seed_count_ == 1) return;
     for (int slot = 0; slot < batch.rules.position_neighbours; ++slot) {
       Neighbour& neighbour = seeds.neighbours[slot];
@@ -115,14 +119,35 @@ class Mixture {
     for (int k = 0; k < slot_count; ++k) store(slots + k * lane_count, Floats(0.0f));
   }
 
+  /// With few showers, weighing them all costs less than finding the near ones.
+  [[nodiscard]] KRECO_INLINE bool is_crowded() const { return seed_count_ > 8; }
+
+  [[nodiscard]] KRECO_INLINE float least_seed_energy(const Team& team) const {
+    float least = 0.0f;
+    Kokkos::parallel_reduce(
+        Kokkos::TeamThreadRange(team, seed_count_),
+        [&](int seed, float& lowest) { lowest = min(lowest, members_[seed].energy); }, Kokkos::Min<float>(least));
+    return least;
+  }
+
   /// Fills the hits' totals and the showers' energy slots.
-  KRECO_INLINE void share_energy(const Team& team, const Profile& profile) const {
+  KRECO_INLINE void share_energy(const Team& team, const Profile& profile, float least_energy) const {
     if (is_solo(team)) {
-      share_energy_alone(profile);
+      share_energy_alone(profile, least_energy);
       return;
     }
     // A thread owns a pack of hits and then a shower, so each weight is computed twice and none is stored.
-    for_each(team, hits_.pack_count, [&](int pack) { weigh(profile, pack, [](int /*seed*/, const Pair&) {}); });
+    for_each(team, hits_.pack_count, [&](int pack) {
+      const Floats expected = raise_floor(pack, least_energy);
+      Floats sum;
+      do {
+        sum = 0.0f;
+        search_showers(profile, pack, [&](int first, unsigned near) {
+          for_each_bit(near, [&](int lane) { sum += weigh(profile, hits_.packs[pack], shower(first + lane)).weight; });
+        });
+      } while (lower_floor(pack, sum, expected));
+      store_total(pack, sum);
+    });
     for_each(team, seed_count_, [&](int seed) {
       hits_.for_each_weight(profile, shower(seed), [&](int pack, Floats weight, Floats total) {
         deposit(slots_for(pack), seed, weight, hits_.packs[pack].energy / total);
@@ -131,40 +156,95 @@ class Mixture {
   }
 
   /// The same sums in the same order. With no other thread to race, a pack can give out its energy at once.
-  // NOLINTNEXTLINE(performance-unnecessary-value-param): a copy can stay in registers
-  KRECO_STEP void share_energy_alone(const Profile profile) const {
-    Pair* const pairs = pairs_;
-    int* const pair_seeds = pair_seeds_;
+  KRECO_STEP void share_energy_alone(const Profile& profile, float least_energy) const {
     for (int pack = 0; pack < hits_.pack_count; ++pack) {
+      const Floats expected = raise_floor(pack, least_energy);
       int count = 0;
-      const Floats total = weigh(profile, pack, [&](int seed, const Pair& pair) {
-        pair_seeds[count] = seed;
-        pairs[count++] = pair;
-      });
-      const Floats energy_per_weight = hits_.packs[pack].energy / total;
-      float* const slots = slots_for(pack);
-      for (int k = 0; k < count; ++k) {
-        deposit(slots, pair_seeds[k], profile.counted(pairs[k].weight, pairs[k].distance2, total), energy_per_weight);
-      }
+      Floats sum;
+      do {
+        count = is_crowded() ? list_near_showers(profile, pack) : seed_count_;
+        sum = weigh_listed(profile, hits_.packs[pack], count);
+      } while (lower_floor(pack, sum, expected));
+      deposit_listed(profile, pack, count, store_total(pack, sum));
     }
   }
 
-  /// Stores and returns a pack's totals. Calls keep(seed, pair) on the way.
-  template <class Keep>
-  KRECO_INLINE Floats weigh(const Profile& profile, int pack, const Keep& keep) const {
-    const Points position = hits_.packs[pack].position;
+  // These two work on copies, since a compiler must assume that storing a pack changes any member.
+
+  /// Fills `pairs_`, and returns the sum of their weights.
+  [[nodiscard]] KRECO_INLINE Floats weigh_listed(Profile profile, TopoHits::Pack hits, int count) const {
+    Pair* const pairs = pairs_;
+    const int* const seeds = near_seeds_;
     const PointArrays centres = centres_;
     const float* const heights = heights_;
-    Floats total = 0.0f;
-    tree_.for_each_near(hits_.box_of(pack), profile.reach(), [&](int seed) {
-      const Floats distance2 = (position - in_all_lanes(centres[seed])).norm2();
-      const Floats weight = profile.weight(heights[seed], distance2);
-      total += weight;
-      keep(seed, Pair{weight, distance2});
-    });
-    total = select(total > hits_.packs[pack].least_total, total, Floats(infinity));
+    Floats sum = 0.0f;
+    for (int k = 0; k < count; ++k) {
+      const auto [weight, distance2] = weigh(profile, hits, {centres[seeds[k]], heights[seeds[k]]});
+      pairs[k].weight = weight;
+      pairs[k].distance2 = distance2;
+      sum += weight;
+    }
+    return sum;
+  }
+
+  KRECO_INLINE void deposit_listed(Profile profile, int pack, int count, Floats total) const {
+    const Pair* const pairs = pairs_;
+    const int* const seeds = near_seeds_;
+    float* const slots = slots_for(pack);
+    const Floats energy_per_weight = hits_.packs[pack].energy / total;
+    for (int k = 0; k < count; ++k) {
+      deposit(slots, seeds[k], profile.counted(pairs[k].weight, pairs[k].distance2, total), energy_per_weight);
+    }
+  }
+
+  /// A weight below a hit's floor would be lost in rounding: in the hit's total, and in the energy of any shower, none
+  /// of which has less than `least_energy`. That is judged by the last totals, which it returns.
+  [[nodiscard]] KRECO_INLINE Floats raise_floor(int pack, float least_energy) const {
+    if (least_energy == 0.0f) return 0.0f;
+    const Floats last = load(hits_.totals + pack * lane_count);
+    const Floats expected = where(last < infinity, last);
+    hits_.set_floor(pack, expected * (0x1p-25f * least_energy / max(hits_.packs[pack].energy, least_energy)));
+    return expected;
+  }
+
+  /// Removes the floor of a hit whose sum is far below what was expected, and tells whether there was any.
+  [[nodiscard]] KRECO_INLINE bool lower_floor(int pack, Floats sum, Floats expected) const {
+    const Floats floor = hits_.packs[pack].floor;
+    const Mask is_too_high = sum < 0.125f * expected && floor > 0.0f;
+    if (!any(is_too_high)) return false;
+    hits_.set_floor(pack, where(!is_too_high, floor));
+    return true;
+  }
+
+  // NOLINTNEXTLINE(modernize-use-nodiscard)
+  KRECO_INLINE Floats store_total(int pack, Floats sum) const {
+    const Floats total = select(sum > hits_.packs[pack].least_total, sum, Floats(infinity));
     store(hits_.totals + pack * lane_count, total);
     return total;
+  }
+
+  template <class Visit>
+  KRECO_INLINE void search_showers(const Profile& profile, int pack, const Visit& visit) const {
+    const auto reach_of = [&, floor = hits_.lowest_floor(pack)](int first) {
+      return profile.reach_above(load(heights_ + first), floor);
+    };
+    tree_.search(hits_.box_of(pack), profile.reach(), reach_of, visit);
+  }
+
+  /// Fills `near_seeds_`, and returns their number.
+  [[nodiscard]] KRECO_INLINE int list_near_showers(const Profile& profile, int pack) const {
+    int* const list = near_seeds_;
+    int count = 0;
+    search_showers(profile, pack, [&](int first, unsigned near) {
+      store(list + count, set_lanes(near) + first);
+      count += Kokkos::Experimental::popcount_builtin(near);
+    });
+    return count;
+  }
+
+  KRECO_INLINE static Pair weigh(const Profile& profile, const TopoHits::Pack& hits, const Shower& shower) {
+    const Floats distance2 = (hits.position - in_all_lanes(shower.centre)).norm2();
+    return {profile.weight(shower.height, distance2, hits.floor), distance2};
   }
 
   [[nodiscard]] KRECO_INLINE float* slots_for(int pack) const { return energy_slots_ + pack * lane_count % slot_count; }
@@ -197,7 +277,8 @@ class Mixture {
       const Neighbour& neighbour = seeds.neighbours[slot];
       const Floats distance2 = (neighbour.position - centre).norm2();
       const Floats total = gather([&](int lane) { return hits_.totals[neighbour.hit[lane]]; });
-      const Floats fraction = rules.profile.counted(rules.profile.weight(height, distance2), distance2, total) / total;
+      const Floats fraction =
+          rules.profile.counted(rules.profile.weight(height, distance2, 0.0f), distance2, total) / total;
       sum.add(log_weight(where(fraction > least, fraction * neighbour.scaled_energy)),
               neighbour.position - seeds.position);
     }
@@ -222,8 +303,8 @@ class Mixture {
   float* heights_;
   BoxTree tree_;  ///< of the centres
   float* energy_slots_;
-  Pair* pairs_;  ///< of one pack of hits
-  int* pair_seeds_;
+  Pair* pairs_;      ///< of one pack of hits
+  int* near_seeds_;  ///< of those pairs; all seeds, unless it is crowded
 };
 
 }  // namespace kreco::clusters

@@ -19,6 +19,7 @@ class Profile {
     const double variance = std::clamp(square(double{parameters.shower_sigma}), 1e-30, 1e30);
     const double log_min_weight = std::log(double{parameters.min_weight});
     slope_ = static_cast<float>(-std::numbers::log2e / (2 * variance));
+    reach_per_bit_ = -0x1p-23f / slope_;
     core_ = static_cast<float>(100 * variance);
     reach_ = static_cast<float>(std::max(100.0, 58 - 2 * log_min_weight) * variance);
     min_weight_ = parameters.min_weight;
@@ -26,6 +27,12 @@ class Profile {
 
   /// Beyond this a weight is negligible even beside `min_weight`, and counts as 0.
   [[nodiscard]] KRECO_INLINE float reach() const { return reach_; }
+
+  /// A little more than the distance at which a shower's weight falls to `floor`, which may be 0.
+  [[nodiscard]] KRECO_INLINE Floats reach_above(Floats height, Floats floor) const {
+    // A float's bits are its logarithm to within 0.09.
+    return min(to_float(bits_of(height) - bits_of(floor) + (1 << 20)) * reach_per_bit_, reach_);
+  }
 
   /// The weight at the centre of a shower.
   [[nodiscard]] KRECO_INLINE static Floats height(Floats energy) { return energy * headroom; }
@@ -35,8 +42,10 @@ class Profile {
     return max(threshold * (min_weight_ * headroom), 1e-30f);
   }
 
-  [[nodiscard]] KRECO_INLINE Floats weight(Floats height, Floats distance2) const {
-    return where(distance2 < reach_, height * falloff(min(distance2, reach_)));
+  /// 0 unless it is above `floor`.
+  [[nodiscard]] KRECO_INLINE Floats weight(Floats height, Floats distance2, Floats floor) const {
+    const Floats full = height * falloff(min(distance2, reach_));
+    return where(distance2 < reach_ && full > floor, full);
   }
 
   /// The weight that earns a fraction: far from its shower, only one that is nearly all of the hit's total.
@@ -65,6 +74,7 @@ class Profile {
   }
 
   float slope_;
+  float reach_per_bit_;
   float core_;
   float reach_;
   float min_weight_;

@@ -28,9 +28,8 @@ struct ListFractions {
     const int first_hit = topo.begin + topo.seeds;
     auto hits = memory.carve<TopoHits>(topo.first_unit, topo.units());
     hits.load_from(team, batch, topo);
-    for_each(team, hits.pack_count * lane_count, [&](int hit) {
-      hits.totals[hit] = hit < topo.others ? batch.member_total[first_hit + hit] : float{infinity};
-    });
+    for_each(team, topo.others, [&](int hit) { hits.totals[hit] = batch.member_total[first_hit + hit]; });
+    hits.settle(team, batch.rules.min_fraction);
 
     for_each(team, topo.seeds, [&](int seed) {
       const Cluster& cluster = batch.clusters[batch.members[topo.begin + seed].cluster];

@@ -41,7 +41,7 @@ struct Cluster {
   int n_hits;
   bool is_shared;  ///< if not, it takes whole the `n_hits` members from its seed on, and the rest is unused
 
-  Neighbours neighbours;  ///< the seed's, numbered among the topo cluster's other hits; -1 for none
+  Neighbours neighbours;  ///< the seed's, numbered among the topo cluster's other hits; negative for none
   Point centre;           ///< of the shower that gave the last fractions, from the topo cluster's first seed
   float height;           ///< of that shower
   Point offset;           ///< of the final position, from the seed
@@ -71,6 +71,7 @@ struct Rules {
 /// An event has at most as many members and clusters as rows, so its rows' offset serves for them too.
 struct Batch {
   Rules rules;
+  bool has_times;
   Member* members;
   int* member_channel;  ///< readable for a pack beyond its end
   float* member_total;  ///< the sum of a shared hit's weights; infinite if it is in no cluster

@@ -14,11 +14,12 @@ struct Shower {
 /// Positions count from the first seed, which keeps their rounding far below the stop tolerance.
 class TopoHits {
  public:
-  /// Lanes beyond the last hit repeat it, and are in no cluster.
+  /// Lanes beyond the last hit repeat it, with no energy.
   struct Pack {
     Points position;
     Floats energy;
     Floats least_total;
+    Floats floor;  ///< weights up to this are ignored, which spares most pairs of a hit and a shower
   };
 
   int pack_count = 0;
@@ -28,6 +29,7 @@ class TopoHits {
   KRECO_INLINE TopoHits(Arena& arena, int units)
       : packs(arena.take<Pack>(units * Topo::hit_packs_per_unit)),
         totals(arena.take<float>(units * Topo::hit_packs_per_unit * lane_count)),
+        lowest_floors_(arena.take<float>(units * Topo::hit_packs_per_unit + lane_count)),
         tree_({{arena, units * Topo::hit_packs_per_unit}, {arena, units * Topo::hit_packs_per_unit}}, arena, units) {}
 
   /// Leaves `totals` to the caller.
@@ -38,11 +40,10 @@ class TopoHits {
     for_each(team, pack_count, [&](int pack) {
       const int first = pack * lane_count;
       const auto member = [&](int lane) -> const Member& { return members[min(first + lane, topo.others - 1)]; };
-      const Floats least_total =
-          batch.rules.profile.least_total(gather([&](int lane) { return member(lane).threshold; }));
       packs[pack] = {gather_points([&](int lane) { return member(lane).position; }) - in_all_lanes(origin),
-                     gather([&](int lane) { return member(lane).energy; }),
-                     select(lane_numbers() < topo.others - first, least_total, Floats(infinity))};
+                     where(lane_numbers() < topo.others - first, gather([&](int lane) { return member(lane).energy; })),
+                     batch.rules.profile.least_total(gather([&](int lane) { return member(lane).threshold; })), 0.0f};
+      lowest_floors_[pack] = 0.0f;
       Box box{member(0).position, member(0).position};
       for (int lane = 1; lane < lane_count; ++lane) box.include({member(lane).position, member(lane).position});
       tree_.items.set(pack, {box.low - origin, box.high - origin});
@@ -51,14 +52,34 @@ class TopoHits {
   }
 
   [[nodiscard]] KRECO_INLINE Box box_of(int pack) const { return tree_.items[pack]; }
+  [[nodiscard]] KRECO_INLINE float lowest_floor(int pack) const { return lowest_floors_[pack]; }
+
+  KRECO_INLINE void set_floor(int pack, Floats floor) const {
+    packs[pack].floor = floor;
+    lowest_floors_[pack] = lowest_lane(floor);
+  }
+
+  /// Once the totals are final: sets the floors so that a search finds the fractions above `least`, and little else.
+  KRECO_INLINE void settle(const Team& team, float least) const {
+    for_each(team, pack_count, [&](int pack) {
+      const Floats total = select(packs[pack].energy > 0.0f, load(totals + pack * lane_count), Floats(infinity));
+      store(totals + pack * lane_count, total);
+      set_floor(pack, select(total < infinity, total * (0.5f * least), total));
+    });
+  }
 
   /// Calls visit(pack, counted weights, totals), in order, for at least the packs that have a part in the shower.
   template <class Visit>
   KRECO_INLINE void for_each_weight(const Profile& profile, const Shower& shower, const Visit& visit) const {
-    tree_.for_each_near({shower.centre, shower.centre}, profile.reach(), [&](int pack) {
-      const Floats distance2 = (packs[pack].position - in_all_lanes(shower.centre)).norm2();
-      const Floats total = load(totals + pack * lane_count);
-      visit(pack, profile.counted(profile.weight(shower.height, distance2), distance2, total), total);
+    const auto reach_of = [&](int first) { return profile.reach_above(shower.height, load(lowest_floors_ + first)); };
+    tree_.search({shower.centre, shower.centre}, profile.reach(), reach_of, [&](int first, unsigned near) {
+      for_each_bit(near, [&](int lane) {
+        const int pack = first + lane;
+        const Floats distance2 = (packs[pack].position - in_all_lanes(shower.centre)).norm2();
+        const Floats total = load(totals + pack * lane_count);
+        visit(pack, profile.counted(profile.weight(shower.height, distance2, packs[pack].floor), distance2, total),
+              total);
+      });
     });
   }
 
@@ -68,12 +89,13 @@ class TopoHits {
                                       const Visit& visit) const {
     for_each_weight(profile, shower, [&](int pack, Floats weight, Floats total) {
       const Floats fraction = weight / total;
-      for_each_bit(lane_bits(fraction > least),
+      for_each_bit(lane_bits(fraction > least && packs[pack].energy > 0.0f),
                    [&](int lane) { visit(pack * lane_count + lane, lane_of(fraction, lane)); });
     });
   }
 
  private:
+  float* lowest_floors_;  ///< by pack
   BoxTree tree_;
 };
 

@@ -10,6 +10,13 @@ class UnionFind {
  public:
   KRECO_INLINE explicit UnionFind(int* parent) : parent_(parent) {}
 
+  /// Points a node at its grandparent, and returns that. One thread that does so in rising order flattens every tree.
+  [[nodiscard]] KRECO_INLINE int climb(int node) const {
+    const int ancestor = parent_of(parent_of(node));
+    Kokkos::atomic_store(parent_ + node, ancestor);
+    return ancestor;
+  }
+
   [[nodiscard]] KRECO_INLINE int root(int node) const {
     // Shortening the path is a harmless race: any value written is an ancestor.
     int above = parent_of(node);
