@@ -48,7 +48,8 @@ struct Clusterer::Workspace {
   Buffer<Topo> topos{"kreco::clusters::topos"};
   Buffer<Tally> tallies{"kreco::clusters::tallies"};
   Buffer<int> places{"kreco::clusters::places"};
-  Buffer<Share> shares{"kreco::clusters::shares"};
+  Buffer<int> share_member{"kreco::clusters::share_member"};
+  Buffer<float> share_fraction{"kreco::clusters::share_fraction"};
   Buffer<int> share_channel{"kreco::clusters::share_channel"};
 
   Buffer<int> events{"kreco::clusters::events"};
@@ -130,8 +131,10 @@ Clusters Clusterer::run(const Exec& exec, const RecHits& hits) {
   const View<int*> places = work.places.take(exec, count);
   const View<int*> row_offsets = work.fraction_offsets.take(exec, count + 1);
   const int rows = count_fractions(exec, batch, hits.events, events, places, row_offsets);
-  const ShareLists lists{work.shares.take(exec, rows).data(),
-                         work.share_channel.take(exec, static_cast<std::size_t>(rows) + lane_count).data()};
+  const std::size_t padded_rows = rows + std::size_t{lane_count} * count;
+  const ShareLists lists{work.share_member.take(exec, padded_rows).data(),
+                         work.share_channel.take(exec, padded_rows).data(),
+                         work.share_fraction.take(exec, padded_rows).data()};
   list_fractions(exec, work.fractions, batch, tally, lists);
 
   Clusters clusters = work.take_clusters(exec, events, row_offsets, rows);

@@ -181,11 +181,14 @@ struct ConnectEvent {
     cluster.is_shared = space.is_shared[topo];
     batch.members[cluster.seed].cluster = number;
     if (!cluster.is_shared) return;
+    int count = 0;
     for (int slot = 0; slot < batch.rules.position_neighbours; ++slot) {
       const int neighbour = space.hits.neighbours[hit][slot];
-      const int all_if_shared = -static_cast<int>(topos.group[neighbour] == others);
-      cluster.neighbours[slot] = (space.place[neighbour] & all_if_shared) - topos.offsets[others];
+      cluster.neighbours[count] = space.place[neighbour];
+      count += static_cast<int>(topos.group[neighbour] == others);
     }
+    for (int k = 0; k < neighbour_count; ++k)
+      cluster.neighbours[k] = k < count ? cluster.neighbours[k] - topos.offsets[others] : -1;
   }
 };
 

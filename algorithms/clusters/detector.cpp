@@ -92,7 +92,10 @@ Detector make_detector(const Conditions& conditions, const Parameters& parameter
 
   std::vector<std::uint32_t> ids(count);
   std::ranges::transform(cells, ids.begin(), &Cell::channel);
-  return {IdIndex("kreco::clusters::channels", ids), copy_to_device<Cell>("kreco::clusters::cells", cells)};
+  std::vector<float> thresholds(count);
+  std::ranges::transform(cells, thresholds.begin(), &Cell::threshold);
+  return {IdIndex("kreco::clusters::channels", ids), copy_to_device<Cell>("kreco::clusters::cells", cells),
+          copy_to_device<float>("kreco::clusters::thresholds", thresholds)};
 }
 
 }  // namespace kreco::clusters

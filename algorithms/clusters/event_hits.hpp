@@ -43,13 +43,19 @@ class EventHits {
                            Tally& tally) {
     const int begin = hits.events(team.league_rank());
     const int rows = hits.events(team.league_rank() + 1) - begin;
+    const std::uint32_t* const channels = hits.channel.data() + begin;
+    const float* const energies = hits.energy.data() + begin;
+    const float* const thresholds = detector.thresholds.data();
+    int* const row_cell = row_cell_;
+    // A loop of its own lets many look-ups wait for memory at once.
+    for_each(team, rows, [&](int k) { row_cell[k] = detector.channels.find(channels[k]); });
     cells.clear(team);
     for_each(team, rows, [&](int k) {
-      const int found = detector.channels.find(hits.channel(begin + k));
-      const float energy = hits.energy(begin + k);
-      const bool is_valid = found != IdIndex::absent && is_finite(energy) && energy <= largest_energy;
-      row_cell_[k] = is_valid ? found | -static_cast<int>(energy < detector.cells(found).threshold) : none;
-      if (is_valid && cells.insert(team, found)) return;
+      const int found = row_cell[k];
+      const bool is_valid = found != IdIndex::absent && is_finite(energies[k]) && energies[k] <= largest_energy;
+      row_cell[k] = is_valid ? found | -static_cast<int>(energies[k] < thresholds[found]) : none;
+      if (is_valid && cells.insert(team, found)) [[likely]]
+        return;
       Kokkos::atomic_inc(&tally.bad_hits);
       Kokkos::atomic_max(&tally.rows_from_first_bad, hits.channel.extent_int(0) - begin - k);
     });

@@ -44,6 +44,12 @@ class MeanTime {
   double moment_ = 0;
 };
 
+/// A member's part in a cluster.
+struct Share {
+  int member;
+  float fraction;
+};
+
 struct FinishCluster {
   Batch batch;
   View<const int*> places;
@@ -55,8 +61,8 @@ struct FinishCluster {
     const Member& seed = batch.members[cluster.seed];
     Point offset{0.0f, 0.0f, 0.0f};
     if (cluster.is_shared) {
-      const Share* const shares = lists.shares + cluster.first_row;
-      write_hits(number, cluster, lists.channel + cluster.first_row, [=](int k) { return shares[k]; });
+      const ShareLists own = lists.of(cluster);
+      write_hits(number, cluster, own.channel, [=](int k) { return Share{own.member[k], own.fraction[k]}; });
       offset = cluster.offset;
     } else {
       write_hits(number, cluster, batch.member_channel + cluster.seed,
@@ -153,7 +159,10 @@ int count_fractions(const Exec& exec, const Batch& batch, const Offsets& hit_eve
         if (final) offsets(number) = static_cast<int>(sum);
         if (number == count) return;
         Cluster& cluster = batch.clusters[places(number)];
-        if (final) cluster.first_row = static_cast<int>(sum);
+        if (final) {
+          cluster.number = number;
+          cluster.first_row = static_cast<int>(sum);
+        }
         sum += cluster.n_hits;
       },
       total);

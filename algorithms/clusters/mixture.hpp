@@ -78,6 +78,7 @@ class Mixture {
     Points offset;  ///< of the shower, so that one which stays on its seed moves by exactly 0
     Floats energy;
     Array<Neighbour, neighbour_count> neighbours;
+    int neighbours_used;
   };
 
   /// A pack of hits and one shower.
@@ -100,10 +101,11 @@ class Mixture {
     seeds.own_log_weight = log_weight(gather([&](int lane) { return seed(lane).scaled_energy; }));
     seeds.offset = in_all_lanes({0.0f, 0.0f, 0.0f});
     store(near_seeds_ + pack * lane_count, lane_numbers() + pack * lane_count);
-    if (seed_count_ == 1) return;
-    for (int slot = 0; slot < batch.rules.position_neighbours; ++slot) {
-      Neighbour& neighbour = seeds.neighbours[slot];
+    seeds.neighbours_used = 0;
+    for (int slot = 0; slot < neighbour_count && seed_count_ > 1; ++slot) {
       const Ints hits = gather([&](int lane) { return batch.clusters[seed(lane).cluster].neighbours[slot]; });
+      if (!any(hits > -1)) break;
+      Neighbour& neighbour = seeds.neighbours[seeds.neighbours_used++];
       neighbour.hit = unpack(select(hits < 0, Ints(0), hits));
       const auto member = [&](int lane) -> const Member& { return members_[seed_count_ + neighbour.hit[lane]]; };
       neighbour.position = gather_points([&](int lane) { return member(lane).position; }) - origin;
@@ -138,12 +140,16 @@ class Mixture {
     }
     // A thread owns a pack of hits and then a shower, so each weight is computed twice and none is stored.
     for_each(team, hits_.pack_count, [&](int pack) {
+      const TopoHits::Pack& hits = hits_.packs[pack];
       const Floats expected = raise_floor(pack, least_energy);
       Floats sum;
       do {
         sum = 0.0f;
         search_showers(profile, pack, [&](int first, unsigned near) {
-          for_each_bit(near, [&](int lane) { sum += weigh(profile, hits_.packs[pack], shower(first + lane)).weight; });
+          for_each_bit(near, [&](int lane) {
+            const Floats distance2 = (hits.position - in_all_lanes(centres_[first + lane])).norm2();
+            sum += profile.weight(heights_[first + lane], distance2, hits.floor);
+          });
         });
       } while (lower_floor(pack, sum, expected));
       store_total(pack, sum);
@@ -179,7 +185,8 @@ class Mixture {
     const float* const heights = heights_;
     Floats sum = 0.0f;
     for (int k = 0; k < count; ++k) {
-      const auto [weight, distance2] = weigh(profile, hits, {centres[seeds[k]], heights[seeds[k]]});
+      const Floats distance2 = (hits.position - in_all_lanes(centres[seeds[k]])).norm2();
+      const Floats weight = profile.weight(heights[seeds[k]], distance2, hits.floor);
       pairs[k].weight = weight;
       pairs[k].distance2 = distance2;
       sum += weight;
@@ -242,14 +249,9 @@ class Mixture {
     return count;
   }
 
-  KRECO_INLINE static Pair weigh(const Profile& profile, const TopoHits::Pack& hits, const Shower& shower) {
-    const Floats distance2 = (hits.position - in_all_lanes(shower.centre)).norm2();
-    return {profile.weight(shower.height, distance2, hits.floor), distance2};
-  }
-
   [[nodiscard]] KRECO_INLINE float* slots_for(int pack) const { return energy_slots_ + pack * lane_count % slot_count; }
 
-  KRECO_INLINE static void deposit(float* slots, int seed, Floats weight, Floats energy_per_weight) {
+  KRECO_INLINE static void deposit(float* slots, std::ptrdiff_t seed, Floats weight, Floats energy_per_weight) {
     store(slots + seed * slot_count, fma(weight, energy_per_weight, load(slots + seed * slot_count)));
   }
 
@@ -272,14 +274,18 @@ class Mixture {
     const SeedPack& seeds = seeds_[pack];
     const Points centre = centres_.pack_at(pack * lane_count);
     const Floats height = load(heights_ + pack * lane_count);
-    Centroid<Floats> sum(seeds.own_log_weight);
-    for (int slot = 0; slot < rules.position_neighbours; ++slot) {
-      const Neighbour& neighbour = seeds.neighbours[slot];
+    // Two short loops overlap their iterations better than one long one.
+    Array<Floats, neighbour_count> fractions;
+    for (int k = 0; k < seeds.neighbours_used; ++k) {
+      const Neighbour& neighbour = seeds.neighbours[k];
       const Floats distance2 = (neighbour.position - centre).norm2();
       const Floats total = gather([&](int lane) { return hits_.totals[neighbour.hit[lane]]; });
-      const Floats fraction =
-          rules.profile.counted(rules.profile.weight(height, distance2, 0.0f), distance2, total) / total;
-      sum.add(log_weight(where(fraction > least, fraction * neighbour.scaled_energy)),
+      fractions[k] = rules.profile.counted(rules.profile.weight(height, distance2, 0.0f), distance2, total) / total;
+    }
+    Centroid<Floats> sum(seeds.own_log_weight);
+    for (int k = 0; k < seeds.neighbours_used; ++k) {
+      const Neighbour& neighbour = seeds.neighbours[k];
+      sum.add(log_weight(where(fractions[k] > least, fractions[k] * neighbour.scaled_energy)),
               neighbour.position - seeds.position);
     }
     return sum.offset();
@@ -288,9 +294,12 @@ class Mixture {
   /// A lone seed's position rests on all its hits.
   [[nodiscard]] KRECO_INLINE Point lone_centroid(const Profile& profile, float least) const {
     Centroid<float> sum(lane_of(seeds_[0].own_log_weight, 0));
-    hits_.for_each_fraction(profile, shower(0), least, [&](int hit, float fraction) {
-      const Member& member = members_[1 + hit];
-      sum.add(log_weight(fraction * member.scaled_energy), member.position - members_[0].position);
+    hits_.for_each_weight(profile, shower(0), [&](int pack, Floats weight, Floats total) {
+      const Floats fraction = weight / total;
+      for_each_bit(lane_bits(fraction > least && hits_.packs[pack].energy > 0.0f), [&](int lane) {
+        const Member& member = members_[1 + pack * lane_count + lane];
+        sum.add(log_weight(lane_of(fraction, lane) * member.scaled_energy), member.position - members_[0].position);
+      });
     });
     return sum.offset();
   }

@@ -33,20 +33,34 @@ struct ListFractions {
 
     for_each(team, topo.seeds, [&](int seed) {
       const Cluster& cluster = batch.clusters[batch.members[topo.begin + seed].cluster];
-      Share* const shares = lists.shares + cluster.first_row;
-      int* const channels = lists.channel + cluster.first_row;
-      int count = 0;
-      const auto append = [&](int member, float fraction) {
-        shares[count] = {member, fraction};
-        channels[count++] = batch.member_channel[member];
-      };
-      append(cluster.seed, 1.0f);
-      hits.for_each_fraction(batch.rules.profile, {cluster.centre, cluster.height}, batch.rules.min_fraction,
-                             [&](int hit, float fraction) { append(first_hit + hit, fraction); });
-      if (count > longest_unsorted) {
-        Kokkos::Experimental::sort_by_key_thread(team, as_view(channels, count), as_view(shares, count));
-      }
+      list(team, cluster, hits, first_hit);
     });
+  }
+
+  KRECO_INLINE void list(const Team& team, const Cluster& cluster, const TopoHits& hits, int first_hit) const {
+    const ShareLists own = lists.of(cluster);
+    own.member[0] = cluster.seed;
+    own.fraction[0] = 1.0f;
+    int count = 1;
+    const auto append = [&, least = batch.rules.min_fraction](int pack, Floats weight, Floats total) {
+      const Floats fraction = weight / total;
+      const Mask is_kept = fraction > least;
+      const Ints lanes = set_lanes(lane_bits(is_kept));
+      const PerLane<int> sources = unpack(lanes);
+      store(own.member + count, lanes + (first_hit + pack * lane_count));
+      store(own.fraction + count, gather([&](int lane) { return lane_of(fraction, sources[lane]); }));
+      count += count_lanes(is_kept);
+    };
+    hits.for_each_weight(batch.rules.profile, {cluster.centre, cluster.height}, append);
+
+    const auto find_channels = [&] {
+      for (int k = 0; k < count; ++k) own.channel[k] = batch.member_channel[own.member[k]];
+    };
+    find_channels();
+    if (count <= longest_unsorted) return;
+    Kokkos::Experimental::sort_by_key_thread(team, as_view(own.channel, count), as_view(own.fraction, count));
+    find_channels();
+    Kokkos::Experimental::sort_by_key_thread(team, as_view(own.channel, count), as_view(own.member, count));
   }
 
   template <class T>

@@ -41,10 +41,11 @@ struct Cluster {
   int n_hits;
   bool is_shared;  ///< if not, it takes whole the `n_hits` members from its seed on, and the rest is unused
 
-  Neighbours neighbours;  ///< the seed's, numbered among the topo cluster's other hits; negative for none
+  Neighbours neighbours;  ///< the seed's, numbered among the topo cluster's other hits; then -1
   Point centre;           ///< of the shower that gave the last fractions, from the topo cluster's first seed
   float height;           ///< of that shower
   Point offset;           ///< of the final position, from the seed
+  int number;             ///< in the output
   int first_row;          ///< of its fractions
 };
 
@@ -80,16 +81,17 @@ struct Batch {
   Tally* tally;
 };
 
-/// A member's part in a cluster.
-struct Share {
-  int member;
-  float fraction;
-};
-
-/// The rows of the shared clusters, each cluster's at its `first_row`, but not yet by channel.
+/// The rows of a shared cluster, not yet by channel. Each array has room for a pack beyond its end.
 struct ShareLists {
-  Share* shares;
-  int* channel;  ///< readable for a pack beyond its end
+  int* member;
+  int* channel;
+  float* fraction;
+
+  /// The start of one cluster's, among those of a batch.
+  [[nodiscard]] KRECO_INLINE ShareLists of(const Cluster& cluster) const {
+    const std::size_t first = cluster.first_row + std::size_t{lane_count} * cluster.number;
+    return {member + first, channel + first, fraction + first};
+  }
 };
 
 /// Up to this many rows are ordered by counting, for each, those before it. Longer lists come sorted.

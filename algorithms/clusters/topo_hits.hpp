@@ -83,17 +83,6 @@ class TopoHits {
     });
   }
 
-  /// Calls visit(hit, fraction), in order, for the shower's fractions above `least`.
-  template <class Visit>
-  KRECO_INLINE void for_each_fraction(const Profile& profile, const Shower& shower, float least,
-                                      const Visit& visit) const {
-    for_each_weight(profile, shower, [&](int pack, Floats weight, Floats total) {
-      const Floats fraction = weight / total;
-      for_each_bit(lane_bits(fraction > least && packs[pack].energy > 0.0f),
-                   [&](int lane) { visit(pack * lane_count + lane, lane_of(fraction, lane)); });
-    });
-  }
-
  private:
   float* lowest_floors_;  ///< by pack
   BoxTree tree_;
