@@ -19,6 +19,17 @@ struct SumPair {
   Real second;
 };
 
+/// The sum of all lanes of some packs, by halving.
+template <std::size_t Count>
+KRECO_INLINE float fold_packs(Array<Floats, Count> packs) {
+  KRECO_UNROLL
+  for (int half = Count / 2; half > 0; half /= 2) {
+    KRECO_UNROLL
+    for (int pack = 0; pack < half; ++pack) packs[pack] += packs[pack + half];
+  }
+  return fold(packs[0]);
+}
+
 namespace detail {
 
 template <class Terms>
@@ -26,9 +37,10 @@ KRECO_INLINE SumPair<float> sum_one_block(int begin, int end, const Terms& terms
   constexpr int slots = 16;
   constexpr int packs = slots / lane_count;
   end = min(end, begin + sum_block);
-  Array<SumPair<Floats>, packs> sums;
+  Array<Floats, packs> firsts;
+  Array<Floats, packs> seconds;
   KRECO_UNROLL
-  for (int pack = 0; pack < packs; ++pack) sums[pack] = {0.0f, 0.0f};
+  for (int pack = 0; pack < packs; ++pack) firsts[pack] = seconds[pack] = 0.0f;
   for (int base = begin; base < end; base += slots) {
     KRECO_UNROLL
     for (int pack = 0; pack < packs; ++pack) {
@@ -36,19 +48,11 @@ KRECO_INLINE SumPair<float> sum_one_block(int begin, int end, const Terms& terms
       if (lane_count == 1 && first >= end) continue;
       const Mask inside = lane_numbers() < end - first;
       const SumPair<Floats> term = terms(first, inside);
-      sums[pack].first += where(inside, term.first);
-      sums[pack].second += where(inside, term.second);
+      firsts[pack] += where(inside, term.first);
+      seconds[pack] += where(inside, term.second);
     }
   }
-  KRECO_UNROLL
-  for (int half = packs / 2; half > 0; half /= 2) {
-    KRECO_UNROLL
-    for (int pack = 0; pack < half; ++pack) {
-      sums[pack].first += sums[pack + half].first;
-      sums[pack].second += sums[pack + half].second;
-    }
-  }
-  return {fold(sums[0].first), fold(sums[0].second)};
+  return {fold_packs(firsts), fold_packs(seconds)};
 }
 
 KRECO_INLINE void add_compensated(float& total, float& lost, float term) {

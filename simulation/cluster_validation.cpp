@@ -46,8 +46,9 @@ struct ParticleBand {
   Moments dphi{};
 };
 
-/// By cluster, the particle that gives most of the sum of fraction x deposit. A cluster of noise has none.
-std::map<int, int> find_owners(const std::vector<TrueDeposit>& deposits, const std::vector<FoundFraction>& fractions) {
+/// By cluster, the particle that gives most of the sum of fraction x deposit, unless noise gives more.
+std::map<int, int> find_owners(const std::vector<TrueDeposit>& deposits, const std::vector<FoundCluster>& clusters,
+                               const std::vector<FoundFraction>& fractions) {
   std::multimap<std::uint32_t, const TrueDeposit*> by_channel;
   for (const TrueDeposit& deposit : deposits) by_channel.emplace(deposit.channel, &deposit);
   std::map<int, std::map<int, double>> parts;
@@ -57,8 +58,14 @@ std::map<int, int> find_owners(const std::vector<TrueDeposit>& deposits, const s
     }
   }
   std::map<int, int> owners;
-  for (const auto& [cluster, by_particle] : parts) {
-    owners[cluster] = std::ranges::max_element(by_particle, {}, [](const auto& part) { return part.second; })->first;
+  for (const FoundCluster& cluster : clusters) {
+    double noise = cluster.energy;
+    std::pair<int, double> largest{0, 0.0};
+    for (const auto& part : parts[cluster.cluster]) {
+      noise -= part.second;
+      if (part.second > largest.second) largest = part;
+    }
+    if (largest.second > std::max(noise, 0.0)) owners[cluster.cluster] = largest.first;
   }
   return owners;
 }
@@ -101,8 +108,8 @@ class ClusterTally {
         validation.figures.emplace_back(fmt::format("{}_{}", band.key, name), value);
       }
     }
-    validation.text +=
-        fmt::format("  {} of {} clusters hold no particle's energy\n", clusters_ - matched_clusters_, clusters_);
+    validation.text += fmt::format("  {} of {} clusters hold more noise than energy of any particle\n",
+                                   clusters_ - matched_clusters_, clusters_);
     validation.figures.emplace_back("clusters", clusters_);
     validation.figures.emplace_back("noise_clusters", clusters_ - matched_clusters_);
     return validation;
@@ -148,8 +155,8 @@ Validation validate_clusters(const io::DatasetReader& truth, const io::DatasetRe
   constexpr auto last = std::numeric_limits<std::uint64_t>::max();
   while (particles.peek() || clusters.peek()) {
     const std::uint64_t event = std::min(particles.peek().value_or(last), clusters.peek().value_or(last));
-    tally.add_event(particles.take(event), clusters.take(event),
-                    find_owners(deposits.take(event), fractions.take(event)));
+    const std::vector<FoundCluster> found = clusters.take(event);
+    tally.add_event(particles.take(event), found, find_owners(deposits.take(event), found, fractions.take(event)));
   }
   deposits.expect_end(truth.location("true_particles"));
   fractions.expect_end(result.location("clusters"));

@@ -9,12 +9,14 @@ KRECO_INLINE unsigned lanes_within(Mask mask, int count) {
   return lane_bits(mask) & ((1U << min(count, lane_count)) - 1);
 }
 
-/// For values that are not negative: those order as their bits do, which lets a compiler use vector instructions.
 KRECO_INLINE float lowest_lane(Floats values) {
-  const PerLane<int> bits = unpack(bits_of(values));
-  int lowest = bits[0];
-  for (int lane = 0; lane < lane_count; ++lane) lowest = min(lowest, bits[lane]);
-  return from_bits(lowest);
+  PerLane<float> lanes = unpack(values);
+  KRECO_UNROLL
+  for (int half = lane_count / 2; half > 0; half /= 2) {
+    KRECO_UNROLL
+    for (int lane = 0; lane < half; ++lane) lanes[lane] = min(lanes[lane], lanes[lane + half]);
+  }
+  return lanes[0];
 }
 
 /// Calls visit(n) for each set bit n, lowest first.

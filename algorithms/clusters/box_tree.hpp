@@ -20,6 +20,10 @@ struct Boxes {
   PointArrays low;
   PointArrays high;
 
+  KRECO_INLINE Boxes(Arena& arena, int count) : low(arena, count), high(arena, count) {}
+  /// Points are boxes too.
+  KRECO_INLINE explicit Boxes(const PointArrays& points) : low(points), high(points) {}
+
   KRECO_INLINE Box operator[](int item) const { return {low[item], high[item]}; }
 
   KRECO_INLINE void set(int item, const Box& box) const {
@@ -39,53 +43,63 @@ struct Boxes {
 };
 
 /// Finds the items near a box without a list of pairs. Items that are adjacent in their order are mostly adjacent in
-/// space, so one box around each 32 of them rules out nearly all.
+/// space, so a box around each group of them, and one around each region of groups, rule out nearly all.
 class BoxTree {
  public:
-  static constexpr int fan_out = 32;
+  static constexpr int fan_out = 16;
 
   Boxes items;
 
   KRECO_INLINE BoxTree(const Boxes& item_boxes, Arena& arena, int most_groups)
-      : items(item_boxes), groups_{{arena, most_groups}, {arena, most_groups}} {}
+      : items(item_boxes), groups_(arena, most_groups), regions_(arena, most_groups) {}
 
   /// Call it whenever the items have changed.
   KRECO_INLINE void fit(const Team& team, int count) {
     count_ = count;
-    if (!has_groups()) return;
-    for_each(team, divide_up(count, fan_out), [&](int group) {
-      Box box = items[group * fan_out];
-      for (int item = group * fan_out + 1; item < min(count, (group + 1) * fan_out); ++item) box.include(items[item]);
-      groups_.set(group, box);
-    });
+    if (is_flat()) return;
+    enclose(team, items, count, groups_);
+    enclose(team, groups_, divide_up(count, fan_out), regions_);
   }
 
   /// Calls visit(first, bits), in order, for packs of items: a bit is set for those whose squared distance from `box`
   /// is below reach_of(first), which is at most `reach`.
   template <class ReachOf, class Visit>
   KRECO_INLINE void search(const Box& box, float reach, const ReachOf& reach_of, const Visit& visit) const {
-    const auto test_items = [&](int begin, int end) {
+    const auto search_items = [&](int begin, int end) {
       for (int first = begin; first < end; first += lane_count) {
         visit(first, lanes_within(items.gaps(first, box) < reach_of(first), end - first));
       }
     };
-    if (!has_groups()) {
-      test_items(0, count_);
+    if (is_flat()) {
+      search_items(0, count_);
       return;
     }
+    // Calls descend(begin, end) for the children, of `count` in all, of each near box in a range.
+    const auto search_level = [&](const Boxes& level, int begin, int end, int count, const auto& descend) {
+      for (int first = begin; first < end; first += lane_count) {
+        for_each_bit(lanes_within(level.gaps(first, box) < reach, end - first),
+                     [&](int lane) { descend((first + lane) * fan_out, min((first + lane + 1) * fan_out, count)); });
+      }
+    };
     const int groups = divide_up(count_, fan_out);
-    for (int first = 0; first < groups; first += lane_count) {
-      for_each_bit(lanes_within(groups_.gaps(first, box) < reach, groups - first), [&](int lane) {
-        const int begin = (first + lane) * fan_out;
-        test_items(begin, min(begin + fan_out, count_));
-      });
-    }
+    search_level(regions_, 0, divide_up(groups, fan_out), groups,
+                 [&](int begin, int end) { search_level(groups_, begin, end, count_, search_items); });
   }
 
  private:
-  [[nodiscard]] KRECO_INLINE bool has_groups() const { return count_ > 2 * fan_out; }
+  [[nodiscard]] KRECO_INLINE bool is_flat() const { return count_ <= 4 * fan_out; }
+
+  KRECO_INLINE static void enclose(const Team& team, const Boxes& children, int count, const Boxes& parents) {
+    for_each(team, divide_up(count, fan_out), [&](int parent) {
+      Box box = children[parent * fan_out];
+      for (int child = parent * fan_out; child < min(count, (parent + 1) * fan_out); ++child)
+        box.include(children[child]);
+      parents.set(parent, box);
+    });
+  }
 
   Boxes groups_;
+  Boxes regions_;
   int count_ = 0;
 };
 

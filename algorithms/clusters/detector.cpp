@@ -3,23 +3,33 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <tuple>
 #include <unordered_map>
 #include <vector>
+
+#include "kreco/core/vector_math.hpp"
 
 namespace kreco::clusters {
 namespace {
 
-/// The place along Morton's curve, on a grid of 1/16 cm.
-std::uint64_t morton_code(const Point& position) {
-  constexpr int bits = 21;
-  constexpr float half = 1 << (bits - 1);
-  std::uint64_t code = 0;
-  for (const float coordinate : {position.x, position.y, position.z}) {
-    const auto step = static_cast<std::uint64_t>(std::clamp(16 * coordinate, -half, half - 1) + half);
-    code <<= 1;
-    for (int bit = 0; bit < bits; ++bit) code |= (step >> bit & 1) << 3 * bit;
+/// The place along Hilbert's curve through the plane of eta and phi, in which calorimeters' cells are about square.
+std::uint64_t place_on_curve(const Channel& channel) {
+  constexpr int bits = 20;
+  constexpr float half_range = 16;
+  const auto step_of = [](float angle) {
+    return static_cast<std::uint32_t>((min(max(angle, -15.0f), 15.0f) + half_range) * ((1 << bits) / (2 * half_range)));
+  };
+  std::uint32_t u = step_of(asinh(channel.z / sqrt(square(channel.x) + square(channel.y))));
+  std::uint32_t v = step_of(atan2(channel.y, channel.x));
+  std::uint64_t place = 0;
+  for (int bit = bits - 1; bit >= 0; --bit) {
+    const std::uint32_t right = u >> bit & 1;
+    const std::uint32_t up = v >> bit & 1;
+    place = place << 2 | (3 * right ^ up);
+    // The two lower quadrants hold mirror images of the curve.
+    if (up == 0) std::tie(u, v) = std::pair(v ^ -right, u ^ -right);
   }
-  return code;
+  return place;
 }
 
 /// The least energy whose transverse part reaches `pt` in this cell.
@@ -32,9 +42,9 @@ float energy_for_pt(const Channel& channel, float pt) {
 
 /// Rows in the order of the curve.
 std::vector<int> order_in_space(const std::vector<Channel>& channels) {
-  std::vector<std::pair<std::uint64_t, std::int64_t>> keys(channels.size());
+  std::vector<std::tuple<std::uint64_t, float, std::int64_t>> keys(channels.size());
   std::ranges::transform(channels, keys.begin(), [](const Channel& channel) {
-    return std::pair(morton_code({channel.x, channel.y, channel.z}), channel.channel);
+    return std::tuple(place_on_curve(channel), Point{channel.x, channel.y, channel.z}.norm2(), channel.channel);
   });
   std::vector<int> rows(channels.size());
   std::iota(rows.begin(), rows.end(), 0);

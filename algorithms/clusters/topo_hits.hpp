@@ -18,8 +18,9 @@ class TopoHits {
   struct Pack {
     Points position;
     Floats energy;
-    Floats least_total;
-    Floats floor;  ///< weights up to this are ignored, which spares most pairs of a hit and a shower
+    Floats least_total;        ///< to be in any cluster
+    Floats floor;              ///< weights up to this are ignored, which spares most pairs of a hit and a shower
+    Floats least_sound_total;  ///< below it, the floor is too high
   };
 
   int pack_count = 0;
@@ -30,7 +31,7 @@ class TopoHits {
       : packs(arena.take<Pack>(units * Topo::hit_packs_per_unit)),
         totals(arena.take<float>(units * Topo::hit_packs_per_unit * lane_count)),
         lowest_floors_(arena.take<float>(units * Topo::hit_packs_per_unit + lane_count)),
-        tree_({{arena, units * Topo::hit_packs_per_unit}, {arena, units * Topo::hit_packs_per_unit}}, arena, units) {}
+        tree_(Boxes(arena, units * Topo::hit_packs_per_unit), arena, units) {}
 
   /// Leaves `totals` to the caller.
   KRECO_INLINE void load_from(const Team& team, const Batch& batch, const Topo& topo) {
@@ -40,9 +41,11 @@ class TopoHits {
     for_each(team, pack_count, [&](int pack) {
       const int first = pack * lane_count;
       const auto member = [&](int lane) -> const Member& { return members[min(first + lane, topo.others - 1)]; };
-      packs[pack] = {gather_points([&](int lane) { return member(lane).position; }) - in_all_lanes(origin),
-                     where(lane_numbers() < topo.others - first, gather([&](int lane) { return member(lane).energy; })),
-                     batch.rules.profile.least_total(gather([&](int lane) { return member(lane).threshold; })), 0.0f};
+      Pack& hits = packs[pack];
+      hits.position = gather_points([&](int lane) { return member(lane).position; }) - in_all_lanes(origin);
+      hits.energy = where(lane_numbers() < topo.others - first, gather([&](int lane) { return member(lane).energy; }));
+      hits.least_total = batch.rules.profile.least_total(gather([&](int lane) { return member(lane).threshold; }));
+      hits.floor = hits.least_sound_total = 0.0f;
       lowest_floors_[pack] = 0.0f;
       Box box{member(0).position, member(0).position};
       for (int lane = 1; lane < lane_count; ++lane) box.include({member(lane).position, member(lane).position});
