@@ -5,6 +5,7 @@
 #include <limits>
 #include <map>
 #include <numbers>
+#include <unordered_set>
 
 #include <fmt/format.h>
 
@@ -68,6 +69,18 @@ std::map<int, int> find_owners(const std::vector<TrueDeposit>& deposits, const s
     if (largest.second > std::max(noise, 0.0)) owners[cluster.cluster] = largest.first;
   }
   return owners;
+}
+
+void require_read_out(const std::vector<FoundFraction>& fractions, const std::vector<SimulatedHit>& hits,
+                      const std::string& location) {
+  std::unordered_set<std::uint32_t> channels;
+  for (const SimulatedHit& hit : hits) channels.insert(hit.channel);
+  for (const FoundFraction& row : fractions) {
+    if (channels.contains(row.channel)) continue;
+    throw InputError(
+        fmt::format("{}: channel {} of event {} was not simulated, so this is not the result of that input", location,
+                    row.channel, row.event));
+  }
 }
 
 class ClusterTally {
@@ -139,6 +152,10 @@ class ClusterTally {
 Validation validate_clusters(const io::DatasetReader& truth, const io::DatasetReader& result) {
   io::RecordCursor particles(truth, true_particles_layout());
   io::RecordCursor deposits(truth, true_deposits_layout());
+  const std::string input = truth.has("digis") ? "digis" : "rechits";
+  io::RecordCursor hits(truth, io::RecordLayout<SimulatedHit>(input)
+                                   .column("event", &SimulatedHit::event)
+                                   .column("channel", &SimulatedHit::channel));
   io::RecordCursor clusters(result, io::RecordLayout<FoundCluster>("clusters")
                                         .column("event", &FoundCluster::event)
                                         .column("cluster", &FoundCluster::cluster)
@@ -151,15 +168,18 @@ Validation validate_clusters(const io::DatasetReader& truth, const io::DatasetRe
                                          .column("channel", &FoundFraction::channel)
                                          .column("fraction", &FoundFraction::fraction));
   ClusterTally tally;
-  // An event may lack particles or clusters. Simulated events rise in number, so the lower one comes next.
+  // An event may lack particles or hits. Simulated events rise in number, so the lower one comes next.
   constexpr auto last = std::numeric_limits<std::uint64_t>::max();
-  while (particles.peek() || clusters.peek()) {
-    const std::uint64_t event = std::min(particles.peek().value_or(last), clusters.peek().value_or(last));
+  while (particles.peek() || hits.peek()) {
+    const std::uint64_t event = std::min(particles.peek().value_or(last), hits.peek().value_or(last));
     const std::vector<FoundCluster> found = clusters.take(event);
-    tally.add_event(particles.take(event), found, find_owners(deposits.take(event), found, fractions.take(event)));
+    const std::vector<FoundFraction> rows = fractions.take(event);
+    require_read_out(rows, hits.take(event), result.location("fractions"));
+    tally.add_event(particles.take(event), found, find_owners(deposits.take(event), found, rows));
   }
   deposits.expect_end(truth.location("true_particles"));
-  fractions.expect_end(result.location("clusters"));
+  clusters.expect_end(truth.location(input));
+  fractions.expect_end(truth.location(input));
   return tally.summary();
 }
 

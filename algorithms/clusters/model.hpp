@@ -69,6 +69,7 @@ class Profile {
     constexpr float rounder = 12582912.0f;
     const Real shifted = fma(distance2, slope_, rounder);
     const Real rest = fma(distance2, slope_, rounder - shifted);
+    // NOLINTNEXTLINE(modernize-use-std-numbers): a minimax fit, whose linear term is near ln 2 but not equal
     const Real power = horner(rest, 0.00132647274f, 0.00967151297f, 0.0555073375f, 0.240222421f, 0.693146978f, 1.0f);
     return from_bits(bits_of(power) + (bits_of(shifted) << 23));
   }

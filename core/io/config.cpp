@@ -140,8 +140,9 @@ void Config::read(const std::string& key, std::span<float> values) {
 void Config::read(const std::string& key, std::variant<float, std::vector<float>>& number_or_list) {
   const bool is_list = entries_.contains(key) && entries_.at(key).kind == Kind::list;
   if (const YamlValue* entry = given(key, is_list ? Kind::list : Kind::scalar)) {
-    std::vector<float> values;
-    for (const std::string& item : entry->items) values.push_back(number<float>(key, item));
+    std::vector<float> values(entry->items.size());
+    std::ranges::transform(entry->items, values.begin(),
+                           [&](const std::string& item) { return number<float>(key, item); });
     number_or_list = values;
     if (!is_list) number_or_list = values[0];
   }

@@ -123,8 +123,10 @@ std::size_t check_against_plain(const HitSample& sample) {
       if (disagreement(got, {&expected[c], &expected[c], &expected[c]}, sample.parameters.min_fraction).empty())
         continue;
       if (nudged[0].empty()) nudged = {plain.run(sample.events[event], 1), plain.run(sample.events[event], -1)};
-      CAPTURE(event, got.seed_channel, got.energy, expected[c].energy);
-      REQUIRE(disagreement(got, {&nudged[0][c], &expected[c], &nudged[1][c]}, sample.parameters.min_fraction) == "");
+      const std::string culprit =
+          disagreement(got, {&nudged[0][c], &expected[c], &nudged[1][c]}, sample.parameters.min_fraction);
+      CAPTURE(event, got.seed_channel, got.energy, expected[c].energy, culprit);
+      REQUIRE(culprit.empty());
     }
     clusters += expected.size();
   }

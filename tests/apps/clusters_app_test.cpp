@@ -171,6 +171,9 @@ TEST_CASE("Simulated HCAL showers are found, with the same bits for any threads,
   CHECK(figure(figures, "high_efficiency") > 0.7);
   CHECK(std::abs(figure(figures, "high_response") - 1) < 0.3);
   CHECK(figure(figures, "high_eta_rms") < 0.087);  // the smallest cell
+
+  sandbox.succeed("kreco simulate clusters --events 3 --seed 2 --output other");
+  sandbox.refuse("kreco validate clusters other out", "this is not the result of that input");
 }
 
 TEST_CASE("kreco-ecal feeds kreco-clusters, from one channels table", "[clusters_app]") {
