@@ -24,13 +24,6 @@ void ProgressLine::show(const std::string& text) {
   visible_ = true;
 }
 
-void commit(io::DatasetWriter& writer, const io::Path& path, const io::Metadata& metadata) {
-  writer.commit(metadata);
-  for (const std::string& table : writer.older_tables()) {
-    fmt::print(stderr, "warning: {} still holds {}.csv, which this run did not write\n", path.string(), table);
-  }
-}
-
 std::string count_of(std::size_t count, const std::string& noun) {
   return fmt::format("{} {}{}", fmt::group_digits(count), noun, count == 1 ? "" : "s");
 }

@@ -4,7 +4,6 @@
 
 #include <string>
 
-#include "kreco/core/io/dataset.hpp"
 #include "kreco/core/pipeline/stopwatch.hpp"
 
 namespace kreco::apps {
@@ -23,9 +22,6 @@ class ProgressLine {
   Stopwatch since_shown_;
   bool visible_ = false;
 };
-
-/// Commits a dataset, and warns of older tables in it, which a later step would take for part of it.
-void commit(io::DatasetWriter& writer, const io::Path& path, const io::Metadata& metadata);
 
 /// `1 event`, `12,000 events`.
 std::string count_of(std::size_t count, const std::string& noun);

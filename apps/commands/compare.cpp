@@ -98,18 +98,17 @@ class Comparison {
       for (const std::string& name : dataset->tables()) names.insert(name);
     }
     if (names.empty()) throw InputError("neither dataset has a table");
+    for (const std::string& name : expected_->tables()) usual_[name] = usual_schema(name);
     std::vector<io::Schema> expected_tables;
-    for (const std::string& name : expected_->tables()) {
-      expected_tables.push_back(expected_->describe(usual_schema(name)));
-    }
+    expected_tables.reserve(usual_.size());
+    for (const auto& [name, usual] : usual_) expected_tables.push_back(expected_->describe(usual));
     tolerances_.refuse_unknown(expected_tables);
 
     for (const std::string& name : names) {
       if (!expected_->has(name) || !actual_->has(name)) {
         differ((expected_->has(name) ? actual_ : expected_)->location(name) + " is missing");
       } else {
-        compare_table(*std::ranges::find(expected_tables, name, &io::Schema::name),
-                      actual_->describe(usual_schema(name)));
+        compare_table(*std::ranges::find(expected_tables, name, &io::Schema::name), actual_->describe(usual_.at(name)));
       }
     }
     if (differences_ == 0) {
@@ -140,7 +139,7 @@ class Comparison {
     };
     keep_shared(expected, actual, *actual_);
     keep_shared(actual, expected, *expected_);
-    const io::Schema usual = usual_schema(expected.name);
+    const io::Schema& usual = usual_.at(expected.name);
     for (std::size_t index = 0; index < expected.fields.size(); ++index) {
       Type& one = expected.fields[index].type;
       Type& other = actual.fields[index].type;
@@ -236,6 +235,7 @@ class Comparison {
   bool expected_is_typed_;
   bool actual_is_typed_;
   std::size_t rows_ = 0;
+  std::map<std::string, io::Schema> usual_;  ///< by table
   std::size_t differences_ = 0;
 };
 

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "kreco/apps/commands.hpp"
+#include "kreco/apps/commands/commit.hpp"
 #include "kreco/apps/progress.hpp"
 #include "kreco/apps/report.hpp"
 #include "kreco/core/io/launch_config.hpp"
@@ -80,17 +81,28 @@ JsonObject make_report(const Algorithm& algorithm, const Stage& stage, const Mac
       .object("kernels", kernels);
 }
 
+std::string item_name(const Algorithm& algorithm, const Stage& stage) {
+  return stage.item_name().value_or(algorithm.item);
+}
+
+bool has_events(const Stage& stage) { return stage.input().find("event") != nullptr; }
+
 void print_summary(const Algorithm& algorithm, const Stage& stage, const Machine& machine, const Totals& totals,
                    const io::Path& output, double seconds) {
   for (const std::string& warning : stage.warnings()) fmt::print(stderr, "kreco-{}: {}\n", algorithm.name, warning);
-  fmt::print("Reconstructed {} ({}) in {} on {}, {}\n", count_of(totals.events, "event"),
-             count_of(totals.items, algorithm.item), duration_text(seconds), machine.backend,
-             count_of(machine.threads, "thread"));
+  const std::string item = item_name(algorithm, stage);
+  const std::string items = count_of(totals.items, item);
+  fmt::print("{} in {} on {}, {}\n",
+             has_events(stage) ? fmt::format("Reconstructed {} ({})", count_of(totals.events, "event"), items)
+                               : "Processed " + items,
+             duration_text(seconds), machine.backend, count_of(machine.threads, "thread"));
+  const double per_item = totals.compute_seconds / static_cast<double>(totals.items);
   if (totals.events > 0) {
     const double per_event = totals.compute_seconds / static_cast<double>(totals.events);
     fmt::print("  compute  {} events/s: {} an event, {} a {}\n", fmt::group_digits(std::llround(1 / per_event)),
-               duration_text(per_event), duration_text(totals.compute_seconds / static_cast<double>(totals.items)),
-               algorithm.item);
+               duration_text(per_event), duration_text(per_item), item);
+  } else if (totals.items > 0) {
+    fmt::print("  compute  {} a {}\n", duration_text(per_item), item);
   }
   const std::vector<io::Schema> tables = stage.outputs();
   for (std::size_t table = 0; table < tables.size(); ++table) {
@@ -115,7 +127,8 @@ void run(const Algorithm& algorithm, io::Config& config, const ReconstructOption
   const Totals totals = [&] {
     ProgressLine progress;
     const auto show = [&](const Totals& done) {
-      progress.show(fmt::format("{}, {}, {}", count_of(done.events, "event"), count_of(done.items, algorithm.item),
+      progress.show(fmt::format("{}{}, {}", done.events > 0 ? count_of(done.events, "event") + ", " : "",
+                                count_of(done.items, item_name(algorithm, *stage)),
                                 duration_text(stopwatch.seconds())));
     };
     return run_pipeline(*stage, *input, *output,

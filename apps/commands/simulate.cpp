@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "kreco/apps/commands.hpp"
+#include "kreco/apps/commands/commit.hpp"
 #include "kreco/apps/progress.hpp"
 #include "kreco/core/io/staging.hpp"
 #include "kreco/core/machine.hpp"

@@ -33,9 +33,11 @@ bool EventReader::next(EventBatch& batch) {
   constexpr std::size_t least_step = 1024;
   Table& table = batch.table;
   table.resize(0);
-  table.append(left_over_, 0, left_over_.rows());
   batch.offsets = {0};
   batch.first_row = rows_done_;
+  if (table.schema().find("event") == nullptr) return next_rows(batch);
+
+  table.append(left_over_, 0, left_over_.rows());
   find_events(batch, 0);
   while (!is_full(batch)) {
     const std::size_t rows = table.rows();
@@ -63,6 +65,17 @@ bool EventReader::next(EventBatch& batch) {
                                events[row]));
   }
   return end > 0;
+}
+
+bool EventReader::next_rows(EventBatch& batch) {
+  Table& table = batch.table;
+  const std::size_t wanted = size_.events ? *size_.events : size_.rows;
+  // In steps, since a reader makes room for all that it is asked for.
+  const std::size_t step = table.schema().rows_per_step();
+  while (table.rows() < wanted && reader_->read(table, std::min(step, wanted - table.rows())) > 0) {
+  }
+  rows_done_ += table.rows();
+  return table.rows() > 0;
 }
 
 bool EventReader::is_full(const EventBatch& batch) const {

@@ -12,7 +12,7 @@
 
 namespace kreco::io {
 
-/// Whole events of one table.
+/// Whole events of one table, or just rows if it has no events.
 struct EventBatch {
   explicit EventBatch(const Schema& schema) : table(schema) {}
 
@@ -25,6 +25,7 @@ struct EventBatch {
 };
 
 /// A batch has `events` events if that is set. Otherwise it has those that fit in `rows`, and at least one.
+/// In a table without events, either counts rows.
 struct BatchSize {
   std::optional<int> events{};
   std::size_t rows = 32768;
@@ -45,7 +46,7 @@ class SeenEvents {
   std::set<std::uint64_t> stragglers_;
 };
 
-/// Streams a table that has an `event` column. Refuses an event whose rows are not adjacent.
+/// Streams a table in batches. Refuses an event whose rows are not adjacent.
 class EventReader {
  public:
   EventReader(const DatasetReader& dataset, const Schema& schema, BatchSize size);
@@ -56,6 +57,7 @@ class EventReader {
   [[nodiscard]] bool has_read(std::uint64_t event) const { return seen_.contains(event); }
 
  private:
+  bool next_rows(EventBatch& batch);
   [[nodiscard]] bool is_full(const EventBatch& batch) const;
   void find_events(EventBatch& batch, std::size_t from) const;
 

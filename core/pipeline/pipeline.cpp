@@ -22,6 +22,10 @@ struct Slot {
   std::vector<io::Table> results;
 };
 
+void count_output(const std::vector<io::Table>& results, Totals& totals) {
+  for (std::size_t table = 0; table < results.size(); ++table) totals.output_rows[table] += results[table].rows();
+}
+
 void process(Stage& stage, const io::DatasetReader& input, Slot& slot, Totals& totals) {
   totals.events += slot.batch.events();
   ++totals.batches;
@@ -36,9 +40,16 @@ void process(Stage& stage, const io::DatasetReader& input, Slot& slot, Totals& t
   }
   totals.compute_seconds += stopwatch.seconds();
   totals.items += stage.items(slot.batch.table.rows(), slot.results);
-  for (std::size_t table = 0; table < slot.results.size(); ++table) {
-    totals.output_rows[table] += slot.results[table].rows();
-  }
+  count_output(slot.results, totals);
+}
+
+void finish(Stage& stage, io::DatasetWriter& output, Totals& totals) {
+  std::vector<io::Table> results = Slot(stage).results;
+  const Stopwatch stopwatch;
+  stage.finish(results);
+  totals.compute_seconds += stopwatch.seconds();
+  count_output(results, totals);
+  for (const io::Table& table : results) output.append(table);
 }
 
 /// Handing batches from core to core has its price, so it does not pay where the files take nearly all the time.
@@ -85,6 +96,8 @@ Totals run_pipeline(Stage& stage, const io::DatasetReader& input, io::DatasetWri
     }
     options.on_progress(totals);
   }
+  stop_if_interrupted();
+  finish(stage, output, totals);
   stop_if_interrupted();
   return totals;
 }
