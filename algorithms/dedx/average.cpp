@@ -1,0 +1,121 @@
+// From corrected charges to a track's ten means and its counts. A team takes a track in each lane.
+
+#include "kreco/dedx/truncated_mean.hpp"
+
+namespace kreco::dedx {
+namespace {
+
+struct AverageSpace {
+  ByCharge<Floats>* rows;  ///< stack after stack
+
+  KRECO_INLINE AverageSpace(Arena& arena, int length) : rows(arena.take<ByCharge<Floats>>(length)) {}
+};
+
+struct Average {
+  View<const TrackRows*> tracks;
+  const int* order;
+  ByCharge<float*> charges;
+  int truncate_low;
+  int truncate_high;
+  EnergyLoss result;
+
+  KOKKOS_INLINE_FUNCTION void operator()(const Team& team, const SegmentMemory& memory) const {
+    const int first = team.league_rank() * lane_count;
+    Array<int, stack_count + 1> starts{};
+    for (int stack = 0; stack < stack_count; ++stack) {
+      starts[stack + 1] = starts[stack] + stack_length(stack, first, tracks);
+    }
+    const auto space = memory.carve<AverageSpace>(tracks(first).first[0], starts[stack_count]);
+    const auto write = [&](const auto& body) {
+      Kokkos::single(Kokkos::PerTeam(team), [&] {
+        for (int lane = 0; lane < min(lane_count, tracks.extent_int(0) - first); ++lane) body(first + lane, lane);
+      });
+    };
+
+    Spread all{0, {infinity, infinity}, {0.0f, 0.0f}};
+    for (int stack = 0; stack < stack_count; ++stack) {
+      const ChargeColumn column{team, space.rows + starts[stack], starts[stack + 1] - starts[stack]};
+      fetch(column, first, stack);
+      Spread spread = survey(column);
+      const PerLane<int> measured = unpack(spread.count);
+      const Ints filled = fill_sub_threshold(column, spread);
+      spread.count = spread.count + filled;
+      const ByCharge<PerLane<float>> means = mean(column, spread);
+      write([&](int track, int lane) {
+        result.stack_tot(track, stack) = means[0][lane];
+        result.stack_max(track, stack) = means[1][lane];
+        result.n_clusters(track, stack) = measured[lane];
+        result.n_sub_threshold(track, stack) = unpack(filled)[lane];
+      });
+      all.count = all.count + spread.count;
+      for (int q = 0; q < 2; ++q) {
+        all.least[q] = min(all.least[q], spread.least[q]);
+        all.most[q] = max(all.most[q], spread.most[q]);
+      }
+    }
+
+    const ByCharge<PerLane<float>> means = mean({team, space.rows, starts[stack_count]}, all);
+    write([&](int track, int lane) {
+      result.track(track) = tracks(track).id;
+      result.dedx_tot(track) = means[0][lane];
+      result.dedx_max(track) = means[1][lane];
+      result.n_rejected(track) = tracks(track).first[stack_count] - tracks(track).first[0] - unpack(all.count)[lane];
+    });
+  }
+
+  KRECO_STEP void fetch(const ChargeColumn& column, int first, int stack) const {
+    for_each(column.team, column.size, [&](int row) { column.rows[row] = {rejected_mark, rejected_mark}; });
+    auto* const cells = reinterpret_cast<ByCharge<PerLane<float>>*>(column.rows);
+    const float* const tot = charges[0];
+    const float* const peak = charges[1];
+    for (int lane = 0; lane < min(lane_count, tracks.extent_int(0) - first); ++lane) {
+      const TrackRows& track = tracks(first + lane);
+      const int* const sources = order + track.first[stack];
+      Kokkos::parallel_for(Kokkos::TeamThreadRange(column.team, track.first[stack + 1] - track.first[stack]),
+                           [=](int row) {
+                             cells[row][0][lane] = tot[sources[row]];
+                             cells[row][1][lane] = peak[sources[row]];
+                           });
+    }
+    barrier(column.team);
+  }
+
+  /// Of the measured clusters.
+  KRECO_STEP static Spread survey(const ChargeColumn& column) {
+    constexpr float largest = Kokkos::Experimental::finite_max_v<float>;
+    const auto is_measured = [](Floats value, int) {
+      return increment(Ints(0), value > sub_threshold_mark && value < rejected_mark);
+    };
+    return {column.sum(is_measured)[0], column.least_above({sub_threshold_mark, sub_threshold_mark}),
+            column.most_up_to({largest, largest})};
+  }
+
+  /// Gives them the least charges, which in a stack without clusters are the mark of rejection. Returns how many count.
+  KRECO_STEP static Ints fill_sub_threshold(const ChargeColumn& column, const Spread& measured) {
+    const Ints marks = column.count_up_to({sub_threshold_mark, sub_threshold_mark})[0];
+    if (!any(marks > 0)) return 0;
+    for_each(column.team, column.size, [&](int row) {
+      for (int q = 0; q < 2; ++q) column.rows[row][q] = max(column.rows[row][q], measured.least[q]);
+    });
+    return select(measured.count > 0, marks, 0);
+  }
+
+  [[nodiscard]] KRECO_INLINE ByCharge<PerLane<float>> mean(const ChargeColumn& column, const Spread& spread) const {
+    // In two parts, since the count times 128 may not fit.
+    const auto rank = [&](int in_128ths) {
+      return (spread.count >> 7) * in_128ths + (((spread.count & 127) * in_128ths) >> 7);
+    };
+    return column.truncated_mean(rank(truncate_low), rank(truncate_high), spread);
+  }
+};
+
+}  // namespace
+
+void average(const Exec& exec, TeamKernel& kernel, const Parameters& parameters, const Groups& groups,
+             const ByCharge<float*>& charges, const EnergyLoss& result) {
+  kernel.launch_on_segments<AverageSpace>(
+      exec, divide_up(groups.tracks.extent_int(0), lane_count), groups.longest, groups.order.extent_int(0),
+      Average{groups.tracks, groups.order.data(), charges, parameters.truncate_low, parameters.truncate_high, result});
+}
+
+}  // namespace kreco::dedx

@@ -1,0 +1,36 @@
+#pragma once
+
+// The conditions as the kernels read them. Each record is a row of floats, for LaneRows to transpose.
+
+#include "kreco/core/polynomials/polynomial.hpp"
+#include "kreco/dedx/conditions.hpp"
+
+namespace kreco::dedx {
+
+namespace row_entry {
+enum : std::uint8_t { first_pad, last_pad, stack, tgl_limit, region, scale_tot, scale_max, size = 8 };
+}
+
+/// The gains are clamped, and a dead pad has a residual gain of 0.
+namespace pad_entry {
+enum : std::uint8_t { gain, residual_gain, threshold, size };
+}
+
+namespace stack_entry {
+enum : std::uint8_t { tot = 0, max = 8, size = 16 };
+}
+
+struct Calibration {
+  View<const float*> rows;
+  View<const float*> pads;    ///< by pad_number, with one more float at the end
+  int pad_stride;             ///< 0 if one record serves all pads
+  View<const float*> stacks;  ///< by sector, then stack
+  polynomials::PolynomialSet<float> topology;
+  /// The grids of q_tot and of q_max, if the regions agree on them and all polynomials on one shape.
+  std::optional<std::array<polynomials::Grid, 2>> shared_grids;
+};
+
+/// The arguments have passed their checks.
+Calibration make_calibration(const Conditions& conditions, const Parameters& parameters);
+
+}  // namespace kreco::dedx

@@ -1,0 +1,85 @@
+#include "kreco/dedx/estimator.hpp"
+
+#include <Kokkos_Profiling_ScopedRegion.hpp>
+
+#include "kreco/core/errors.hpp"
+#include "kreco/core/segments.hpp"
+#include "kreco/dedx/steps.hpp"
+
+namespace kreco::dedx {
+
+struct Estimator::Workspace {
+  Parameters parameters;
+  Calibration calibration;
+  Grouper group;
+  TeamKernel average;
+
+  Buffer<float> c_tot{"kreco::dedx::c_tot"};
+  Buffer<float> c_max{"kreco::dedx::c_max"};
+  Buffer<std::uint32_t> track{"kreco::dedx::track"};
+  Buffer<float> dedx_tot{"kreco::dedx::dedx_tot"};
+  Buffer<float> dedx_max{"kreco::dedx::dedx_max"};
+  Buffer<float> stack_tot{"kreco::dedx::stack_tot"};
+  Buffer<float> stack_max{"kreco::dedx::stack_max"};
+  Buffer<int> n_clusters{"kreco::dedx::n_clusters"};
+  Buffer<int> n_sub_threshold{"kreco::dedx::n_sub_threshold"};
+  Buffer<int> n_rejected{"kreco::dedx::n_rejected"};
+
+  Workspace(const Parameters& given, const Conditions& conditions, const LaunchSettings& launch)
+      : parameters(given),
+        calibration(make_calibration(conditions, given)),
+        group(launch),
+        average("dedx", "average", launch, 32) {}
+
+  EnergyLoss take_result(const Exec& exec, const Groups& groups) {
+    const std::size_t tracks = groups.tracks.size();
+    const auto by_stack = [&]<class T>(Buffer<T>& buffer) {
+      return View<T* [stack_count]>(buffer.take(exec, tracks * stack_count).data(), tracks);
+    };
+    return {groups.events,
+            track.take(exec, tracks),
+            dedx_tot.take(exec, tracks),
+            dedx_max.take(exec, tracks),
+            by_stack(stack_tot),
+            by_stack(stack_max),
+            by_stack(n_clusters),
+            by_stack(n_sub_threshold),
+            n_rejected.take(exec, tracks)};
+  }
+};
+
+Estimator::Estimator(const Parameters& parameters, const Conditions& conditions, const LaunchSettings& launch) {
+  check(parameters);
+  check(conditions, parameters);
+  workspace_ = std::make_unique<Workspace>(parameters, conditions, launch);
+}
+
+Estimator::~Estimator() = default;
+Estimator::Estimator(Estimator&&) noexcept = default;
+Estimator& Estimator::operator=(Estimator&&) noexcept = default;
+
+EnergyLoss Estimator::run(const Exec& exec, const Clusters& clusters) {
+  const Kokkos::Profiling::ScopedRegion region("kreco::dedx");
+  Workspace& work = *workspace_;
+  const std::size_t rows = clusters.track.size();
+  for (const std::size_t size : {clusters.sector.size(), clusters.row.size(), clusters.pad.size(),
+                                 clusters.q_tot.size(), clusters.q_max.size(), clusters.snp.size(), clusters.tgl.size(),
+                                 clusters.z.size(), clusters.rel_time.size(), clusters.sub_threshold.size()}) {
+    if (size != rows) throw InputError("clusters: the columns differ in their number of rows");
+  }
+  const int largest_event = largest_segment(exec, "kreco::dedx::check_events", clusters.events, rows);
+
+  const ByCharge<float*> charges{work.c_tot.take(exec, rows + lane_count).data(),
+                                 work.c_max.take(exec, rows + lane_count).data()};
+  correct(exec, work.parameters, work.calibration, clusters, charges);
+  const Groups groups = work.group(exec, clusters, largest_event);
+  const EnergyLoss result = work.take_result(exec, groups);
+  average(exec, work.average, work.parameters, groups, charges, result);
+  return result;
+}
+
+std::vector<KernelReport> Estimator::kernels() const {
+  return {workspace_->group.report(), workspace_->average.report()};
+}
+
+}  // namespace kreco::dedx

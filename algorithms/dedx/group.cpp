@@ -1,0 +1,171 @@
+// Orders an event's rows by track and stack. It sorts runs of rows that share both, of which a track usually has four.
+
+#include "kreco/core/segmented_sort.hpp"
+#include "kreco/dedx/steps.hpp"
+
+namespace kreco::dedx {
+namespace {
+
+template <class Rows>
+KRECO_INLINE Rows stack_of(Rows row) {
+  const Rows past_iroc = increment(Rows(0), row > first_row_of_oroc1 - 1);
+  return increment(increment(past_iroc, row > first_row_of_oroc2 - 1), row > first_row_of_oroc3 - 1);
+}
+
+struct GroupSpace {
+  int* last_rows;      ///< by run
+  std::int64_t* keys;  ///< by run: its track, then its stack
+  float* rough_keys;
+  int* sorted;  ///< the runs
+  int* places;  ///< by sorted run, and then the end: where its rows begin in the order
+  int* heads;   ///< by track: its first sorted run
+  SortSpace sort;
+
+  KRECO_INLINE GroupSpace(Arena& arena, int rows)
+      : last_rows(arena.take<int>(rows, lane_count)),
+        keys(arena.take<std::int64_t>(rows)),
+        rough_keys(arena.take<float>(rows)),
+        sorted(arena.take<int>(rows)),
+        places(arena.take<int>(rows + 1)),
+        heads(arena.take<int>(rows)),
+        sort(arena, rows) {}
+
+  [[nodiscard]] KRECO_INLINE int first_row(int run) const { return run == 0 ? 0 : last_rows[run - 1] + 1; }
+  [[nodiscard]] KRECO_INLINE std::int64_t sorted_key(int place) const { return keys[sorted[place]]; }
+};
+
+struct GroupEvent {
+  Offsets events;
+  const std::uint32_t* track;
+  const int* pad_row;
+  int* order;
+  TrackRows* found;  ///< an event's tracks begin where its rows do
+  int* track_counts;
+
+  KOKKOS_INLINE_FUNCTION void operator()(const Team& team, const SegmentMemory& memory) const {
+    const int event = team.league_rank();
+    const int begin = events(event);
+    const int rows = events(event + 1) - begin;
+    const auto space = memory.carve<GroupSpace>(begin, rows);
+
+    const int runs = find_runs(team, space, begin, rows);
+    sort_by_value(team, space.rough_keys, runs, space.sort, space.sorted,
+                  [&](int a, int b) { return space.keys[a] == space.keys[b] ? a < b : space.keys[a] < space.keys[b]; });
+    barrier(team);
+    list_rows(team, space, begin, runs);
+
+    const int tracks = compact(team, runs, space.heads, [&](int place) {
+      return place == 0 || space.sorted_key(place) / stack_count != space.sorted_key(place - 1) / stack_count;
+    });
+    for_each(team, tracks, [&](int number) {
+      found[begin + number] =
+          describe(space, space.heads[number], number + 1 < tracks ? space.heads[number + 1] : runs);
+    });
+    Kokkos::single(Kokkos::PerTeam(team), [&] { track_counts[event] = tracks; });
+  }
+
+  [[nodiscard]] KRECO_INLINE int find_runs(const Team& team, const GroupSpace& space, int begin, int rows) const {
+    const int* const ids = reinterpret_cast<const int*>(track + begin);
+    const int* const pad_rows = pad_row + begin;
+    const int runs = compact_packs(team, rows, space.last_rows, [=](int first) {
+      const Mask goes_on =
+          load_within(ids, first, rows) == load_within(ids, first + 1, rows) &&
+          stack_of(load_within(pad_rows, first, rows)) == stack_of(load_within(pad_rows, first + 1, rows));
+      return !goes_on || lane_numbers() == rows - 1 - first;
+    });
+    for_each(team, runs, [&](int run) {
+      const int row = begin + space.last_rows[run];
+      space.keys[run] = std::int64_t{track[row]} * stack_count + stack_of(pad_row[row]);
+      space.rough_keys[run] = static_cast<float>(space.keys[run]);
+    });
+    return runs;
+  }
+
+  KRECO_INLINE void list_rows(const Team& team, const GroupSpace& space, int begin, int runs) const {
+    Kokkos::parallel_scan(Kokkos::TeamThreadRange(team, runs), [&](int place, int& done, bool final) {
+      const int run = space.sorted[place];
+      const int first = space.first_row(run);
+      const int length = space.last_rows[run] + 1 - first;
+      if (final) {
+        int* const list = order + begin + done;
+        for (int k = 0; k < length; ++k) list[k] = begin + first + k;
+        space.places[place] = begin + done;
+        if (place == runs - 1) space.places[runs] = begin + done + length;
+      }
+      done += length;
+    });
+    barrier(team);
+  }
+
+  /// The track whose sorted runs are those from `head` up to `end`.
+  KRECO_INLINE static TrackRows describe(const GroupSpace& space, int head, int end) {
+    TrackRows rows{static_cast<std::uint32_t>(space.sorted_key(head) / stack_count), {}};
+    for (int stack = 0, place = head; stack <= stack_count; ++stack) {
+      while (place < end && space.sorted_key(place) % stack_count < stack) ++place;
+      rows.first[stack] = space.places[place];
+    }
+    return rows;
+  }
+};
+
+/// Closes the gaps between the events' tracks, a pack of them at a time, and finds the longest pack.
+struct GatherTracks {
+  Offsets row_offsets;
+  Offsets track_offsets;
+  View<const TrackRows*> found;
+  View<TrackRows*> tracks;
+
+  KOKKOS_INLINE_FUNCTION void operator()(int pack, int& longest) const {
+    const int first = pack * lane_count;
+    const int count = tracks.extent_int(0);
+    for (int track = first; track < min(first + lane_count, count); ++track) {
+      const int event = event_of(track);
+      tracks(track) = found(row_offsets(event) + track - track_offsets(event));
+    }
+    int length = 0;
+    for (int stack = 0; stack < stack_count; ++stack) length += stack_length(stack, first, tracks);
+    longest = max(longest, length);
+  }
+
+  [[nodiscard]] KRECO_INLINE int event_of(int track) const {
+    int below = 0;
+    for (int above = track_offsets.extent_int(0) - 1; above - below > 1;) {
+      const int middle = below + (above - below) / 2;
+      (track_offsets(middle) <= track ? below : above) = middle;
+    }
+    return below;
+  }
+};
+
+/// Turns a count for each event into offsets, and returns the total.
+int accumulate(const Exec& exec, const View<int*>& counts) {
+  const int events = counts.extent_int(0) - 1;
+  Kokkos::parallel_scan(
+      "kreco::dedx::count_tracks", Range(exec, 0, events + 1), KOKKOS_LAMBDA(int event, int& total, bool final) {
+        const int count = event < events ? counts(event) : 0;
+        if (final) counts(event) = total;
+        total += count;
+      });
+  return read_back(exec, counts.data() + events);
+}
+
+}  // namespace
+
+Groups Grouper::operator()(const Exec& exec, const Clusters& clusters, int largest_event) {
+  const int rows = clusters.row.extent_int(0);
+  const int event_count = clusters.events.extent_int(0) - 1;
+  const View<int*> order = order_.take(exec, rows);
+  const View<int*> events = events_.take(exec, event_count + 1);
+  const View<TrackRows*> found = found_.take(exec, rows);
+  kernel_.launch_on_segments<GroupSpace>(exec, event_count, largest_event, rows,
+                                         GroupEvent{clusters.events, clusters.track.data(), clusters.row.data(),
+                                                    order.data(), found.data(), events.data()});
+
+  const View<TrackRows*> tracks = tracks_.take(exec, accumulate(exec, events));
+  int longest = 0;
+  Kokkos::parallel_reduce("kreco::dedx::gather_tracks", Range(exec, 0, divide_up(tracks.extent_int(0), lane_count)),
+                          GatherTracks{clusters.events, events, found, tracks}, Kokkos::Max<int>(longest));
+  return {events, tracks, order, max(longest, 1)};
+}
+
+}  // namespace kreco::dedx
