@@ -28,7 +28,10 @@ KRECO_INLINE Ints to_int(Floats x) {
 
 #endif
 
+inline constexpr int floats_per_cache_line = 16;
+
 /// Asks a host for the cache line at an address. A device hides the wait behind other threads.
+/// GCC drops a lambda that does nothing else, so call it from KRECO_INLINE functions.
 KRECO_INLINE void prefetch([[maybe_unused]] const void* address) { KOKKOS_IF_ON_HOST((__builtin_prefetch(address);)) }
 
 }  // namespace kreco

@@ -2,7 +2,7 @@
 
 // Arithmetic on one item, written once for `Floats`: a SIMD pack of items on a host, a plain float on a device.
 // Every operation rounds in each lane as it does on a float, so results do not depend on the width.
-// This is the only file that touches Kokkos SIMD.
+// Only this file, double_lanes.hpp and lane_indices.hpp touch Kokkos SIMD.
 
 #include <cstdint>
 #include <type_traits>
@@ -250,6 +250,7 @@ class LaneRows {
     columns_ = row_of(0);
 #else
     PerLane<const float*> rows;
+    KRECO_UNROLL  // or GCC computes the addresses in vectors, only to take them apart again
     for (int lane = 0; lane < lane_count; ++lane) rows[lane] = row_of(lane);
     for (int k = 0; k < N; k += 4) {
 #ifdef KOKKOS_ARCH_AVX2

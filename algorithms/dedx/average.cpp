@@ -32,6 +32,8 @@ struct Average {
       });
     };
 
+    if (runs_on_host) request_charges(first);
+
     Spread all{0, {infinity, infinity}, {0.0f, 0.0f}};
     for (int stack = 0; stack < stack_count; ++stack) {
       const ChargeColumn column{team, space.rows + starts[stack], starts[stack + 1] - starts[stack]};
@@ -61,6 +63,15 @@ struct Average {
       result.dedx_max(track) = means[1][lane];
       result.n_rejected(track) = tracks(track).first[stack_count] - tracks(track).first[0] - unpack(all.count)[lane];
     });
+  }
+
+  /// A track's rows are mostly adjacent, but too few for a host's own prefetcher.
+  KRECO_INLINE void request_charges(int first) const {
+    const int end = tracks(min(first + lane_count, tracks.extent_int(0)) - 1).first[stack_count];
+    for (int place = tracks(first).first[0]; place < end; place += floats_per_cache_line / 2) {
+      prefetch(charges[0] + order[place]);
+      prefetch(charges[1] + order[place]);
+    }
   }
 
   KRECO_STEP void fetch(const ChargeColumn& column, int first, int stack) const {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "kreco/core/huge_pages.hpp"
+
 namespace kreco::dedx {
 namespace {
 
@@ -13,12 +15,12 @@ std::vector<float> row_records(std::span<const Definition> topology) {
   for (float* record = records.data(); const PadRow& row : pad_rows) {
     record[row_entry::first_pad] = to_float(row.first_pad);
     record[row_entry::last_pad] = to_float(row.pads - 1);
-    record[row_entry::stack] = to_float(row.stack);
-    record[row_entry::tgl_limit] = tgl_limits[row.stack];
-    record[row_entry::region] = to_float(row.region);
+    float* const second_half = record + row_entry::second_half;
+    second_half[row_entry::tgl_limit] = tgl_limits[row.stack];
+    second_half[row_entry::region] = to_float(row.region);
     if (!topology.empty()) {
-      record[row_entry::scale_tot] = static_cast<float>(topology[row.region].scale);
-      record[row_entry::scale_max] = static_cast<float>(topology[region_count + row.region].scale);
+      second_half[row_entry::scale_tot] = static_cast<float>(topology[row.region].scale);
+      second_half[row_entry::scale_max] = static_cast<float>(topology[region_count + row.region].scale);
     }
     record += row_entry::size;
   }
@@ -72,7 +74,7 @@ Calibration make_calibration(const Conditions& conditions, const Parameters& par
   std::span<const Definition> topology;
   if (parameters.topology == Topology::polynomial) topology = conditions.topology;
   return {copy_to_device<float>("kreco::dedx::rows", row_records(topology)),
-          copy_to_device<float>("kreco::dedx::pads", pad_records(conditions.pads, parameters)),
+          copy_to_huge_pages<float>("kreco::dedx::pads", pad_records(conditions.pads, parameters)),
           conditions.pads.empty() ? 0 : int{pad_entry::size},
           copy_to_device<float>("kreco::dedx::stacks", stack_records(conditions.stack_corrections)),
           polynomials::PolynomialSet<float>(topology),

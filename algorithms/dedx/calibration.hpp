@@ -7,9 +7,11 @@
 
 namespace kreco::dedx {
 
+/// Its halves are read at different times.
 namespace row_entry {
-enum : std::uint8_t { first_pad, last_pad, stack, tgl_limit, region, scale_tot, scale_max, size = 8 };
-}
+enum : std::uint8_t { first_pad, last_pad, second_half = 4, size = 8 };
+enum : std::uint8_t { tgl_limit, region, scale_tot, scale_max };
+}  // namespace row_entry
 
 /// The gains are clamped, and a dead pad has a residual gain of 0.
 namespace pad_entry {

@@ -8,17 +8,13 @@
 namespace kreco::dedx {
 namespace {
 
-#ifndef LEAD
-#define LEAD 2
-#endif
-
-/// A pack of clusters on its way. The pad maps and the polynomials exceed a host's caches, so a pack takes three
+/// A pack of clusters on its way. The pad maps and the polynomials exceed a host's caches, so a pack takes several
 /// steps, and other packs take theirs while its data arrive.
 template <class Correction>
 struct Pack {
-  Ints sector;
   PerLane<int> row_record;
   PerLane<int> pad_record;
+  PerLane<int> stack_record;
   ByCharge<Floats> charge;
   ByCharge<Floats> divisor;  ///< all but the topology; 0 for a row that is no good cluster
   Floats mark;               ///< for such a row
@@ -27,9 +23,13 @@ struct Pack {
 
 template <class Correction>
 struct Correct {
-  static constexpr int lead = runs_on_host ? LEAD : 0;  ///< packs from one step to the next
-  static constexpr int packs_per_item = runs_on_host ? 256 : 1;
-  static constexpr int in_flight = std::bit_ceil(2U * lead + 1);
+  static constexpr int packs_per_item = runs_on_host ? 512 : 1;
+  static constexpr int in_flight = runs_on_host ? 8 : 1;
+  // How many turns after its first step a pack takes each of the others.
+  static constexpr int pads_found = runs_on_host ? 1 : 0;
+  static constexpr int pads_here = 4 * pads_found;
+  static constexpr int cells_found = 5 * pads_found;
+  static constexpr int cells_here = 7 * pads_found;
 
   Clusters clusters;
   const float* rows;
@@ -45,13 +45,15 @@ struct Correct {
     const int begin = item * packs_per_item * lane_count;
     const int count = min(packs_per_item, divide_up(clusters.row.extent_int(0) - begin, lane_count));
     Array<Pack<Correction>, in_flight> packs;
-    const auto take = [&](int pack, const auto& step) {
-      if (pack >= 0 && pack < count) step(begin + pack * lane_count, packs[pack % in_flight]);
-    };
-    for (int next = 0; next < count + 2 * lead; ++next) {
-      take(next, [&](int first, auto& pack) { first_bad = min(first_bad, find_pads(first, pack)); });
-      take(next - lead, [&](int first, auto& pack) { calibrate(first, pack); });
-      take(next - 2 * lead, [&](int first, auto& pack) { finish(first, pack); });
+    for (int turn = 0; turn < count + cells_here; ++turn) {
+      const auto is_due = [=](int delay) { return turn >= delay && turn - delay < count; };
+      const auto first = [=](int delay) { return begin + (turn - delay) * lane_count; };
+      const auto pack = [&](int delay) -> auto& { return packs[(turn - delay) & (in_flight - 1)]; };
+      if (is_due(0)) first_bad = min(first_bad, find_records(first(0), pack(0)));
+      if (is_due(pads_found)) request_pads(pack(pads_found));
+      if (is_due(pads_here)) calibrate(first(pads_here), pack(pads_here));
+      if (is_due(cells_found)) correction.request(pack(cells_found).located);
+      if (is_due(cells_here)) finish(first(cells_here), pack(cells_here));
     }
   }
 
@@ -60,31 +62,49 @@ struct Correct {
     return load_within(column.data(), first, clusters.row.extent_int(0));
   }
 
+  /// A host's own prefetcher does not keep up with so many columns.
+  KRECO_INLINE void request_rows(int first) const {
+    constexpr int rows_ahead = 128;
+    if (first % floats_per_cache_line != 0 || clusters.row.extent_int(0) - first <= rows_ahead) return;
+    request(first + rows_ahead, clusters.sector, clusters.row, clusters.pad, clusters.q_tot, clusters.q_max,
+            clusters.snp, clusters.tgl, clusters.z, clusters.rel_time, clusters.sub_threshold);
+  }
+
+  template <class... Columns>
+  KRECO_INLINE static void request(int row, const Columns&... columns) {
+    (prefetch(columns.data() + row), ...);
+  }
+
   KRECO_INLINE static Mask is_index(Ints value, int count) { return value > -1 && value < count; }
   KRECO_INLINE static Floats nearest_pad(Floats pad) { return floor(pad + 0.5f); }
 
   /// Returns the first row with an integer out of range, if any.
-  KRECO_STEP int find_pads(int first, Pack<Correction>& pack) const {
+  KRECO_STEP int find_records(int first, Pack<Correction>& pack) const {
+    request_rows(first);
     const Ints sector = read(clusters.sector, first);
     const Ints row = read(clusters.row, first);
     const Mask is_valid =
         is_index(sector, sector_count) && is_index(row, row_count) && is_index(read(clusters.sub_threshold, first), 2);
-    pack.sector = select(is_valid, sector, 0);
+    const Ints safe_sector = select(is_valid, sector, 0);
     store(pack.row_record.data(), select(is_valid, row, 0) * int{row_entry::size});
+    store(pack.stack_record.data(), (safe_sector * int{stack_count} + stack_of(row)) * int{stack_entry::size});
     const LaneRows<4> constants([&](int lane) { return rows + pack.row_record[lane]; });
     const Floats pad = min(max(nearest_pad(read(clusters.pad, first)), 0.0f), constants[row_entry::last_pad]);
-    const Ints number = pack.sector * int{pads_per_sector} + to_int(constants[row_entry::first_pad] + pad);
+    const Ints number = safe_sector * int{pads_per_sector} + to_int(constants[row_entry::first_pad] + pad);
     store(pack.pad_record.data(), number * pad_stride);
-    for (int lane = 0; lane < lane_count; ++lane) {
-      prefetch(pads + pack.pad_record[lane]);
-      prefetch(pads + pack.pad_record[lane] + 3);
-    }
     if (!any(!is_valid)) return std::numeric_limits<int>::max();
     return first + Kokkos::Experimental::countr_zero_builtin(lane_bits(!is_valid));
   }
 
+  KRECO_INLINE void request_pads(const Pack<Correction>& pack) const {
+    for (const int record : pack.pad_record) {
+      prefetch(pads + record);
+      prefetch(pads + record + pad_entry::size);  // the last float that is read may lie in the next line
+    }
+  }
+
   KRECO_STEP void calibrate(int first, Pack<Correction>& pack) const {
-    const LaneRows<row_entry::size> row([&](int lane) { return rows + pack.row_record[lane]; });
+    const LaneRows<4> row([&](int lane) { return rows + pack.row_record[lane] + row_entry::second_half; });
     const LaneRows<4> map([&](int lane) { return pads + pack.pad_record[lane]; });
     const Floats gain = map[pad_entry::gain];
     const Floats residual_gain = map[pad_entry::residual_gain];
@@ -106,15 +126,9 @@ struct Correct {
                        {row[row_entry::scale_tot], row[row_entry::scale_max]}},
                       pack.located);
 
-    const PerLane<int> stack = unpack(pack.sector * int{stack_count} + to_int(row[row_entry::stack]));
     const Floats dip = min(abs(tgl), row[row_entry::tgl_limit]);
-    const auto stack_factor = [&](int entry) {
-      const LaneRows<8> b([&](int lane) { return stacks + stack[lane] * stack_entry::size + entry; });
-      const Floats in_dip = fma(fma(fma(fma(b[4], dip, b[3]), dip, b[2]), dip, b[1]), dip, b[0]);
-      return fma(fma(b[7], dip, fma(b[6], snp, b[5])), snp, in_dip);
-    };
-    const Floats r_tot = stack_factor(stack_entry::tot);
-    const Floats r_max = stack_factor(stack_entry::max);
+    const Floats r_tot = stack_factor(stacks + stack_entry::tot, pack.stack_record, dip, snp);
+    const Floats r_max = stack_factor(stacks + stack_entry::max, pack.stack_record, dip, snp);
 
     const Mask is_live = is_finite(pad) && residual_gain > 0.0f;
     const Mask is_measured = read(clusters.sub_threshold, first) == 0;
@@ -124,6 +138,12 @@ struct Correct {
     pack.divisor = {where(is_good, r_tot * residual_gain), r_max * residual_gain};
     pack.mark = select(is_live && !is_measured, Floats(use_sub_threshold ? sub_threshold_mark : rejected_mark),
                        Floats(rejected_mark));
+  }
+
+  KRECO_INLINE static Floats stack_factor(const float* records, const PerLane<int>& stack, Floats dip, Floats snp) {
+    const LaneRows<8> b([&](int lane) { return records + stack[lane]; });
+    const Floats in_dip = fma(fma(fma(fma(b[4], dip, b[3]), dip, b[2]), dip, b[1]), dip, b[0]);
+    return fma(fma(b[7], dip, fma(b[6], snp, b[5])), snp, in_dip);
   }
 
   KRECO_INLINE void finish(int first, const Pack<Correction>& pack) const {

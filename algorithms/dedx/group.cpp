@@ -6,12 +6,6 @@
 namespace kreco::dedx {
 namespace {
 
-template <class Rows>
-KRECO_INLINE Rows stack_of(Rows row) {
-  const Rows past_iroc = increment(Rows(0), row > first_row_of_oroc1 - 1);
-  return increment(increment(past_iroc, row > first_row_of_oroc2 - 1), row > first_row_of_oroc3 - 1);
-}
-
 struct GroupSpace {
   int* last_rows;      ///< by run
   std::int64_t* keys;  ///< by run: its track, then its stack

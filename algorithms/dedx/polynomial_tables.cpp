@@ -1,6 +1,7 @@
 #include "kreco/dedx/polynomial_tables.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 #include "kreco/core/io/records.hpp"
@@ -155,7 +156,7 @@ Catalogue read_polynomials(const io::DatasetReader& dataset) {
       place.refuse(
           Flaw{"polynomial", std::to_string(row.polynomial) + " comes back after another. Its rows must be adjacent"});
     }
-    place.refuse(find_flaw<Real>("value", row.value));
+    if (!std::isfinite(static_cast<Real>(row.value))) place.refuse(find_flaw<Real>("value", row.value));
     definition.coefficients.push_back(row.value);
     previous = &definition;
   });

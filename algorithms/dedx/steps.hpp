@@ -16,6 +16,13 @@ using ByCharge = Array<T, 2>;
 inline constexpr float rejected_mark = infinity;
 inline constexpr float sub_threshold_mark = 0.0f;
 
+/// Of an int, or of Ints.
+template <class Rows>
+KRECO_INLINE Rows stack_of(Rows row) {
+  const Rows past_iroc = increment(Rows(0), row > first_row_of_oroc1 - 1);
+  return increment(increment(past_iroc, row > first_row_of_oroc2 - 1), row > first_row_of_oroc3 - 1);
+}
+
 /// Fills `charges`, which have room for whole packs. Throws a RowError for an integer out of range.
 void correct(const Exec& exec, const Parameters& parameters, const Calibration& calibration, const Clusters& clusters,
              const ByCharge<float*>& charges);

@@ -2,8 +2,8 @@
 
 // The factors T by which a charge depends on the track's angles, the drift and the cluster's place on the pads.
 //
-// A correction takes a pack of clusters in two calls: locate() finds and requests its coefficients, and factors()
-// uses them later, when they have arrived in the cache.
+// A correction takes a pack of clusters in three calls: locate() finds its coefficients, request() sends for them, and
+// factors() uses them when they have arrived in the cache.
 
 #include "kreco/core/polynomials/cell_lanes.hpp"
 #include "kreco/dedx/steps.hpp"
@@ -28,6 +28,7 @@ struct PathLength {
   KRECO_INLINE void locate(const Crossing& crossing, Located& length) const {
     length = is_used ? sqrt(square(crossing.x[0][1]) + 1.0f / crossing.cos2) : Floats(1.0f);
   }
+  KRECO_INLINE static void request(const Located& /*length*/) {}
   KRECO_INLINE static ByCharge<Floats> factors(const Located& length) { return {length, length}; }
 };
 
@@ -61,7 +62,15 @@ class SharedGrid {
       }
       located.scale[q] = crossing.scale[q];
       store(located.cells[q].data(), cells);
-      request(coefficients_[q], located.cells[q]);
+    }
+  }
+
+  KRECO_INLINE void request(const Located& located) const {
+    for (int q = 0; q < 2; ++q) {
+      for (const int cell : located.cells[q]) {
+        KRECO_UNROLL
+        for (int k = 0; k < Form::terms; k += floats_per_cache_line) prefetch(coefficients_[q] + cell + k);
+      }
     }
   }
 
@@ -73,14 +82,6 @@ class SharedGrid {
  private:
   /// The axis of a polynomial that has no grid.
   static constexpr polynomials::Axis<float> everywhere{-infinity, infinity, 0.0f, 0.0f, 0};
-
-  KRECO_INLINE static void request(const float* coefficients, const PerLane<int>& cells) {
-    constexpr int cache_line = 16;
-    for (int lane = 0; lane < lane_count; ++lane) {
-      KRECO_UNROLL
-      for (int k = 0; k < Form::terms; k += cache_line) prefetch(coefficients + cells[lane] + k);
-    }
-  }
 
   KRECO_STEP static Floats evaluate(const float* coefficients, const int* cells, const Coordinates& x) {
     return Form()(polynomials::CellLanes<float, Form>{coefficients, cells}, x);
@@ -98,6 +99,7 @@ struct OwnGrids {
   const polynomials::Polynomial<float>* by_id;
 
   KRECO_INLINE static void locate(const Crossing& crossing, Located& located) { located = crossing; }
+  KRECO_INLINE static void request(const Located& /*crossing*/) {}
 
   [[nodiscard]] KRECO_INLINE ByCharge<Floats> factors(const Located& crossing) const {
     const PerLane<int> region = unpack(crossing.region);

@@ -64,12 +64,20 @@ struct ChargeColumn {
   template <class Value, class Term, class Join>
   [[nodiscard]] KRECO_INLINE ByCharge<Value> reduce(Value start, const Term& term, const Join& join) const {
     ByCharge<Value> result{start, start};
-    const int step = team.team_size();
-    for (int row = team.team_rank(); row < size; row += step) {
+    const auto take = [&](int row) {
       result[0] = join(result[0], term(rows[row][0], 0));
       result[1] = join(result[1], term(rows[row][1], 1));
+    };
+    if (is_solo(team)) {
+      int row = 0;
+      for (; row + 4 <= size; row += 4) {
+        KRECO_UNROLL
+        for (int k = 0; k < 4; ++k) take(row + k);
+      }
+      for (; row < size; ++row) take(row);
+      return result;
     }
-    if (is_solo(team)) return result;
+    Kokkos::parallel_for(Kokkos::TeamThreadRange(team, size), take);
     using Reducer = PackReducer<ByCharge<Value>, Join>;
     auto words = Kokkos::bit_cast<typename Reducer::value_type>(result);
     team.team_reduce(Reducer{&words, join});

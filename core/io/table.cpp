@@ -5,6 +5,18 @@
 #include <utility>
 
 namespace kreco::io {
+namespace {
+
+constexpr std::size_t page = 4096;
+
+/// Where a column begins within its first page. Large allocations all begin at one place in a page, and a kernel that
+/// reads a dozen of those in step overflows the ways of the first-level cache.
+std::byte* staggered(std::byte* memory, std::size_t field) {
+  constexpr std::size_t step = 5 * 64;
+  return memory + (field * step - reinterpret_cast<std::uintptr_t>(memory)) % page;
+}
+
+}  // namespace
 
 std::size_t Field::row_bytes() const {
   return width * with_type(type, [](auto value) { return sizeof value; });
@@ -31,8 +43,9 @@ void Table::resize(std::size_t rows) {
     if (rows <= old.capacity) continue;
     const std::size_t row_bytes = schema_.fields[field].row_bytes();
     const std::size_t capacity = rows + rows / 2;
-    Storage grown{std::make_unique_for_overwrite<std::byte[]>(capacity * row_bytes), capacity};
-    std::copy_n(old.bytes.get(), rows_ * row_bytes, grown.bytes.get());
+    Storage grown{std::make_unique_for_overwrite<std::byte[]>(capacity * row_bytes + page), nullptr, capacity};
+    grown.first = staggered(grown.bytes.get(), field);
+    std::copy_n(old.first, rows_ * row_bytes, grown.first);
     old = std::move(grown);
   }
   rows_ = rows;
@@ -64,7 +77,7 @@ void Table::check_type(std::size_t field, bool matches) const {
 }
 
 std::byte* Table::start(std::size_t field, std::size_t row) const {
-  return columns_[field].bytes.get() + row * schema_.fields[field].row_bytes();
+  return columns_[field].first + row * schema_.fields[field].row_bytes();
 }
 
 }  // namespace kreco::io

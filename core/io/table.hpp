@@ -93,6 +93,7 @@ class Table {
  private:
   struct Storage {
     std::unique_ptr<std::byte[]> bytes;  // a vector would zero what it adds
+    std::byte* first = nullptr;          ///< within them
     std::size_t capacity = 0;            ///< in rows
   };
 

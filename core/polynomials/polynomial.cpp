@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "kreco/core/huge_pages.hpp"
+
 namespace kreco::polynomials {
 namespace {
 
@@ -34,7 +36,7 @@ PolynomialSet<Real>::PolynomialSet(std::span<const Definition> definitions) {
     steps.push_back({Step::stop, 0, 0, 0});
   }
   coefficients.resize(coefficients.size() + overrun);
-  coefficients_ = copy_to_device<Real>("kreco::polynomials::coefficients", coefficients);
+  coefficients_ = copy_to_huge_pages<Real>("kreco::polynomials::coefficients", coefficients);
   axes_ = copy_to_device<Axis<Real>>("kreco::polynomials::axes", axes);
   steps_ = copy_to_device<Step>("kreco::polynomials::steps", steps);
 
