@@ -79,6 +79,36 @@ TEST_CASE("Errors name the row of the file, in whichever batch they arise", "[pi
                     ContainsSubstring("row 5, column event: event 2 comes back"));
 }
 
+/// Takes a table without events, and writes the size of each batch and, at the end, their total.
+class RowCounter : public Counter {
+ public:
+  [[nodiscard]] io::Schema input() const override { return {"rows", {{"value", io::Type::int32, 1, 0}}}; }
+
+  void process(io::EventBatch& batch, std::vector<io::Table>& results) override {
+    CHECK(batch.first_row == total_);
+    total_ += batch.table.rows();
+    write(batch.table.rows(), results[0]);
+  }
+  void finish(std::vector<io::Table>& results) override { write(total_, results[0]); }
+
+ private:
+  static void write(std::size_t count, io::Table& table) {
+    table.resize(1);
+    table.column<int>("count")[0] = static_cast<int>(count);
+  }
+
+  std::size_t total_ = 0;
+};
+
+TEST_CASE("A table without events is batched by rows, and a stage may write at the end", "[pipeline]") {
+  const PipelineOptions options{GENERATE(io::BatchSize{2}, io::BatchSize{{}, 2}),
+                                GENERATE(Overlap::never, Overlap::always)};
+  const auto [rows, expected] = GENERATE(table<std::string, std::string>(
+      {{"", "count\n0\n"}, {"1\n2\n1\n1\n", "count\n2\n2\n4\n"}, {"1\n2\n1\n", "count\n2\n1\n3\n"}}));
+  RowCounter counter;
+  CHECK(count_rows(counter, rows, options) == expected);
+}
+
 TEST_CASE("Seen events are remembered exactly", "[pipeline]") {
   std::mt19937_64 random(1);
   for (int trial = 0; trial < 200; ++trial) {
