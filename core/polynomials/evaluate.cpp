@@ -61,7 +61,7 @@ struct Evaluate : Job<Real> {
     const bool is_adjacent = this->rows == nullptr && size == block;
     const bool has_grid = this->polynomial.axes != nullptr;
     if (is_adjacent && !has_grid && this->row_stride == 1) {
-      in_one_cell(this->x + first, this->axis_stride, this->values + first);
+      in_one_cell(this->x + first, this->axis_stride, this->values + first, {});
       return;
     }
     alignas(64) Array<Real, Form::most_axes * block> columns;
@@ -71,23 +71,61 @@ struct Evaluate : Job<Real> {
     if (has_grid) {
       on_grid(columns.data(), values);
     } else {
-      in_one_cell(columns.data(), block, values);
+      in_one_cell(columns.data(), block, values, rows_of_block(number + 1));
     }
     if (is_adjacent) return;
     for (int item = 0; item < size; ++item) this->values[this->row(first + item)] = results[item];
   }
 
+  /// Lanes beyond `size` repeat the last point.
   KRECO_STEP void copy_points(int first, int size, Real* __restrict columns) const {
-    for (int item = 0; item < size; ++item) {
-      const Row<Real> point = this->point(first + item);
+    const Job<Real> job = *this;
+    if constexpr (std::is_same_v<Real, float>) {
+      if (job.axis_stride == 1 && form.dim >= 4) {
+        if (job.rows == nullptr && size == block) {
+          transpose(columns, [&](int item) { return job.x + (first + std::ptrdiff_t{item}) * job.row_stride; });
+        } else {
+          transpose(columns, [&](int item) { return job.point(first + min(item, size - 1)).first; });
+        }
+        return;
+      }
+    }
+    for (int item = 0; item < block; ++item) {
+      const Row<Real> point = job.point(first + min(item, size - 1));
       for (int axis = 0; axis < form.dim; ++axis) columns[axis * block + item] = point[axis];
     }
-    for (int axis = 0; axis < form.dim; ++axis) std::fill_n(columns + axis * block + size, block - size, Real{0});
   }
 
-  KRECO_STEP void in_one_cell(const Real* columns, std::ptrdiff_t stride, Real* values) const {
+  /// Four coordinates at a time. The last four may overlap those before them.
+  template <class RowOf>
+  KRECO_INLINE void transpose(float* columns, const RowOf& row_of) const {
+    for (int item = 0; item < block; item += lane_count) {
+      for (int next = 0; next < form.dim; next += 4) {
+        const int axis = min(next, form.dim - 4);
+        const LaneRows<4> four([&](int lane) { return row_of(item + lane) + axis; });
+        KRECO_UNROLL
+        for (int k = 0; k < 4; ++k) {
+          if (axis + k >= next) store(columns + (axis + k) * block + item, four[k]);
+        }
+      }
+    }
+  }
+
+  /// The memory of a block's points, if they are adjacent rows.
+  [[nodiscard]] std::span<const Real> rows_of_block(int number) const {
+    if (this->rows != nullptr || this->axis_stride != 1 || number >= this->count / block) return {};
+    return {this->point(number * block).first, static_cast<std::size_t>((block - 1) * this->row_stride)};
+  }
+
+  /// The arithmetic leaves the memory idle, so it fetches what is `upcoming` meanwhile.
+  KRECO_STEP void in_one_cell(const Real* columns, std::ptrdiff_t stride, Real* values,
+                              std::span<const Real> upcoming) const {
+    constexpr std::size_t line = floats_per_cache_line * sizeof(float) / sizeof(Real);
+    const std::size_t share = upcoming.size() / (block / Value::points);
     const Real* const coefficients = this->polynomial.coefficients;
     for (int item = 0; item < block; item += Value::points) {
+      for (std::size_t k = 0; k < share; k += line) prefetch(&upcoming[k]);
+      upcoming = upcoming.subspan(share);
       form(coefficients, Columns<Real, Value>{columns + item, stride}).store_at(values + item, this->polynomial.scale);
     }
   }
@@ -115,7 +153,7 @@ struct Evaluate : Job<Real> {
 
 template <class Real>
 void evaluate(const Exec& exec, const Polynomial<Real>& polynomial, const std::type_identity_t<Points<Real>>& points,
-              const std::type_identity_t<View<Real*>>& values, const View<const int*>& rows) {
+              const std::type_identity_t<View<Real*>>& values, const std::optional<View<const int*>>& rows) {
   if (points.extent_int(1) < polynomial.shape.dim || values.size() < points.extent(0)) {
     throw InputError("evaluate needs " + std::to_string(polynomial.shape.dim) +
                      " coordinates and room for a value for each point");
@@ -124,8 +162,8 @@ void evaluate(const Exec& exec, const Polynomial<Real>& polynomial, const std::t
                       points.data(),
                       static_cast<std::ptrdiff_t>(points.stride(0)),
                       static_cast<std::ptrdiff_t>(points.stride(1)),
-                      rows.data(),
-                      rows.data() == nullptr ? points.extent_int(0) : rows.extent_int(0),
+                      rows ? rows->data() : nullptr,
+                      rows ? rows->extent_int(0) : points.extent_int(0),
                       values.data()};
   with_form(polynomial, [&]<class Form>(const Form& form) {
     using Kernel = Evaluate<Real, Form>;
@@ -135,8 +173,8 @@ void evaluate(const Exec& exec, const Polynomial<Real>& polynomial, const std::t
 }
 
 template void evaluate(const Exec&, const Polynomial<float>&, const Points<float>&, const View<float*>&,
-                       const View<const int*>&);
+                       const std::optional<View<const int*>>&);
 template void evaluate(const Exec&, const Polynomial<double>&, const Points<double>&, const View<double*>&,
-                       const View<const int*>&);
+                       const std::optional<View<const int*>>&);
 
 }  // namespace kreco::polynomials

@@ -2,6 +2,8 @@
 
 // Evaluation at a whole batch of points.
 
+#include <optional>
+
 #include "kreco/core/polynomials/polynomial.hpp"
 
 namespace kreco::polynomials {
@@ -14,6 +16,7 @@ using Points = Kokkos::View<const Real**, Kokkos::LayoutStride, Exec::memory_spa
 /// Throws an InputError if the points are too narrow, or the values too few.
 template <class Real>
 void evaluate(const Exec& exec, const Polynomial<Real>& polynomial, const std::type_identity_t<Points<Real>>& points,
-              const std::type_identity_t<View<Real*>>& values, const View<const int*>& rows = {});
+              const std::type_identity_t<View<Real*>>& values,
+              const std::optional<View<const int*>>& rows = std::nullopt);
 
 }  // namespace kreco::polynomials

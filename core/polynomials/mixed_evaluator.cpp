@@ -9,12 +9,27 @@ namespace {
 
 using Ids = View<const std::uint32_t*>;
 
-bool all_equal(const Exec& exec, const Ids& ids) {
-  int changes = 0;
+using IdRange = Kokkos::MinMaxScalar<std::uint32_t>;
+
+IdRange range_of(const Exec& exec, const Ids& ids) {
+  // A host vectorises the loop over a block.
+  constexpr int block = runs_on_host ? 4096 : 1;
+  IdRange range{};
   Kokkos::parallel_reduce(
-      "kreco::polynomials::compare_ids", Range(exec, 1, ids.extent_int(0)),
-      KOKKOS_LAMBDA(int row, int& count) { count += static_cast<int>(ids(row) != ids(0)); }, changes);
-  return changes == 0;
+      "kreco::polynomials::id_range", Range(exec, 0, divide_up(ids.extent_int(0), block)),
+      KOKKOS_LAMBDA(int number, IdRange& so_far) {
+        const std::uint32_t* const own = ids.data() + number * block;
+        const int count = min(block, ids.extent_int(0) - number * block);
+        std::uint32_t least = so_far.min_val;
+        std::uint32_t most = so_far.max_val;
+        for (int k = 0; k < count; ++k) {
+          least = own[k] < least ? own[k] : least;
+          most = own[k] > most ? own[k] : most;
+        }
+        so_far = {least, most};
+      },
+      Kokkos::MinMax<std::uint32_t>(range));
+  return range;
 }
 
 /// Counts each polynomial's points, and returns the first row that cannot be evaluated, if any.
@@ -67,8 +82,8 @@ void MixedEvaluator<Real>::run(const Exec& exec, const Ids& ids, const Points<Re
   if (ids.size() != points.extent(0)) throw InputError("points: polynomial and x differ in their number of rows");
   if (ids.size() == 0) return;
   const int width = points.extent_int(1);
-  if (all_equal(exec, ids)) {
-    const int place = std::ranges::find(ids_, read_back(exec, ids.data())) - ids_.begin();
+  if (const IdRange range = range_of(exec, ids); range.min_val == range.max_val) {
+    const int place = std::ranges::find(ids_, range.min_val) - ids_.begin();
     if (place == set_.size() || set_[place].shape.dim > width) refuse_row(exec, ids, 0, width);
     evaluate(exec, set_[place], points, values);
     return;
@@ -83,7 +98,7 @@ void MixedEvaluator<Real>::run(const Exec& exec, const Ids& ids, const Points<Re
   exec.fence("kreco::polynomials::lists");
   for (int place = 0, begin = 0; place < set_.size(); begin = ends_[place++]) {
     if (ends_[place] == begin) continue;
-    evaluate(exec, set_[place], points, values, Kokkos::subview(rows, Kokkos::make_pair(begin, ends_[place])));
+    evaluate(exec, set_[place], points, values, View<const int*>(rows.data() + begin, ends_[place] - begin));
   }
 }
 
