@@ -35,29 +35,29 @@ double fluctuation(Random& random) {
   return random.chance(0.02) ? moyal / random.uniform(0.02, 1) : moyal;
 }
 
-struct Helix {
+struct Trajectory {
   double curvature;  ///< 1 / cm
   double phi0;
   double tgl;
 };
 
 /// A cluster with its place filled in, if the track crosses the row within the acceptance.
-std::optional<SimulatedCluster> cross_row(const Helix& helix, int row) {
+std::optional<SimulatedCluster> cross_row(const Trajectory& path, int row) {
   constexpr int sectors_per_side = dedx::sector_count / 2;
   constexpr double sector_angle = 2 * std::numbers::pi / sectors_per_side;
   const dedx::PadRow& pads = dedx::pad_rows[row];
-  const double psi = std::asin(helix.curvature * pads.radius / 2);
-  const double z = 2 * psi * helix.tgl / helix.curvature;
-  const double turns = (helix.phi0 + psi) / sector_angle + sectors_per_side;
+  const double psi = std::asin(path.curvature * pads.radius / 2);
+  const double z = 2 * psi * path.tgl / path.curvature;
+  const double turns = (path.phi0 + psi) / sector_angle + sectors_per_side;
   const double alpha = (turns - std::floor(turns) - 0.5) * sector_angle;
   const double snp = std::sin(alpha + psi);
   const double pad = pads.radius * std::tan(alpha) / dedx::regions[pads.region].pad_width + (pads.pads - 1) / 2.0;
-  if (!(std::abs(snp) <= 0.9 && std::abs(z) <= dedx::drift_length && pad >= 0 && pad <= pads.pads - 1)) return {};
+  if (std::abs(snp) > 0.9 || std::abs(z) > dedx::drift_length || pad < 0 || pad > pads.pads - 1) return {};
   return SimulatedCluster{.sector = static_cast<int>(turns) % sectors_per_side + (z > 0 ? 0 : sectors_per_side),
                           .row = row,
                           .pad = static_cast<float>(pad),
                           .snp = static_cast<float>(snp),
-                          .tgl = static_cast<float>(helix.tgl),
+                          .tgl = static_cast<float>(path.tgl),
                           .z = static_cast<float>(z)};
 }
 
@@ -140,15 +140,15 @@ TpcEvent simulate_tpc_event(const TpcSettings& settings, const dedx::Conditions&
   for (const std::uint32_t id : ids) {
     const Species species = draw_species(random);
     const int charge = random.chance(0.5) ? 1 : -1;
-    const double pt = std::exp(random.uniform(std::log(0.2), std::log(10)));
-    const Helix helix{charge * 0.0015 / pt, random.uniform(0, 2 * std::numbers::pi),
-                      std::sinh(random.uniform(-0.9, 0.9))};
-    const double p = pt * std::hypot(1, helix.tgl);
+    const double pt = std::exp(random.uniform(std::log(0.2), std::numbers::ln10));
+    const Trajectory path{charge * 0.0015 / pt, random.uniform(0, 2 * std::numbers::pi),
+                          std::sinh(random.uniform(-0.9, 0.9))};
+    const double p = pt * std::hypot(1, path.tgl);
     const double truth = 50 * bethe_bloch(p / species.mass);
     simulated.tracks.push_back(
         {event, id, charge * species.positive_pdg, static_cast<float>(p), static_cast<float>(truth)});
     for (int row = dedx::row_count - 1; row >= 0; --row) {
-      std::optional<SimulatedCluster> cluster = cross_row(helix, row);
+      std::optional<SimulatedCluster> cluster = cross_row(path, row);
       if (!cluster) continue;
       cluster->event = event;
       cluster->track = id;
@@ -160,13 +160,13 @@ TpcEvent simulate_tpc_event(const TpcSettings& settings, const dedx::Conditions&
   return simulated;
 }
 
-io::RecordLayout<TrueTrack> tpc_truth_layout() {
-  return io::RecordLayout<TrueTrack>("truth")
-      .column("event", &TrueTrack::event)
-      .column("track", &TrueTrack::track)
-      .column("pdg", &TrueTrack::pdg)
-      .column("p", &TrueTrack::p)
-      .column("dedx", &TrueTrack::dedx);
+io::RecordLayout<TrueEnergyLoss> tpc_truth_layout() {
+  return io::RecordLayout<TrueEnergyLoss>("truth")
+      .column("event", &TrueEnergyLoss::event)
+      .column("track", &TrueEnergyLoss::track)
+      .column("pdg", &TrueEnergyLoss::pdg)
+      .column("p", &TrueEnergyLoss::p)
+      .column("dedx", &TrueEnergyLoss::dedx);
 }
 
 std::unique_ptr<Simulator> make_tpc_simulator(io::Config& config, std::uint64_t seed) {

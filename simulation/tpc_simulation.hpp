@@ -32,7 +32,7 @@ struct SimulatedCluster {
   int sub_threshold = 0;
 };
 
-struct TrueTrack {
+struct TrueEnergyLoss {
   std::uint64_t event = 0;
   std::uint32_t track = 0;
   int pdg = 0;
@@ -42,7 +42,7 @@ struct TrueTrack {
 
 struct TpcEvent {
   std::vector<SimulatedCluster> clusters;
-  std::vector<TrueTrack> tracks;
+  std::vector<TrueEnergyLoss> tracks;
 };
 
 /// How a track crosses a row of pads: the first three coordinates of the topology correction.
@@ -63,7 +63,7 @@ dedx::Conditions simulate_tpc_conditions(const TpcSettings& settings, std::uint6
 TpcEvent simulate_tpc_event(const TpcSettings& settings, const dedx::Conditions& conditions, std::uint64_t seed,
                             std::uint64_t event);
 
-io::RecordLayout<TrueTrack> tpc_truth_layout();
+io::RecordLayout<TrueEnergyLoss> tpc_truth_layout();
 
 std::unique_ptr<Simulator> make_tpc_simulator(io::Config& config, std::uint64_t seed);
 Validation validate_tpc(const io::DatasetReader& truth, const io::DatasetReader& result);

@@ -40,7 +40,7 @@ constexpr std::array<MomentumWindow, 3> windows{{{"low", 0.45f, 0.55f}, {"middle
 
 class TpcFigures {
  public:
-  void add(const TrueTrack& truth, const MeasuredTrack& measured) {
+  void add(const TrueEnergyLoss& truth, const MeasuredTrack& measured) {
     if (std::reduce(measured.n_clusters.begin(), measured.n_clusters.end()) < least_clusters) return;
     tot_.add(measured.dedx_tot / truth.dedx);
     max_.add(measured.dedx_max / truth.dedx);
@@ -99,8 +99,8 @@ Validation validate_tpc(const io::DatasetReader& truth, const io::DatasetReader&
                                         .column("n_clusters", &MeasuredTrack::n_clusters));
   TpcFigures figures;
   while (const auto event = true_tracks.peek()) {
-    std::map<std::uint32_t, TrueTrack> by_id;
-    for (const TrueTrack& track : true_tracks.take(*event)) by_id.emplace(track.track, track);
+    std::map<std::uint32_t, TrueEnergyLoss> by_id;
+    for (const TrueEnergyLoss& track : true_tracks.take(*event)) by_id.emplace(track.track, track);
     for (const MeasuredTrack& track : measured.take(*event)) {
       if (!by_id.contains(track.track)) {
         throw InputError(fmt::format("{}: track {} of event {} has no truth, so this is not the result of that input",

@@ -9,7 +9,7 @@ namespace kreco::dedx {
 
 /// Its halves are read at different times.
 namespace row_entry {
-enum : std::uint8_t { first_pad, last_pad, second_half = 4, size = 8 };
+enum : std::uint8_t { first_pad = 0, last_pad = 1, second_half = 4, size = 8 };
 enum : std::uint8_t { tgl_limit, region, scale_tot, scale_max };
 }  // namespace row_entry
 

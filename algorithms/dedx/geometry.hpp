@@ -59,10 +59,11 @@ inline constexpr std::array<PadRow, row_count> pad_rows = [] {
   int first_pad = 0;
   for (const auto& [pads, count] : runs) {
     for (const int end = row + count; row < end; ++row, first_pad += pads) {
-      const auto region = std::ranges::upper_bound(regions, row, {}, &Region::first_row) - 1;
-      const int in_stack = row - std::ranges::find(regions, region->stack, &Region::stack)->first_row;
-      rows[row] = {static_cast<int>(region - regions.begin()), region->stack, first_pad, pads,
-                   first_radius[region->stack] + in_stack * region->pad_height};
+      const auto number = std::ranges::upper_bound(regions, row, {}, &Region::first_row) - regions.begin() - 1;
+      const Region& region = regions[number];
+      const int in_stack = row - std::ranges::find(regions, region.stack, &Region::stack)->first_row;
+      rows[row] = {static_cast<int>(number), region.stack, first_pad, pads,
+                   first_radius[region.stack] + in_stack * region.pad_height};
     }
   }
   return rows;

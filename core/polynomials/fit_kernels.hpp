@@ -83,7 +83,8 @@ struct FitSamples {
       qr.keep_only_r(team, rank);
       const int count = load_rows(rank, done);
       done += count;
-      rank = qr.factorise(team, rank + count, 1, done < points ? qr.lossless : qr.rank_tolerance);
+      rank =
+          qr.factorise(team, rank + count, 1, done < points ? Factorisation::lossless : Factorisation::rank_tolerance);
     }
     qr.solve(team, rank, y, c);
 

@@ -48,7 +48,7 @@ class FixedForm {
   template <int K, class Coefficients, class Point, int... Child>
   KRECO_INLINE static ValueAt<Point> subtree(const Coefficients& c, [[maybe_unused]] const Point& x,
                                              std::integer_sequence<int, Child...> /*children*/) {
-    ValueAt<Point> sum = c[K];
+    ValueAt<Point> sum = c[K];  // NOLINT(misc-const-correctness): only a leaf leaves it alone
     (add_child<first_child<K> + Child>(sum, c, x), ...);
     return sum;
   }

@@ -80,7 +80,7 @@ template <class Real>
 void MixedEvaluator<Real>::run(const Exec& exec, const Ids& ids, const Points<Real>& points,
                                const View<Real*>& values) {
   if (ids.size() != points.extent(0)) throw InputError("points: polynomial and x differ in their number of rows");
-  if (ids.size() == 0) return;
+  if (ids.extent(0) == 0) return;
   const int width = points.extent_int(1);
   if (const IdRange range = range_of(exec, ids); range.min_val == range.max_val) {
     const int place = std::ranges::find(ids_, range.min_val) - ids_.begin();

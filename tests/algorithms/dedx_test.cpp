@@ -202,8 +202,8 @@ TEST_CASE("The same clusters again allocate nothing, and more events launch no m
   CHECK(again.allocations == 0);
   for (const std::string& label : again.kernels) CHECK_THAT(label, StartsWith("kreco::dedx::"));
   CHECK(watch([&] { estimator.run(Exec(), few); }).kernels == again.kernels);
-  CHECK(estimator.run(Exec(), to_device(TpcEvents(0))).track.size() == 0);
-  CHECK(estimator.run(Exec(), to_device(TpcEvents(2))).track.size() == 0);
+  CHECK(estimator.run(Exec(), to_device(TpcEvents(0))).track.extent(0) == 0);
+  CHECK(estimator.run(Exec(), to_device(TpcEvents(2))).track.extent(0) == 0);
 }
 
 TEST_CASE("The estimator refuses what it cannot use", "[dedx]") {
