@@ -32,7 +32,11 @@ class FixedForm {
 
   template <class Coefficients, class Point>
   KRECO_INLINE ValueAt<Point> operator()(const Coefficients& c, const Point& x) const {
+#ifdef KRECO_NO_UNROLL
+    return recurse(tree[0], c[0], c, x);
+#else
     return subtree<0>(c, x, std::make_integer_sequence<int, children<0>>());
+#endif
   }
 
  private:
@@ -44,6 +48,17 @@ class FixedForm {
   static constexpr int first_child = tree[K].first_child;
   template <int K>
   static constexpr int children = tree[K].children;
+
+#ifdef KRECO_NO_UNROLL
+  /// The same operations in a loop. With sanitizers the unrolled ones take minutes to compile.
+  template <class Coefficients, class Point>
+  static ValueAt<Point> recurse(const Term& term, ValueAt<Point> sum, const Coefficients& c, const Point& x) {
+    for (int k = term.first_child; k < term.first_child + term.children; ++k) {
+      sum = fma(x[tree[k].axis], recurse(tree[k], c[k], c, x), sum);
+    }
+    return sum;
+  }
+#endif
 
   template <int K, class Coefficients, class Point, int... Child>
   KRECO_INLINE static ValueAt<Point> subtree(const Coefficients& c, [[maybe_unused]] const Point& x,
