@@ -133,6 +133,7 @@ int tools_main(int argc, char** argv) {
   if (!parse(program, argc, argv)) return 0;
   if (comparing.parsed()) return compare(comparison) ? 0 : failure;
   if (simulating.parsed()) {
+    const Runtime runtime(kokkos_flags);
     simulate(algorithm_named(app), simulation);
   } else if (validating.parsed()) {
     validate(algorithm_named(app), validation);

@@ -2,8 +2,12 @@
 
 #include <algorithm>
 
+#include "kreco/clusters/stage.hpp"
+#include "kreco/dedx/stage.hpp"
 #include "kreco/ecal/stage.hpp"
+#include "kreco/simulation/cluster_simulation.hpp"
 #include "kreco/simulation/ecal_simulation.hpp"
+#include "kreco/simulation/tpc_simulation.hpp"
 #include "kreco/simulation/track_simulation.hpp"
 #include "kreco/simulation/vertex_simulation.hpp"
 #include "kreco/tracks/stage.hpp"
@@ -20,6 +24,13 @@ const std::vector<Algorithm>& suite() {
        .make_stage = ecal::make_stage,
        .make_simulator = simulation::make_ecal_simulator,
        .validate = simulation::validate_ecal},
+      {.name = "clusters",
+       .purpose = "Clusters from calorimeter hits, by CMS's particle-flow clustering.",
+       .item = "hit",
+       .kernels = {clusters::kernel_names.begin(), clusters::kernel_names.end()},
+       .make_stage = clusters::make_stage,
+       .make_simulator = simulation::make_cluster_simulator,
+       .validate = simulation::validate_clusters},
       {.name = "tracks",
        .purpose = "Helix parameters from the hits of track candidates, by the Broken Line or the Riemann fit.",
        .item = "track",
@@ -34,6 +45,13 @@ const std::vector<Algorithm>& suite() {
        .make_stage = vertices::make_stage,
        .make_simulator = simulation::make_vertex_simulator,
        .validate = simulation::validate_vertices},
+      {.name = "dedx",
+       .purpose = "Energy loss of tracks in the ALICE TPC, and the evaluation and fit of piecewise polynomials.",
+       .item = "cluster",
+       .kernels = {dedx::kernel_names.begin(), dedx::kernel_names.end()},
+       .make_stage = dedx::make_stage,
+       .make_simulator = simulation::make_tpc_simulator,
+       .validate = simulation::validate_tpc},
   };
   return algorithms;
 }
@@ -51,6 +69,7 @@ io::Schema usual_schema(const std::string& table) {
     std::vector<io::Schema> tables = stage->outputs();
     tables.push_back(stage->input());
     if (const auto companion = stage->companion()) tables.push_back(*companion);
+    for (const io::Schema& other : stage->other_tables()) tables.push_back(other);
     for (const io::Schema& known : tables) {
       if (known.name == table) usual.fields.insert(usual.fields.end(), known.fields.begin(), known.fields.end());
     }
@@ -60,8 +79,8 @@ io::Schema usual_schema(const std::string& table) {
 
 std::vector<std::string> sections_of_others(const std::string& name, const std::string& parent) {
   std::vector<std::string> sections;
-  for (const std::string app : {"ecal", "clusters", "tracks", "vertices", "dedx"}) {
-    if (app != name) sections.push_back(parent + app);
+  for (const Algorithm& other : suite()) {
+    if (other.name != name) sections.push_back(parent + other.name);
   }
   return sections;
 }

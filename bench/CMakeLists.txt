@@ -1,5 +1,6 @@
 find_package(benchmark REQUIRED)
 
-kreco_add_program(kreco-bench ecal_bench.cpp io_bench.cpp main.cpp tracks_bench.cpp vertices_bench.cpp)
-target_link_libraries(kreco-bench PRIVATE kreco::ecal kreco::ecal_io kreco::tracks kreco::vertices kreco::vertices_io
-                                          kreco::reference benchmark::benchmark)
+kreco_add_program(kreco-bench clusters_bench.cpp dedx_bench.cpp ecal_bench.cpp io_bench.cpp main.cpp
+                  polynomials_bench.cpp tracks_bench.cpp vertices_bench.cpp)
+target_link_libraries(kreco-bench PRIVATE kreco::clusters kreco::dedx kreco::ecal kreco::tracks kreco::vertices
+                      kreco::ecal_io kreco::vertices_io kreco::reference benchmark::benchmark)

@@ -63,19 +63,28 @@ class Mixture {
 
   [[nodiscard]] KRECO_INLINE float z_of(int vertex) const { return vertices_[vertex].z; }
 
+  [[nodiscard]] KRECO_INLINE float certainty_of(int vertex) const { return certainty(vertices_[vertex]); }
+
+ private:
+  /// Sums terms(first, distance) over the tracks within reach.
+  template <class Terms>
+  [[nodiscard]] KRECO_INLINE auto sum_near(float z, const Terms& terms) const {
+    const int begin = partition_point(size_, [&](int track) { return z - z_[track] > reach_; });
+    const int end = partition_point(size_, [&](int track) { return z_[track] - z <= reach_; });
+    return short_sums(begin, end, [&](int first) { return terms(first, load(z_ + first) - z); });
+  }
+
   /// Shared tracks count for less, and a vertex wider than its tracks' errors allow is less certain.
-  [[nodiscard]] KRECO_INLINE float certainty_of(int vertex) const {
-    const Component& own = vertices_[vertex];
+  [[nodiscard]] KRECO_INLINE float certainty(const Component& own) const {
     const auto [information, chi2] = sum_near(own.z, [&](int first, Floats distance) {
       const TrackShape shape(distance, load(stiffness_ + first));
       const Floats share = own.yield * load(share_ + first);
       const Floats weight = share * shape.pull * load(stiffness_ + first) * TrackShape::degrees;
-      return SumPair<Floats>{weight * (share * shape.density), weight * square(distance)};
+      return Array<Floats, 2>{weight * (share * shape.density), weight * square(distance)};
     });
     return max(information / max(1.0f, chi2 / max(own.yield - 1.0f, 1.0f)), 1.0f / square(reach_));
   }
 
- private:
   [[nodiscard]] KRECO_INLINE float mean_yield() const { return to_float(size_) / to_float(count_); }
 
   /// The fit leaves out the imprecise tracks, which say little and would need a long reach.
@@ -125,14 +134,6 @@ class Mixture {
     }
   }
 
-  /// Sums terms(first, distance) over the tracks within reach.
-  template <class Terms>
-  [[nodiscard]] KRECO_INLINE SumPair<float> sum_near(float z, const Terms& terms) const {
-    const int begin = partition_point(size_, [&](int track) { return z - z_[track] > reach_; });
-    const int end = partition_point(size_, [&](int track) { return z_[track] - z <= reach_; });
-    return fixed_sum(begin, end, [&](int first, Mask) { return terms(first, load(z_ + first) - z); });
-  }
-
   /// The expectation. A vertex's share of a track is then its yield, times the density, times share_.
   KRECO_STEP void share_tracks(const Team& team) const {
     for_each_pack(team, size_, [&](int first) {
@@ -154,16 +155,11 @@ class Mixture {
     float* const ndofs = second_;
     for_each(team, count_, [&](int vertex) {
       const Component old = vertices_[vertex];
-      const auto pull_of = [&](int first, Floats distance) {
-        return TrackShape(distance, load(stiffness_ + first)).pull * (load(share_ + first) * load(stiffness_ + first));
-      };
-      const auto [shares, pulls] = sum_near(old.z, [&](int first, Floats distance) {
-        return SumPair<Floats>{TrackShape(distance, load(stiffness_ + first)).density * load(share_ + first),
-                               pull_of(first, distance)};
-      });
-      const auto [moment, squares] = sum_near(old.z, [&](int first, Floats distance) {
-        const Floats lever = pull_of(first, distance) * distance;
-        return SumPair<Floats>{lever, lever * distance};
+      const auto [shares, pulls, moment, squares] = sum_near(old.z, [&](int first, Floats distance) {
+        const TrackShape shape(distance, load(stiffness_ + first));
+        const Floats pull = shape.pull * (load(share_ + first) * load(stiffness_ + first));
+        return Array<Floats, 4>{shape.density * load(share_ + first), pull, pull * distance,
+                                pull * distance * distance};
       });
       const float to_weight = old.yield * TrackShape::degrees;
       const float yield = old.yield * shares;
@@ -225,10 +221,9 @@ class Mixture {
   template <class Change>
   [[nodiscard]] KRECO_INLINE float gain_from(float z, const Change& change) const {
     const auto terms = [&](int first, Floats distance) {
-      return SumPair<Floats>{log(max(fma(change(first, distance), load(share_ + first), 1.0f), mixture::least_ratio)),
-                             0.0f};
+      return Array<Floats, 1>{log(max(fma(change(first, distance), load(share_ + first), 1.0f), mixture::least_ratio))};
     };
-    return sum_near(z, terms).first;
+    return sum_near(z, terms)[0];
   }
 
   [[nodiscard]] KRECO_INLINE float odds_of_existing(const Component& vertex) const {
