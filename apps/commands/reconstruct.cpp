@@ -97,7 +97,7 @@ void print_summary(const Algorithm& algorithm, const Stage& stage, const Machine
                                : "Processed " + items,
              duration_text(seconds), machine.backend, count_of(machine.threads, "thread"));
   const double per_item = totals.compute_seconds / static_cast<double>(totals.items);
-  if (totals.events > 0) {
+  if (totals.events > 0 && totals.items > 0) {
     const double per_event = totals.compute_seconds / static_cast<double>(totals.events);
     fmt::print("  compute  {} events/s: {} an event, {} a {}\n", fmt::group_digits(std::llround(1 / per_event)),
                duration_text(per_event), duration_text(per_item), item);
