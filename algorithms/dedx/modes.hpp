@@ -22,6 +22,11 @@ class PointsStage : public ModeStage {
     // One coordinate may be called x or x_0.
     if (input.width_of("points", "x") <= 1 && input.width_of("points", "x_0") == 1) x_name_ = "x_0";
     width_ = std::max(input.width_of("points", x_name_), 1);
+    const auto has = [&](int entry) { return input.width_of("points", "x_" + std::to_string(entry)) > 0; };
+    if (has(width_) || has(width_ + 1)) {
+      throw InputError(input.location("points") +
+                       ": the coordinates must be one column x, or x_0, x_1, ... with no gap");
+    }
   }
 
   [[nodiscard]] std::optional<std::string> item_name() const final { return "point"; }

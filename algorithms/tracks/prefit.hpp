@@ -62,6 +62,14 @@ KRECO_STEP Prefit<N> prefit(const Settings& settings, const HitPack<N>& hits, Ve
   }
   fit.degenerate = fit.degenerate || fit.arc[N - 1] <= fit.arc[0];
 
+  if (any(fit.k == 0.0f)) [[unlikely]] {
+    // Hits exactly on a straight pre-fit must not be bent by the rounding of its direction.
+    KRECO_UNROLL
+    for (int hit = 1; hit < N; ++hit) {
+      fit.power[hit] = where(!(fit.k == 0.0f && cross(last, hits.offset[hit]) == 0.0f), fit.power[hit]);
+    }
+  }
+
   const Floats cot_theta = hits.rise[N - 1] / (fit.arc[N - 1] - fit.arc[0]);
   const Floats per_sin_theta = sqrt(fma(cot_theta, cot_theta, 1.0f));
   fit.dip = {cot_theta, per_sin_theta, 1.0f / per_sin_theta};

@@ -99,17 +99,22 @@ class Mixture {
 
   /// A vertex at each track that is the most precise within its own error.
   KRECO_STEP void seed(const Team& team, float error_max) {
-    const auto is_best = [&](int track, int direction) {
-      for (int other = track + direction; other >= 0 && other < size_; other += direction) {
-        if (square(z_[other] - z_[track]) * weight_[track] >= 1.0f) break;
+    const auto is_best = [&](int track) {
+      const auto is_near = [&](int other) {
+        return other >= 0 && other < size_ && square(z_[other] - z_[track]) * weight_[track] < 1.0f;
+      };
+      const auto wins = [&](int other) {
         const bool wins_tie = mixture::lot_of(other) < mixture::lot_of(track);
-        if (weight_[other] > weight_[track] || (weight_[other] == weight_[track] && wins_tie)) return false;
+        return is_near(other) && (weight_[other] > weight_[track] || (weight_[other] == weight_[track] && wins_tie));
+      };
+      // Both ways at once, so that the nearest better track ends the search.
+      for (int step = 1; is_near(track - step) || is_near(track + step); ++step) {
+        if (wins(track - step) || wins(track + step)) return false;
       }
       return true;
     };
-    count_ = compact(team, size_, list_, [&](int track) {
-      return weight_[track] >= 1.0f / square(error_max) && is_best(track, -1) && is_best(track, 1);
-    });
+    count_ = compact(team, size_, list_,
+                     [&](int track) { return weight_[track] >= 1.0f / square(error_max) && is_best(track); });
     if (count_ == 0) return;
     for_each(team, count_, [&](int vertex) { vertices_[vertex] = {z_[list_[vertex]], mean_yield(), 0.0f}; });
 
@@ -245,7 +250,7 @@ class Mixture {
       };
       return density(both) - density(a) - density(b);
     });
-    return log_prior(b.z, a.weight * (b.weight / both.weight)) - gain;
+    return log_prior(b.z, a.weight * (b.weight / both.weight)) - gain - mixture::gain_by_misjudged_errors(both.yield);
   }
 
   /// Merges the pairs that are likelier one than their neighbouring pairs, and drops the vertices that no merger

@@ -7,9 +7,10 @@ namespace kreco::vertices::mixture {
 inline constexpr int most_rounds = 16;
 inline constexpr float tail_share = 0.03f;  ///< of a vertex's tracks
 
-inline constexpr float least_yield = 1.5f;     ///< a lone track is background
-inline constexpr float certain_yield = 8.0f;   ///< above this and half the mean, a vertex can only be merged
-inline constexpr float usual_yield = 15.0f;    ///< where vertices have more on average, a small one is less likely
+inline constexpr float least_yield = 1.5f;    ///< a lone track is background
+inline constexpr float certain_yield = 8.0f;  ///< above this and half the mean, a vertex can only be merged
+inline constexpr float usual_yield = 15.0f;   ///< where vertices have more on average, a small one is less likely
+inline constexpr float large_yield = 120.0f;
 inline constexpr float resolved_chi2 = 16.0f;  ///< vertices whose tracks lie this far apart are not tried as one
 
 inline constexpr float first_background = 0.07f;  ///< its share of the tracks before the fit
@@ -28,7 +29,13 @@ inline constexpr float least_ratio = 1e-5f;
 /// The first rounds have many vertices close together, which need not look far. Large ones have tracks far out.
 constexpr float reach_in(int round, float mean_yield) {
   if (round < 2) return 0.25f * static_cast<float>(round + 1);
-  return mean_yield > 8 * usual_yield ? 3.0f : 1.0f;
+  return mean_yield > large_yield ? 3.0f : 1.0f;
+}
+
+/// Two vertices can also mimic one whose tracks' errors are too small. That gain grows with the tracks, and proves
+/// nothing.
+constexpr float gain_by_misjudged_errors(float yield) {
+  return yield > large_yield ? 0.2f * (yield - large_yield) : 0.0f;
 }
 
 /// From the numbers of vertices before and after a round.

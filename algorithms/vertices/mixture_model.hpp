@@ -1,6 +1,6 @@
 #pragma once
 
-// The shapes of the mixture, for a float or for Floats. docs/vertices.md explains the model.
+// The shapes of the mixture, for a float or for Floats. docs/mixture.md explains the model.
 
 #include "kreco/core/fixed_sum.hpp"
 #include "kreco/core/vector_math.hpp"

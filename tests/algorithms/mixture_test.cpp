@@ -103,6 +103,16 @@ TEST_CASE("The mixture parts vertices whose tracks all have one error", "[vertic
   CHECK(std::abs(z[1] - 1.04f) < 0.003f);
 }
 
+TEST_CASE("The mixture does not part a large vertex to explain errors that are all too small", "[vertices]") {
+  simulation::Random random(5, 5);
+  for (const int tracks : {500, 2000, 5000}) {
+    Event event;
+    add_vertex(event, random, 1, tracks, 0.013f);
+    for (simulation::SimulatedTrack& track : event) track.z0_error = 0.01f;
+    CHECK(run(by_mixture, reference::TrackEvents{event}).z.size() == 1);
+  }
+}
+
 TEST_CASE("The mixture takes events of any size and any scale of errors", "[vertices]") {
   simulation::Random random(4, 4);
   reference::TrackEvents events(7);

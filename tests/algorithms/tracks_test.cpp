@@ -156,6 +156,8 @@ TEST_CASE("A straight track is an ordinary one", "[tracks]") {
   CHECK(deviation(row.helix, expected) < 0.1);
   CHECK(row.helix.parameters[2] == 0);
   CHECK(row.derived[1] == 1e6f);
+  const TrackHits slanted = hits_at({{1, 2, 0}, {2, 4, 1}, {3, 6, 2}, {4, 8, 3}});
+  CHECK(fit_events({event_of({slanted})}, parameters).at(0).helix.parameters[2] == 0);
 }
 
 TEST_CASE("A track that cannot be fitted gets a status and zeros, and harms no other", "[tracks]") {

@@ -86,6 +86,10 @@ TEST_CASE("A fit without conditions takes its shape from x, and keeps double pre
 TEST_CASE("kreco-dedx writes empty tables for an empty input", "[dedx_app]") {
   const Sandbox sandbox;
   write_polynomials(sandbox);
+  for (const std::string header : {"x_0,x_2,y\n", "x,x_0,x_1,y\n"}) {
+    sandbox.write("in/points.csv", header);
+    sandbox.refuse("kreco-dedx --set dedx.mode=fit --input in --output out", "with no gap");
+  }
   sandbox.write("in/points.csv", "x_0,x_1,y\n");
   sandbox.write("in/clusters.csv", "event,track,sector,row,pad,q_tot,q_max,snp,tgl,z\n");
   sandbox.succeed(run_evaluate);

@@ -218,7 +218,8 @@ class MixtureFit {
     const auto excess = [&](const Measurement& track) {
       return from(a, track).density + from(b, track).density - from(both, track).density;
     };
-    return loss(both.z, totals, excess) + log_prior(b.z, a.weight * b.weight / both.weight);
+    return loss(both.z, totals, excess) + log_prior(b.z, a.weight * b.weight / both.weight) -
+           gain_by_misjudged_errors(static_cast<float>(both.yield));
   }
 
   void prune() {
