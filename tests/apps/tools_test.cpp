@@ -114,7 +114,8 @@ TEST_CASE("The shipped configurations are accepted", "[tools]") {
     const std::string app_and_config = name.substr(0, name.find('_')) + " configs/" + name + ".yaml ";
     std::string command = "kreco simulate " + app_and_config;
     command += "--events 1 --set simulation.ecal.readout_fraction=0.001 --output in && kreco-";
-    command += app_and_config + "--input in --output out";
+    command += name == "clusters_ecal_chain" ? "ecal configs/clusters_ecal_chain.yaml " : app_and_config;
+    command += "--input in --output out && rm -r in out";
     CHECK_THAT(sandbox.succeed(command), ContainsSubstring("Reconstructed 1 event"));
   }
 }
