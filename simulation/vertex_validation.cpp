@@ -143,8 +143,9 @@ Validation match_vertices(const io::DatasetReader& truth, io::RecordLayout<Track
                                      result.location("track_vertex"), track.track, *event));
       }
       if (!is_selected(track, cuts)) continue;
-      ++selected[track.true_vertex];
-      ++held[vertex_of[track.track]][track.true_vertex];
+      const int owner = track.true_vertex;
+      ++selected[owner];
+      ++held[vertex_of[track.track]][owner];
     }
     tally.add_event(true_vertices.take(*event), selected, found.take(*event), std::move(held));
   }

@@ -18,7 +18,8 @@ void check_columns(const RecHits& hits) {
   }
 }
 
-[[noreturn]] void refuse_hit(const Exec& exec, const Detector& detector, const RecHits& hits, std::size_t row) {
+// Not [[noreturn]], which nvcc cannot combine with a device lambda.
+void refuse_hit(const Exec& exec, const Detector& detector, const RecHits& hits, std::size_t row) {
   const std::uint32_t channel = read_back(exec, hits.channel.data() + row);
   const float energy = read_back(exec, hits.energy.data() + row);
   int is_known = 0;

@@ -15,7 +15,7 @@ struct Settings {
   float scattering_energy;
   float scattering_q_over_pt_min;
   float chi2_pt_max;
-  Array<float, 4> chi2_limit;  ///< a polynomial in pt
+  Array<float, 4> chi2_limit{};  ///< a polynomial in pt
   Region triplet;
   Region quadruplet;
 
@@ -28,7 +28,6 @@ struct Settings {
         scattering_energy(given.method == Method::riemann ? given.scattering_riemann : given.scattering_broken_line),
         scattering_q_over_pt_min(1.0f / given.scattering_pt_max),
         chi2_pt_max(given.chi2_pt_max),
-        chi2_limit{},
         triplet(given.triplet),
         quadruplet(given.quadruplet) {
     for (int power = 0; power < 4; ++power) chi2_limit[power] = given.chi2_scale * given.chi2_coefficients[power];

@@ -44,10 +44,10 @@ struct Contribution {
 
 class MixtureFit {
  public:
-  MixtureFit(const vertices::Parameters& parameters, const std::vector<Measurement>& line) : parameters_(parameters) {
+  MixtureFit(const vertices::Parameters& parameters, const std::vector<LineTrack>& line) : parameters_(parameters) {
     const float largest_variance = parameters.mixture_error_max * parameters.mixture_error_max;
     std::ranges::copy_if(line, std::back_inserter(tracks_),
-                         [&](const Measurement& track) { return track.variance <= largest_variance; });
+                         [&](const LineTrack& track) { return track.variance <= largest_variance; });
     for (int track = 0; track < std::ssize(tracks_); ++track) {
       if (tracks_[track].variance <= largest_variance / 4 && is_best_nearby(track))
         sources_.push_back({tracks_[track].z, 0, 0});
@@ -69,7 +69,7 @@ class MixtureFit {
     if (!sources_.empty()) step(true);
   }
 
-  [[nodiscard]] std::vector<MixtureVertex> vertices(const std::vector<Measurement>& line) const {
+  [[nodiscard]] std::vector<MixtureVertex> vertices(const std::vector<LineTrack>& line) const {
     const std::vector<double> totals = total_densities();
     std::vector<MixtureVertex> found;
     for (const Source& source : sources_) {
@@ -115,10 +115,10 @@ class MixtureFit {
   [[nodiscard]] double mean_yield() const {
     return static_cast<double>(tracks_.size()) / static_cast<double>(sources_.size());
   }
-  [[nodiscard]] bool near(double z, const Measurement& track) const { return std::abs(track.z - z) <= reach_; }
+  [[nodiscard]] bool near(double z, const LineTrack& track) const { return std::abs(track.z - z) <= reach_; }
   [[nodiscard]] Student<7> background_at(double z) const { return {z - background_.z, width2_}; }
 
-  [[nodiscard]] Contribution from(const Source& source, const Measurement& track) const {
+  [[nodiscard]] Contribution from(const Source& source, const LineTrack& track) const {
     const Student<31> core{track.z - source.z, variance_scale_ * track.variance};
     const Student<1> tail{core.distance, 31 * core.scale2};
     const double in_core = (1 - tail_share) * core.density();
@@ -129,7 +129,7 @@ class MixtureFit {
 
   [[nodiscard]] std::vector<double> total_densities() const {
     std::vector<double> totals;
-    for (const Measurement& track : tracks_) {
+    for (const LineTrack& track : tracks_) {
       double& total = totals.emplace_back(background_.yield * background_at(track.z).density());
       for (const Source& source : sources_) total += near(source.z, track) ? from(source, track).density : 0;
     }
@@ -207,7 +207,7 @@ class MixtureFit {
 
   [[nodiscard]] double odds_of_existing(const Source& source, const std::vector<double>& totals) const {
     if (source.yield > std::max<double>(certain_yield, mean_yield() / 2)) return certain;
-    const auto own = [&](const Measurement& track) { return from(source, track).density; };
+    const auto own = [&](const LineTrack& track) { return from(source, track).density; };
     return loss(source.z, totals, own) - source.yield + log_prior(source.z, source.weight);
   }
 
@@ -215,7 +215,7 @@ class MixtureFit {
     const double gap = b.z - a.z;
     if (gap > reach_ || gap * gap > resolved_chi2 * (a.yield / a.weight + b.yield / b.weight)) return certain;
     const Source both = merged(a, b);
-    const auto excess = [&](const Measurement& track) {
+    const auto excess = [&](const LineTrack& track) {
       return from(a, track).density + from(b, track).density - from(both, track).density;
     };
     return loss(both.z, totals, excess) + log_prior(b.z, a.weight * b.weight / both.weight) -
@@ -244,7 +244,7 @@ class MixtureFit {
   }
 
   vertices::Parameters parameters_;
-  std::vector<Measurement> tracks_;
+  std::vector<LineTrack> tracks_;
   std::vector<Source> sources_;
   Source background_{};
   double reach_ = 0;
@@ -254,7 +254,7 @@ class MixtureFit {
 
 }  // namespace
 
-std::vector<MixtureVertex> fit_mixture(const vertices::Parameters& parameters, const std::vector<Measurement>& line) {
+std::vector<MixtureVertex> fit_mixture(const vertices::Parameters& parameters, const std::vector<LineTrack>& line) {
   return MixtureFit(parameters, line).vertices(line);
 }
 

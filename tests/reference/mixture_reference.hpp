@@ -6,7 +6,7 @@
 
 namespace kreco::reference {
 
-struct Measurement {
+struct LineTrack {
   double z;
   double variance;
 };
@@ -18,6 +18,6 @@ struct MixtureVertex {
 };
 
 /// The `mixture` clusterizer on tracks in order of z, in double precision and over all pairs of tracks and vertices.
-std::vector<MixtureVertex> fit_mixture(const vertices::Parameters& parameters, const std::vector<Measurement>& line);
+std::vector<MixtureVertex> fit_mixture(const vertices::Parameters& parameters, const std::vector<LineTrack>& line);
 
 }  // namespace kreco::reference

@@ -54,11 +54,11 @@ Weights weigh(const Prefit& prefit) {
 
 /// The plane v . lift(x) + c = 0, with x = scale (p - mean).
 struct Plane {
+  Vector x;       ///< all hits' x and y
+  Matrix lifted;  ///< a row for each hit, from the centre
   Vector2d mean;
   double scale;
-  Vector x;         ///< all hits' x and y
   Vector3d centre;  ///< the weighted mean of the lifted hits
-  Matrix lifted;    ///< a row for each hit, from that centre
   Vector3d v;
   double eigenvalue;
   Matrix3d pseudo_inverse;
@@ -68,8 +68,8 @@ struct Plane {
 
 Plane fit_plane(const Prefit& prefit, const Weights& weights) {
   const int n = prefit.size();
-  Plane plane{Vector2d::Zero(), 0, Vector(2 * n),   Vector3d::Zero(), Matrix(n, 3),
-              Vector3d::Zero(), 0, Matrix3d::Zero()};
+  Plane plane{Vector(2 * n),   Matrix(n, 3), Vector2d::Zero(), 0, Vector3d::Zero(), Vector3d::Zero(), 0,
+              Matrix3d::Zero()};
   for (const Hit& hit : prefit.hits) plane.mean += hit.p / n;
   for (int i = 0; i < n; ++i) plane.x.segment<2>(2 * i) = prefit.hits[i].p - plane.mean;
   plane.scale = std::sqrt(n / plane.x.squaredNorm());

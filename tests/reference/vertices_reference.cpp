@@ -191,7 +191,7 @@ std::vector<Vertex> by_neighbours(const Parameters& parameters, const Tracks& tr
 }
 
 std::vector<Vertex> by_mixture(const Parameters& parameters, const Tracks& tracks) {
-  std::vector<Measurement> line;
+  std::vector<LineTrack> line;
   for (const Track& track : tracks) line.push_back({track.z, track.variance});
   std::vector<MixtureVertex> fitted = fit_mixture(parameters, line);
   std::erase_if(fitted, [&](const MixtureVertex& vertex) { return std::ssize(vertex.places) < parameters.min_tracks; });
