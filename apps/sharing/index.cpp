@@ -13,7 +13,8 @@
 namespace kreco::apps {
 namespace {
 
-using Trail = std::vector<io::TablePosition>;
+/// By row.
+using Trail = std::map<std::uint64_t, io::TablePosition>;
 
 /// Notes where each read begins.
 class TrailReader : public io::TableReader {
@@ -21,9 +22,13 @@ class TrailReader : public io::TableReader {
   TrailReader(std::unique_ptr<io::TableReader> reader, Trail& trail) : reader_(std::move(reader)), trail_(trail) {}
 
   std::size_t read(io::Table& table, std::size_t most) override {
-    trail_.push_back(reader_->position());
+    trail_.emplace(position().row, position());
     return reader_->read(table, most);
   }
+
+  [[nodiscard]] bool can_seek() const override { return reader_->can_seek(); }
+  [[nodiscard]] io::TablePosition position() const override { return reader_->position(); }
+  void seek(const io::TablePosition& position) override { reader_->seek(position); }
 
  private:
   std::unique_ptr<io::TableReader> reader_;
@@ -32,8 +37,10 @@ class TrailReader : public io::TableReader {
 
 /// Gives a span that knows only its first row the landmark that makes seeking it quick.
 void add_landmark(RowSpan& span, const Trail& trail) {
-  const auto later = std::ranges::upper_bound(trail, span.start.row, {}, &io::TablePosition::row);
-  if (later != trail.begin()) span.start = later[-1].after(span.start.row - later[-1].row);
+  const auto later = trail.upper_bound(span.start.row);
+  if (later == trail.begin()) return;
+  const auto& [row, position] = *std::prev(later);
+  span.start = position.after(span.start.row - row);
 }
 
 void extend(Piece& piece, const Piece& next) {

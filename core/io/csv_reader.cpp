@@ -77,6 +77,7 @@ class CsvTableReader : public TableReader {
     return count;
   }
 
+  [[nodiscard]] bool can_seek() const override { return true; }
   [[nodiscard]] TablePosition position() const override { return file_.position(); }
   void seek(const TablePosition& position) override { file_.seek(position); }
 

@@ -34,6 +34,7 @@ class FallbackFiller : public TableReader {
     return count;
   }
 
+  [[nodiscard]] bool can_seek() const override { return reader_->can_seek(); }
   [[nodiscard]] TablePosition position() const override { return reader_->position(); }
   void seek(const TablePosition& position) override { reader_->seek(position); }
 

@@ -48,7 +48,8 @@ class TableReader {
   /// Appends up to `most` rows, and returns their number. It is below `most` only at the end.
   virtual std::size_t read(Table& table, std::size_t most) = 0;
 
-  // The readers of CSV and HDF5 have both. Any other throws a std::logic_error unless it overrides them.
+  /// True for CSV and HDF5. If it is false, the next two throw a std::logic_error.
+  [[nodiscard]] virtual bool can_seek() const { return false; }
   /// Where the next read() begins.
   [[nodiscard]] virtual TablePosition position() const;
   /// Goes forwards or back, at most to the end. Messages still count rows and lines from the table's start.

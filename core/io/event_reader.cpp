@@ -48,7 +48,7 @@ bool EventReader::next(EventBatch& batch) {
       break;
     }
     find_events(batch, rows);
-    if (!is_full(batch)) refuse_large_event(batch, batch.offsets.back(), table.rows());
+    if (!is_full(batch)) check_open_event(batch);
   }
 
   const auto end = static_cast<std::size_t>(batch.offsets.back());
@@ -60,7 +60,7 @@ bool EventReader::next(EventBatch& batch) {
   const auto events = table.column<std::uint64_t>("event");
   for (std::size_t number = 0; number < batch.events(); ++number) {
     const std::size_t row = batch.offsets[number];
-    refuse_large_event(batch, row, batch.offsets[number + 1]);
+    if (batch.offsets[number + 1] - row > size_.most_event_rows) refuse_large_event(batch, row);
     if (seen_.insert(events[row])) continue;
     throw RowError(location_, batch.first_row + row, "event",
                    fmt::format("event {} comes back after another. To make an event's rows adjacent, run kreco convert "
@@ -96,11 +96,39 @@ void EventReader::find_events(EventBatch& batch, std::size_t from) const {
   }
 }
 
-void EventReader::refuse_large_event(const EventBatch& batch, std::size_t first, std::size_t end) const {
-  if (end - first <= size_.most_event_rows) return;
+/// Once an event is large, one row tells whether it is too large, and those before that need not fill the memory.
+void EventReader::check_open_event(const EventBatch& batch) {
+  const std::size_t first = batch.offsets.back();
+  const std::size_t rows = batch.table.rows() - first;
+  const std::size_t most = size_.most_event_rows;
+  if (rows <= most / 100) return;
+  if (rows > most || event_ahead(most - rows) == batch.table.column<std::uint64_t>("event")[first]) {
+    refuse_large_event(batch, first);
+  }
+}
+
+/// The event of the row that follows so many unread ones, if that can be told. Each call looks at least as far as the
+/// last, so a CSV file's lines are passed over once.
+std::optional<std::uint64_t> EventReader::event_ahead(std::size_t rows) {
+  if (!reader_->can_seek()) return std::nullopt;
+  const TablePosition here = reader_->position();
+  const TablePosition start = farthest_.row > here.row ? farthest_ : here;
+  Table row(left_over_.schema());
+  try {
+    reader_->seek(start.after(here.row + rows - start.row));
+    farthest_ = reader_->position();
+    reader_->read(row, 1);
+  } catch (const InputError&) {
+    row.resize(0);  // The fault is for the read that gets there to report.
+  }
+  reader_->seek(here);
+  return row.rows() == 0 ? std::nullopt : std::optional(row.column<std::uint64_t>("event")[0]);
+}
+
+void EventReader::refuse_large_event(const EventBatch& batch, std::size_t first) const {
   throw RowError(
       location_, batch.first_row + first, "event",
-      fmt::format("event {} has over {} rows. A table without this column is one event",
+      fmt::format("event {} spans over {} rows. A table without this column is one event",
                   batch.table.column<std::uint64_t>("event")[first], fmt::group_digits(size_.most_event_rows)));
 }
 

@@ -61,13 +61,16 @@ class EventReader {
   bool next_rows(EventBatch& batch);
   [[nodiscard]] bool is_full(const EventBatch& batch) const;
   void find_events(EventBatch& batch, std::size_t from) const;
-  void refuse_large_event(const EventBatch& batch, std::size_t first, std::size_t end) const;
+  void check_open_event(const EventBatch& batch);
+  std::optional<std::uint64_t> event_ahead(std::size_t rows);
+  [[noreturn]] void refuse_large_event(const EventBatch& batch, std::size_t first) const;
 
   std::string location_;
   std::unique_ptr<TableReader> reader_;
   BatchSize size_;
   Table left_over_;  ///< read, but beyond the last batch
   std::size_t rows_done_ = 0;
+  TablePosition farthest_;  ///< where event_ahead() has got to
   SeenEvents seen_;
 };
 

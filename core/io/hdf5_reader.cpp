@@ -61,6 +61,7 @@ class Hdf5TableReader : public TableReader {
     return count;
   }
 
+  [[nodiscard]] bool can_seek() const override { return true; }
   [[nodiscard]] TablePosition position() const override { return {next_row_}; }
   void seek(const TablePosition& position) override { next_row_ = std::min<std::size_t>(position.row, rows_); }
 

@@ -13,6 +13,8 @@
 namespace kreco::testing {
 namespace {
 
+using Catch::Matchers::ContainsSubstring;
+
 struct Numbered {
   std::array<std::uint8_t, 3> noise{};
   std::uint64_t event = 0;
@@ -57,7 +59,49 @@ TEST_CASE("An event beyond the limit is refused before its end is read", "[datas
                          {.events = 1, .most_event_rows = 3});
   CHECK(reader.next(batch));
   CHECK_THROWS_WITH(reader.next(batch),
-                    Catch::Matchers::ContainsSubstring("row 4, column event: event 2 has over 3 rows"));
+                    ContainsSubstring("row 4, column event: event 2 spans over 3 rows"));
+}
+
+TEST_CASE("An event beyond the limit is refused without reading the rows up to the limit", "[dataset]") {
+  const Sandbox sandbox;
+  std::string rows;
+  for (int row = 0; row < 5000; ++row) rows += "2\n";
+  sandbox.write("data/t.csv", "event\n" + rows + "never read\n" + rows);
+  io::EventBatch batch({"t", {io::event_field()}});
+  const auto read_with_limit = [&](std::size_t limit) {
+    io::EventReader(*io::open_dataset(sandbox / "data"), batch.table.schema(), {.events = 1, .most_event_rows = limit})
+        .next(batch);
+  };
+  CHECK_THROWS_WITH(read_with_limit(10'000), ContainsSubstring("row 1, column event: event 2 spans over 10,000 rows"));
+  CHECK_THROWS_WITH(read_with_limit(10'001), ContainsSubstring("row 5001 (line 5002)"));
+}
+
+TEST_CASE("Events up to the limit are read whole, and a fault ahead waits for its turn", "[dataset]") {
+  const std::string name = GENERATE("data", "data.h5");
+  if (io::is_hdf5(name) && !io::hdf5_is_built()) return;
+  const std::vector<int> sizes{3000, 5000, 4000, 999, 4000, 5001};
+  const Sandbox sandbox;
+  const auto writer = io::create_dataset(sandbox / name);
+  io::Table written({"t", {io::event_field(), {"size", io::Type::float64}}});
+  for (std::uint64_t event = 0; event < sizes.size(); ++event) {
+    written.resize(sizes[event]);
+    std::ranges::fill(written.column<std::uint64_t>("event"), event);
+    std::ranges::fill(written.column<double>("size"), sizes[event]);
+    // A look ahead from event 4 falls on this row.
+    if (event == 5) written.column<double>("size")[1000] = 0.5;
+    writer->append(written);
+  }
+  writer->commit({});
+
+  io::EventBatch batch({"t", {io::event_field(), {"size", io::Type::int32}}});
+  io::EventReader reader(*io::open_dataset(sandbox / name), batch.table.schema(),
+                         {.events = 1, .most_event_rows = 5000});
+  for (const int size : std::span(sizes).first(5)) {
+    REQUIRE(reader.next(batch));
+    CHECK(batch.offsets == std::vector{0, size});
+    CHECK(std::ranges::count(batch.table.column<int>("size"), size) == size);
+  }
+  CHECK_THROWS_WITH(reader.next(batch), ContainsSubstring("row 18000") && ContainsSubstring("0.5"));
 }
 
 }  // namespace
