@@ -9,8 +9,7 @@ namespace kreco::io {
 CompanionReader::CompanionReader(const DatasetReader& dataset, const Schema& schema, const std::string& leader)
     : location_(dataset.location(schema.name)),
       leader_location_(dataset.location(leader)),
-      reader_(dataset, schema, {.rows = 4096}),
-      ahead_(schema) {
+      cursor_(dataset, schema) {
   const bool has_events = dataset.width_of(schema.name, "event") > 0;
   if (has_events == (dataset.width_of(leader, "event") > 0)) return;
   throw InputError(fmt::format("{}: column event is missing, though {} has it",
@@ -23,16 +22,14 @@ void CompanionReader::follow(const EventReader& leader, const EventBatch& leadin
   batch.first_row = rows_done_;
   const auto events = leading.table.column<std::uint64_t>("event");
   for (std::size_t number = 0; number < leading.events(); ++number) {
-    if (next_event() == events[leading.offsets[number]]) {
-      const int first = ahead_.offsets[next_++];
-      batch.table.append(ahead_.table, first, ahead_.offsets[next_] - first);
-    }
+    const auto [table, first, count] = cursor_.take(events[leading.offsets[number]]);
+    batch.table.append(table, first, count);
     if (batch.table.rows() > most_batch_rows) refuse_large_batch(location_);
     batch.offsets.push_back(static_cast<int>(batch.table.rows()));
   }
   rows_done_ += batch.table.rows();
 
-  const std::optional<std::uint64_t> waiting = next_event();
+  const std::optional<std::uint64_t> waiting = cursor_.peek();
   if (!waiting) return;
   if (leader.has_read(*waiting)) {
     throw RowError(location_, rows_done_, "event",
@@ -44,14 +41,6 @@ void CompanionReader::follow(const EventReader& leader, const EventBatch& leadin
     throw RowError(location_, rows_done_, "event",
                    fmt::format("event {} has no rows in {}", *waiting, leader_location_));
   }
-}
-
-std::optional<std::uint64_t> CompanionReader::next_event() {
-  if (next_ == ahead_.events()) {
-    next_ = 0;
-    if (!reader_.next(ahead_)) return std::nullopt;
-  }
-  return ahead_.table.column<std::uint64_t>("event")[ahead_.offsets[next_]];
 }
 
 }  // namespace kreco::io

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kreco/core/io/event_reader.hpp"
+#include "kreco/core/io/event_cursor.hpp"
 
 namespace kreco::io {
 
@@ -14,13 +14,9 @@ class CompanionReader {
   void follow(const EventReader& leader, const EventBatch& leading, EventBatch& batch);
 
  private:
-  std::optional<std::uint64_t> next_event();
-
   std::string location_;
   std::string leader_location_;
-  EventReader reader_;
-  EventBatch ahead_;
-  std::size_t next_ = 0;  ///< the first event of ahead_ that has not been handed out
+  EventCursor cursor_;
   std::size_t rows_done_ = 0;
 };
 
