@@ -28,7 +28,7 @@ if(KRECO_HDF5)
 endif()
 
 # Batches from files, through an algorithm, to files.
-kreco_add_library(pipeline pipeline/interrupt.cpp pipeline/pipeline.cpp pipeline/transfer.cpp
+kreco_add_library(pipeline pipeline/interrupt.cpp pipeline/pipeline.cpp pipeline/slot.cpp pipeline/transfer.cpp
                   pipeline/unique_ids.cpp)
 target_link_libraries(kreco_pipeline PUBLIC kreco::io PRIVATE kreco::core Threads::Threads)
 kreco_list_device_sources(pipeline/transfer.cpp pipeline/unique_ids.cpp)

@@ -4,7 +4,6 @@
 
 #include "kreco/apps/campaign.hpp"
 #include "kreco/core/io/batch_reader.hpp"
-#include "kreco/core/pipeline/device_link.hpp"
 #include "kreco/core/pipeline/interrupt.hpp"
 #include "kreco/core/pipeline/stopwatch.hpp"
 
@@ -84,19 +83,11 @@ std::unique_ptr<Stage> Sample::prepared_stage(const LaunchSettings& launch) cons
   return stage;
 }
 
-RowError Sample::locate(const RowError& error, std::size_t first_row) const {
-  return error.in(source_->location(error.table()), first_row);
-}
-
 Trial::Trial(const Sample& sample, const LaunchSettings& launch)
     : sample_(sample),
       batch_size_(batch_size(launch, describe_machine())),
       stage_(sample.prepared_stage(launch)),
-      batch_(stage_->input()) {
-  std::pmr::memory_resource& memory = table_memory(describe_machine().has_own_memory);
-  batch_.table = io::Table(stage_->input(), memory);
-  for (const io::Schema& schema : stage_->outputs()) results_.emplace_back(schema, memory);
-}
+      slot_(*stage_, describe_machine().has_own_memory) {}
 
 double Trial::pass(MemoryDataset* output) {
   double seconds = 0;
@@ -108,24 +99,24 @@ double Trial::pass(MemoryDataset* output) {
     work();
     seconds += stopwatch.seconds() - (copy_seconds() - copying_before);
     if (output == nullptr) return;
-    for (const io::Table& table : results_) output->append(table);
+    for (const io::Table& table : slot_.results) output->append(table);
   };
 
   items_ = 0;
   // Each batch is copied afresh, as a stage may take its columns; that also leaves the caches as reading a file does.
   for (io::BatchReader reader(sample_.tables(), stage_->input(), stage_->companion(), batch_size_);
-       reader.next(batch_);) {
+       reader.next(slot_.batch);) {
+    slot_.send_ahead();
     try {
-      time([&] { stage_->process(batch_, results_); });
+      time([&] { stage_->process(slot_.batch, slot_.results); });
     } catch (const RowError& error) {
-      const bool in_companion = batch_.companion && batch_.companion->table.schema().name == error.table();
-      throw sample_.locate(error, in_companion ? batch_.companion->first_row : batch_.first_row);
+      throw slot_.locate(error, sample_.source());
     }
-    items_ += stage_->items(batch_.table.rows(), results_);
+    items_ += stage_->items(slot_.batch.table.rows(), slot_.results);
   }
-  for (io::Table& table : results_) table.resize(0);
-  time([&] { stage_->finish(results_); });
-  for (io::Table& table : results_) table.resize(0);
+  for (io::Table& table : slot_.results) table.resize(0);
+  time([&] { stage_->finish(slot_.results); });
+  for (io::Table& table : slot_.results) table.resize(0);
   return seconds;
 }
 

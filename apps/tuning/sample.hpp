@@ -4,6 +4,7 @@
 
 #include "kreco/apps/job.hpp"
 #include "kreco/apps/tuning/memory_dataset.hpp"
+#include "kreco/core/pipeline/slot.hpp"
 
 namespace kreco::apps {
 
@@ -18,14 +19,13 @@ class Sample {
   Sample(const Algorithm& algorithm, io::Config config, const SampleSize& size);
 
   [[nodiscard]] const Job& job() const { return job_; }
+  [[nodiscard]] const io::DatasetReader& source() const { return *source_; }
   [[nodiscard]] const MemoryDataset& tables() const { return tables_; }
   /// A row counts as one in a table without events.
   [[nodiscard]] std::size_t events() const { return events_; }
   [[nodiscard]] std::size_t rows() const { return rows_; }
 
   [[nodiscard]] std::unique_ptr<Stage> prepared_stage(const LaunchSettings& launch) const;
-  /// The error, as a user who knows the input should read it.
-  [[nodiscard]] RowError locate(const RowError& error, std::size_t first_row) const;
 
  private:
   [[nodiscard]] std::unique_ptr<Stage> inspecting_stage() const;
@@ -57,8 +57,7 @@ class Trial {
   const Sample& sample_;
   io::BatchSize batch_size_;
   std::unique_ptr<Stage> stage_;
-  io::EventBatch batch_;
-  std::vector<io::Table> results_;
+  Slot slot_;
   std::size_t items_ = 0;
 };
 

@@ -3,42 +3,13 @@
 #include <future>
 #include <utility>
 
-#include "kreco/core/errors.hpp"
 #include "kreco/core/io/batch_reader.hpp"
-#include "kreco/core/pipeline/device_link.hpp"
 #include "kreco/core/pipeline/interrupt.hpp"
+#include "kreco/core/pipeline/slot.hpp"
 #include "kreco/core/pipeline/stopwatch.hpp"
 
 namespace kreco {
 namespace {
-
-/// A batch and its results.
-struct Slot {
-  Slot(const Stage& stage, bool sends_ahead) : batch(stage.input()) {
-    std::pmr::memory_resource& memory = table_memory(sends_ahead);
-    if (const auto schema = stage.companion()) batch.companion = std::make_unique<io::EventBatch>(*schema);
-    for (io::EventBatch* input = &batch; input != nullptr; input = input->companion.get()) {
-      input->table = io::Table(input->table.schema(), memory);
-      if (sends_ahead) senders.push_back(std::make_unique<TableSender>());
-    }
-    for (const io::Schema& schema : stage.outputs()) results.emplace_back(schema, memory);
-  }
-
-  void send_ahead() {
-    const double before = copy_seconds();
-    io::EventBatch* input = &batch;
-    for (const std::unique_ptr<TableSender>& sender : senders) {
-      sender->send(input->table);
-      input = input->companion.get();
-    }
-    seconds_sending = copy_seconds() - before;
-  }
-
-  io::EventBatch batch;
-  std::vector<io::Table> results;
-  std::vector<std::unique_ptr<TableSender>> senders;  ///< for the batch, and for its companion
-  double seconds_sending = 0;
-};
 
 void count_output(const std::vector<io::Table>& results, Totals& totals) {
   for (std::size_t table = 0; table < results.size(); ++table) totals.output_rows[table] += results[table].rows();
@@ -52,13 +23,10 @@ void process(Stage& stage, const io::DatasetReader& input, Slot& slot, Totals& t
   try {
     stage.process(slot.batch, slot.results);
   } catch (const RowError& error) {
-    const io::EventBatch* const second = slot.batch.companion.get();
-    const io::EventBatch& guilty =
-        second != nullptr && second->table.schema().name == error.table() ? *second : slot.batch;
-    throw error.in(input.location(guilty.table.schema().name), guilty.first_row);
+    throw slot.locate(error, input);
   }
-  totals.compute_seconds += slot.seconds_sending + stopwatch.seconds();
-  totals.copy_seconds += slot.seconds_sending + (copy_seconds() - copying_before);
+  totals.compute_seconds += slot.seconds_sending() + stopwatch.seconds();
+  totals.copy_seconds += slot.seconds_sending() + (copy_seconds() - copying_before);
   totals.items += stage.items(slot.batch.table.rows(), slot.results);
   count_output(slot.results, totals);
 }
