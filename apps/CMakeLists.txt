@@ -6,7 +6,7 @@ target_link_libraries(kreco_suite PRIVATE kreco::clusters_io kreco::dedx_io krec
                       kreco::vertices_io kreco::simulation kreco::core)
 kreco_list_device_sources(step_timer.cpp)
 
-kreco_add_library(apps campaign.cpp command_line.cpp job.cpp processors.cpp progress.cpp report.cpp
+kreco_add_library(apps campaign.cpp command_line.cpp job.cpp json.cpp processors.cpp progress.cpp report.cpp
                   tools_command_line.cpp
                   commands/compare.cpp commands/convert.cpp commands/info.cpp commands/reconstruct.cpp
                   commands/scale.cpp commands/simulate.cpp commands/tune.cpp commands/validate.cpp
