@@ -133,7 +133,7 @@ KRECO_INLINE auto extremes(const Team& team, int count, ValueOf value_of) {
       Kokkos::TeamThreadRange(team, count),
       [=](int item, Kokkos::MinMaxScalar<Value>& mine) {
         const Value value = value_of(item);
-        mine = {min(mine.min_val, value), max(mine.max_val, value)};
+        mine = {mine.min_val < value ? mine.min_val : value, mine.max_val > value ? mine.max_val : value};
       },
       Kokkos::MinMax<Value>(ends));
   return ends;

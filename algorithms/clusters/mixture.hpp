@@ -94,11 +94,7 @@ class Mixture {
   }
 
   [[nodiscard]] KRECO_INLINE float least_seed_energy(const Team& team) const {
-    float least = 0.0f;
-    Kokkos::parallel_reduce(
-        Kokkos::TeamThreadRange(team, seed_count_),
-        [&](int seed, float& lowest) { lowest = min(lowest, members_[seed].energy); }, Kokkos::Min<float>(least));
-    return least;
+    return extremes(team, seed_count_, [&](int seed) { return members_[seed].energy; }).min_val;
   }
 
   /// Takes a pack's new energies and positions, and tells whether any has moved by more than `limit`.

@@ -26,8 +26,6 @@ struct Members {
     pt2[place] = member.pt2;
     row[place] = member.row;
   }
-
-  KRECO_INLINE void move(int from, int to) const { put(to, at(from)); }
 };
 
 /// A range of Members, and its last fit.
@@ -67,7 +65,7 @@ struct OneThread {
     int kept = begin;
     for (int member = begin; member < end; ++member) {
       const bool is_kept = stays(member);
-      members.move(member, kept);
+      members.put(kept, members.at(member));
       kept += static_cast<int>(is_kept);
     }
     return kept;

@@ -102,14 +102,8 @@ struct FitSamples {
 
   KRECO_INLINE void find_spans(const Team& team, int cell, Span* spans) const {
     for (int axis = 0; axis < basis.dim; ++axis) {
-      Kokkos::MinMaxScalar<double> range{};
-      Kokkos::parallel_reduce(
-          Kokkos::TeamThreadRange(team, first_sample(cell), first_sample(cell + 1)),
-          [&](int number, Kokkos::MinMaxScalar<double>& own) {
-            own.min_val = min(own.min_val, sample(number)[axis]);
-            own.max_val = max(own.max_val, sample(number)[axis]);
-          },
-          Kokkos::MinMax<double>(range));
+      const auto range = extremes(team, first_sample(cell + 1) - first_sample(cell),
+                                  [&](int point) { return sample(first_sample(cell) + point)[axis]; });
       Kokkos::single(Kokkos::PerTeam(team), [&] { spans[axis] = Span::between(range.min_val, range.max_val); });
     }
     barrier(team);
