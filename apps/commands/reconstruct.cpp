@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "kreco/apps/commands.hpp"
 #include "kreco/apps/progress.hpp"
@@ -128,6 +129,13 @@ Job checked_job(const Algorithm& algorithm, Stage& stage, io::Config& config, co
   return job;
 }
 
+/// Where every table is optional, a wrong path would otherwise give uncalibrated results without a word.
+void warn_of_unused_conditions(const Algorithm& algorithm, const Job& job, const ConditionsUse& use) {
+  if (job.conditions.empty() || !use.read.empty() || use.absent.empty()) return;
+  fmt::print(stderr, "kreco-{}: warning: no conditions are used, as {} has none of the tables {}\n", algorithm.name,
+             job.conditions.string(), fmt::join(use.absent, ", "));
+}
+
 Overlap overlap_on(const Machine& machine, const Ranks& ranks) {
   if (machine.has_own_memory) return Overlap::always;
   return has_spare_core() && ranks.shared_processors().value_or(INT_MAX) > machine.threads ? Overlap::if_worthwhile
@@ -145,10 +153,11 @@ void run(const Algorithm& algorithm, io::Config& config, const ReconstructOption
   });
   ranks.part_unless_agreed(std::filesystem::absolute(job.output));
   ranks.together([&] {
-    const std::vector<io::Schema> conditions = prepare_stage(*stage, job);
+    const ConditionsUse conditions = prepare_stage(*stage, job);
     if (!ranks.is_first()) return;
     require_like_inputs(algorithm, config, job, *stage, conditions);
     const ReportFile writable(options.report);
+    warn_of_unused_conditions(algorithm, job, conditions);
   });
 
   catch_interrupts();

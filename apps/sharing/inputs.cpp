@@ -18,50 +18,42 @@ std::string columns_of(const io::Schema& schema) {
   return fmt::to_string(fmt::join(names, ", "));
 }
 
-/// Lists the tables that are read from a dataset, and with no columns those that are looked for in vain.
+/// Notes the tables that are read from a dataset, and those that are looked for in vain.
 class NotingView : public DatasetView {
  public:
-  NotingView(const io::DatasetReader& source, std::vector<io::Schema>& wanted)
-      : DatasetView(source, [&](const io::Schema& schema) { return source.open(wanted.emplace_back(schema)); }),
-        wanted_(wanted) {}
+  NotingView(const io::DatasetReader& source, ConditionsUse& use)
+      : DatasetView(source, [&](const io::Schema& schema) { return source.open(use.read.emplace_back(schema)); }),
+        use_(use) {}
 
   [[nodiscard]] bool has(const std::string& table) const override {
     const bool is_there = DatasetView::has(table);
-    if (!is_there) wanted_.push_back({table, {}});
+    if (!is_there) use_.absent.insert(table);
     return is_there;
   }
 
  private:
-  std::vector<io::Schema>& wanted_;
+  ConditionsUse& use_;
 };
 
 }  // namespace
 
-std::vector<io::Schema> prepare_stage(Stage& stage, const Job& job) {
+ConditionsUse prepare_stage(Stage& stage, const Job& job) {
   const auto input = open_input(job.inputs[0], stage);
   stage.inspect(*input);
   const auto own_conditions = job.conditions.empty() ? nullptr : io::open_dataset(job.conditions);
   const io::DatasetReader& conditions = own_conditions ? *own_conditions : *input;
-  std::vector<io::Schema> read;
-  const NotingView view(conditions, read);
-  stage.prepare(view, job.launch);
-  return read;
+  ConditionsUse use;
+  stage.prepare(NotingView(conditions, use), job.launch);
+  return use;
 }
 
 void require_like_inputs(const Algorithm& algorithm, const io::Config& config, const Job& job, const Stage& stage,
-                         const std::vector<io::Schema>& conditions) {
+                         const ConditionsUse& conditions) {
   if (job.inputs.size() == 1) return;
   std::vector<io::Table> in_force;
-  std::vector<io::Schema> unused;
   if (job.conditions.empty()) {
     const auto first = open_input(job.inputs[0], stage);
-    for (const io::Schema& schema : conditions) {
-      if (schema.fields.empty()) {
-        unused.push_back(schema);
-      } else {
-        in_force.push_back(first->read_all(schema));
-      }
-    }
+    for (const io::Schema& schema : conditions.read) in_force.push_back(first->read_all(schema));
   }
   for (std::size_t number = 1; number < job.inputs.size(); ++number) {
     const auto input = open_input(job.inputs[number], stage);
@@ -74,10 +66,9 @@ void require_like_inputs(const Algorithm& algorithm, const io::Config& config, c
                                    input->location(stage.input().name), columns_of(other->input()),
                                    columns_of(stage.input())));
     }
-    for (const io::Schema& schema : unused) {
-      if (!input->has(schema.name)) continue;
-      throw InputError(input->location(schema.name) +
-                       ": the first input has no such conditions. Choose some with --conditions");
+    for (const std::string& table : conditions.absent) {
+      if (!job.conditions.empty() || !input->has(table)) continue;
+      throw InputError(input->location(table) + ": the first input has no such conditions. Choose some with --conditions");
     }
     for (const io::Table& table : in_force) {
       if (!input->has(table.schema().name) || same_bits(table, input->read_all(table.schema()))) continue;

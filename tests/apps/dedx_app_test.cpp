@@ -33,6 +33,16 @@ TEST_CASE("kreco-dedx gives O2's charges and the manual's rules on the edge case
   CHECK(sandbox.read("out2/dedx.csv") == sandbox.read("out/dedx.csv"));
 }
 
+TEST_CASE("Conditions of which nothing is used get a warning", "[dedx_app]") {
+  const Sandbox sandbox;
+  sandbox.bring("tests/data/dedx_edge_cases", "case");
+  const std::string command = "kreco-dedx --set dedx.topology=none --input case/input --output out --conditions ";
+  const Outcome mistaken = sandbox.run(command + "case/expected");
+  CHECK(mistaken.status == 0);
+  CHECK_THAT(mistaken.error, ContainsSubstring("case/expected has none of the tables pads, stack_corrections"));
+  CHECK(sandbox.run(command + "case/conditions").error.empty());
+}
+
 TEST_CASE("kreco-dedx measures 4,000 simulated tracks within 1 %, with a resolution of 4.7 %", "[dedx_app]") {
   const Sandbox sandbox;
   const std::string input = io::hdf5_is_built() ? "in.h5" : "in";
