@@ -28,6 +28,17 @@ std::optional<std::string> launch_refusal(const ProcessEnd& end) {
   return end.errors.substr(key, end.errors.find_first_of(":\n", complaint) - key);
 }
 
+/// The message is Open MPI's.
+bool lacks_slots(const ProcessEnd& end) {
+  return end.status != 0 && end.errors.find("not enough slots") != std::string::npos;
+}
+
+bool varies_events(const Scan& scan) { return scan.vary == "events" || scan.weak; }
+
+std::int64_t events_at(const Study& study, const Scan& scan, const std::string& value) {
+  return (scan.vary == "events" ? 1 : study.events) * (varies_events(scan) ? std::stoll(value) : 1);
+}
+
 }  // namespace
 
 StudyRunner::StudyRunner(const Study& study, Results& results)
@@ -39,8 +50,7 @@ StudyRunner::StudyRunner(const Study& study, Results& results)
 }
 
 std::vector<std::string> StudyRunner::input_flags(const Scan& scan, const std::string& value) {
-  const bool varies_events = scan.vary == "events" || scan.weak;
-  const std::int64_t events = (scan.vary == "events" ? 1 : study_.events) * (varies_events ? std::stoll(value) : 1);
+  const std::int64_t events = events_at(study_, scan, value);
   if (study_.has_input) return {fmt::format("--events=0:{}", events)};
 
   std::vector<std::string> flags{fmt::format("--events={}", events)};
@@ -83,14 +93,23 @@ void StudyRunner::measure(const Scan& scan, Point& point) {
   if (scan.vary.find('.') != std::string::npos) words.push_back("--set=" + scan.vary + "=" + point.value);
 
   const ProcessEnd end = run_process(words, binding, file("errors"));
-  // One study serves all machines, so it may list launch settings that this one cannot run.
+  // One study serves all machines, so it may list launch settings and ranks that this one cannot run.
   if (const auto refusal = launch_refusal(end)) {
     point.refusal = "not valid here: " + *refusal;
+    return;
+  }
+  if (lacks_slots(end)) {
+    point.refusal = "not valid here: the launcher has too few slots";
     return;
   }
   require_success(end, scan, point.value);
   results_.add(point, file("report.json"));
   std::filesystem::remove_all(file("out" + extension_));
+  // In a table without events, the range counts rows.
+  const double found = point.events > 0 ? point.events : point.items;
+  if (study_.has_input && varies_events(scan) && found < static_cast<double>(events_at(study_, scan, point.value))) {
+    point = {point.value, fmt::format("the input has only {} events", found)};
+  }
 }
 
 }  // namespace kreco::apps

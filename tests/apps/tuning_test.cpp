@@ -116,6 +116,28 @@ TEST_CASE("A study of a user's input leaves out the scans of the simulation", "[
   CHECK_THAT(sandbox.succeed("kreco scale s.yaml --output r"), ContainsSubstring("the study has an input"));
 }
 
+TEST_CASE("A study leaves out the points that its input or its launcher cannot serve", "[tuning]") {
+  const Sandbox sandbox;
+  sandbox.succeed("kreco simulate vertices --events 3 --output in");
+  sandbox.write("s.yaml", R"(input: in
+simulation: {events: 2}
+study:
+  app: vertices
+  repeats: 1
+  launcher: [mpirun, --allow-run-as-root, -n]
+  scans:
+    weak: {vary: threads, values: [1, 2], weak: true}
+    ranks: {vary: ranks, values: [5000]}
+)");
+  CHECK_THAT(sandbox.succeed("kreco scale s.yaml --output r --scan weak"),
+             ContainsSubstring("2  the input has only 3 events"));
+  CHECK_THAT(sandbox.read("r/s.csv"), ContainsSubstring(",weak,1,") && !ContainsSubstring(",weak,2,"));
+  require_mpi(sandbox);
+  // A user's environment may allow any number of ranks.
+  CHECK_THAT(sandbox.succeed("env -i PATH=\"$PATH\" HOME=\"$PWD\" kreco scale s.yaml --output r --scan ranks"),
+             ContainsSubstring("5000  not valid here: the launcher has too few slots"));
+}
+
 TEST_CASE("A study runs each point, and resumes with the runs that are missing", "[tuning]") {
   const Sandbox sandbox;
   sandbox.write("s.yaml", R"(simulation: {events: 3, vertices: {pileup: 2}}
