@@ -1,5 +1,7 @@
 // The command line of kreco.
 
+#include <algorithm>
+
 #include "kreco/apps/arguments.hpp"
 #include "kreco/apps/command_line.hpp"
 
@@ -93,6 +95,9 @@ int tools_main(int argc, char** argv) {
   add_path(scaling, "--output", studies.output, "The folder for each study's JSON and CSV")->required();
   scaling.add_flag("--resume", studies.resume, "Keeps the runs that the folder has, and does the rest");
 
+  if (argc > 1 && std::ranges::count(suite(), std::string(argv[1]), &Algorithm::name) > 0) {
+    throw InputError(std::string("this algorithm has a program of its own: run kreco-") + argv[1]);
+  }
   if (!parse(program, argc, argv)) return 0;
   if (comparing.parsed()) return compare(comparison) ? 0 : failure;
   if (simulating.parsed()) {

@@ -1,8 +1,12 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
+
 #include <fmt/format.h>
 
 #include "kreco/core/io/dataset.hpp"
+#include "kreco/core/io/text.hpp"
 
 namespace kreco::apps {
 
@@ -11,9 +15,18 @@ inline void warn_of_older_table(const io::Path& dataset, const std::string& tabl
   fmt::print(stderr, "warning: {} still holds {}.csv, which this run did not write\n", dataset.string(), table);
 }
 
-/// Commits a dataset, and warns of older tables in it.
+/// Any name but HDF5's gives a folder, even one that promises a file.
+inline void warn_of_misleading_name(const io::Path& dataset) {
+  constexpr std::array promises{".root", ".parquet", ".hdf", ".npz", ".xlsx"};
+  if (std::ranges::count(promises, io::lower_case(dataset.extension().string())) == 0) return;
+  fmt::print(stderr, "warning: {} is a folder of CSV files. End the name in .h5 for HDF5; docs/python.md has other formats\n",
+             dataset.string());
+}
+
+/// Commits a dataset, and warns of what may surprise in it.
 inline void commit(io::DatasetWriter& writer, const io::Path& path, const io::Metadata& metadata) {
   writer.commit(metadata);
+  warn_of_misleading_name(path);
   for (const std::string& table : writer.older_tables()) warn_of_older_table(path, table);
 }
 

@@ -138,6 +138,7 @@ std::vector<std::size_t> PartFolder::join_text(std::size_t parts, const std::vec
   }
   stop_if_interrupted();
   staging.publish();
+  warn_of_misleading_name(output_);
   for (const std::string& table : io::open_dataset(output_)->tables()) {
     if (std::ranges::count(tables, table, &io::Schema::name) == 0) warn_of_older_table(output_, table);
   }

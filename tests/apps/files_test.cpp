@@ -62,6 +62,15 @@ TEST_CASE("Grouping gives two tables one order, and leaves other tables alone", 
   sandbox.refuse("kreco convert in more --table a", "a single CSV file");
 }
 
+TEST_CASE("An output that is named like a ROOT file is said to be CSV", "[files]") {
+  const Sandbox sandbox;
+  sandbox.write("run.csv", "track,z0,z0_error,pt\n0,1,0.01,2\n");
+  const std::string command = std::string("kreco-vertices --input run.csv") + GENERATE("", " --resume") + " --output ";
+  CHECK_THAT(sandbox.run(command + "out.root").error, ContainsSubstring("out.root is a folder of CSV files"));
+  CHECK(sandbox.run(command + "out.v2").error.empty());
+  sandbox.succeed("kreco compare out.root out.v2");
+}
+
 TEST_CASE("Datasets and configurations of format version 1 still open whole", "[files]") {
   const std::string ending = GENERATE("", ".h5");
   if (!ending.empty() && !io::hdf5_is_built()) return;

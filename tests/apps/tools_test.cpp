@@ -137,6 +137,7 @@ TEST_CASE("info describes the machine", "[tools]") {
                                                                        ContainsSubstring("vector width") &&
                                                                        ContainsSubstring("back end"));
   sandbox.refuse("kreco", "name a command");
+  sandbox.refuse("kreco vertices --input in", "run kreco-vertices");
 }
 
 }  // namespace
