@@ -8,6 +8,7 @@
 #include <CLI/CLI.hpp>
 
 #include "kreco/apps/commands.hpp"
+#include "kreco/core/io/crash_guard.hpp"
 #include "kreco/core/machine.hpp"
 
 namespace kreco::apps {
@@ -24,6 +25,7 @@ inline int with_exit_status(const std::string& program, const std::function<int(
     std::fprintf(stderr, "%s: %s\n", program.c_str(), message);
     return status;
   };
+  io::catch_crashes(program, bad_input);
   try {
     return body();
   } catch (const FailedElsewhere& error) {

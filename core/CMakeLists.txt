@@ -15,10 +15,10 @@ if(NOT KRECO_PROGRAMS)
 endif()
 
 # Tables, files and YAML. No device compiler sees these.
-kreco_add_library(io io/companion_reader.cpp io/config.cpp io/csv_file.cpp io/csv_header.cpp io/csv_reader.cpp
-                  io/csv_schema.cpp io/csv_syntax.cpp io/csv_writer.cpp io/dataset.cpp io/event_reader.cpp
-                  io/event_sorter.cpp io/launch_config.cpp io/lzf.cpp io/staging.cpp io/table.cpp io/text.cpp
-                  io/yaml_entries.cpp)
+kreco_add_library(io io/companion_reader.cpp io/config.cpp io/crash_guard.cpp io/csv_file.cpp io/csv_header.cpp
+                  io/csv_reader.cpp io/csv_schema.cpp io/csv_syntax.cpp io/csv_writer.cpp io/dataset.cpp
+                  io/event_reader.cpp io/event_sorter.cpp io/launch_config.cpp io/lzf.cpp io/staging.cpp io/table.cpp
+                  io/text.cpp io/yaml_entries.cpp)
 target_link_libraries(kreco_io PUBLIC kreco::base
                                PRIVATE fmt::fmt $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>)
 if(KRECO_HDF5)

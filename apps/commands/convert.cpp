@@ -68,11 +68,12 @@ void convert(const io::Path& input, const io::Path& output, const ConvertOptions
 
   catch_interrupts();
   const auto copy = io::create_dataset(output);
+  const io::Metadata metadata = source->metadata().value_or(io::Metadata{version(), "host", ""});
   std::size_t rows = 0;
   for (const std::string& name : names) {
     rows += copy_table(*source, columns_to_copy(*source, name), *copy, output, options.group_events);
   }
-  commit(*copy, output, source->metadata().value_or(io::Metadata{version(), "host", ""}));
+  commit(*copy, output, metadata);
   fmt::print("Copied {} ({}) to {}\n", count_of(names.size(), "table"), count_of(rows, "row"), output.string());
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "kreco/core/errors.hpp"
+#include "kreco/core/io/crash_guard.hpp"
 #include "kreco/core/io/formats.hpp"
 #include "kreco/core/io/hdf5_table.hpp"
 #include "kreco/core/io/numbers.hpp"
@@ -42,6 +43,7 @@ class Hdf5TableReader : public TableReader {
     const std::size_t first = table.rows();
     const std::size_t count = std::min(most, rows_ - next_row_);
     if (count == 0) return 0;
+    const Suspect suspect(location_);
     hdf5::start();
     table.resize(first + count);
     std::vector<std::byte*> destinations;
@@ -135,45 +137,56 @@ Handle open_scalar_attribute(hid_t file, const char* name) {
   return H5Sget_simple_extent_npoints(Handle(H5Aget_space(attribute))) == 1 ? std::move(attribute) : Handle();
 }
 
-std::string read_text_attribute(hid_t file, const char* name) {
+/// Empty if the file has no such text.
+std::string read_text_attribute(hid_t file, const Path& path, const char* name) {
   const Handle attribute = open_scalar_attribute(file, name);
   const Handle type(H5Aget_type(attribute));
+  if (H5Tis_variable_str(type) <= 0) return "";
   char* text = nullptr;
-  if (H5Tis_variable_str(type) <= 0 || H5Aread(attribute, type, static_cast<void*>(&text)) < 0 || text == nullptr) {
-    return "";
+  if (H5Aread(attribute, type, static_cast<void*>(&text)) < 0) {
+    throw InputError(fmt::format("{}: it is corrupt: attribute {}: {}", path.string(), name, hdf5::last_error()));
   }
   const std::unique_ptr<void, herr_t (*)(void*)> owner(text, H5free_memory);
-  return text;
+  return text == nullptr ? "" : text;
 }
 
 class Hdf5DatasetReader : public DatasetReader {
  public:
   Hdf5DatasetReader(Path path, const OpenOptions& options) : path_(std::move(path)), dropped_(options.dropped) {
+    const Suspect suspect(path_);
     hdf5::start();
     hdf5::add_lzf();
     const Handle access = hdf5::file_access();
     file_ = Handle(H5Fopen(path_.c_str(), H5F_ACC_RDONLY, access));
     if (!file_.valid()) throw InputError(path_.string() + ": cannot be read as HDF5: " + hdf5::last_error());
     int version = 0;
-    if (H5Aread(open_scalar_attribute(file_, "format_version"), H5T_NATIVE_INT, &version) < 0) return;
-    check_format_version(path_, version);
-    metadata_ = {read_text_attribute(file_, "program_version"), read_text_attribute(file_, "backend"),
-                 read_text_attribute(file_, "configuration")};
+    has_metadata_ = H5Aread(open_scalar_attribute(file_, "format_version"), H5T_NATIVE_INT, &version) >= 0;
+    if (has_metadata_) check_format_version(path_, version);
   }
 
   [[nodiscard]] bool has(const std::string& table) const override {
+    const Suspect suspect(path_);
     return H5Lexists(file_, stored_name(table).c_str(), H5P_DEFAULT) > 0;
   }
   [[nodiscard]] std::string location(const std::string& table) const override { return path_.string() + ":/" + table; }
-  [[nodiscard]] std::optional<Metadata> metadata() const override { return metadata_; }
+
+  /// Read only on request: the heap that holds texts is the part whose damage the library bears worst.
+  [[nodiscard]] std::optional<Metadata> metadata() const override {
+    if (!has_metadata_) return std::nullopt;
+    const Suspect suspect(path_, 1);
+    const auto text = [&](const char* name) { return read_text_attribute(file_, path_, name); };
+    return Metadata{text("program_version"), text("backend"), text("configuration")};
+  }
 
   [[nodiscard]] std::vector<std::string> tables() const override {
+    const Suspect suspect(path_);
     std::vector<std::string> names = hdf5::members(file_);
     std::ranges::sort(names);
     return names;
   }
 
   [[nodiscard]] Schema describe(const Schema& usual) const override {
+    const Suspect suspect(path_);
     const auto stored = open_stored(usual.name);
     Schema schema{usual.name, {}};
     const std::vector<std::string> names = stored->columns();
@@ -187,6 +200,7 @@ class Hdf5DatasetReader : public DatasetReader {
 
   [[nodiscard]] int width_of(const std::string& table, const std::string& column) const override {
     if (!has(table)) return 0;
+    const Suspect suspect(path_);
     const auto stored = open_stored(table);
     const std::vector<std::string> names = stored->columns();
     if (const auto name = in_any_case(column, names)) return stored->inspect(*name).field.width;
@@ -206,13 +220,14 @@ class Hdf5DatasetReader : public DatasetReader {
 
   [[nodiscard]] std::unique_ptr<TableReader> open_table(const Schema& schema,
                                                         std::vector<std::size_t>& absent) const override {
+    const Suspect suspect(path_);
     return std::make_unique<Hdf5TableReader>(open_stored(schema.name), location(schema.name), schema, absent);
   }
 
   Path path_;
   std::vector<std::string> dropped_;
   Handle file_;
-  std::optional<Metadata> metadata_;
+  bool has_metadata_ = false;
 };
 
 }  // namespace

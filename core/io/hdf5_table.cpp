@@ -19,6 +19,7 @@ namespace {
 std::optional<Type> holding_type(hid_t stored) {
   const Handle base(H5Tget_class(stored) == H5T_ENUM ? H5Tget_super(stored) : H5Tcopy(stored));  // h5py's bool
   const std::size_t size = H5Tget_size(base);
+  if (size == 0 || size > 16) return std::nullopt;  // only damage gives these, and the library would try to convert them
   if (H5Tget_class(base) == H5T_FLOAT) return size <= 4 ? Type::float32 : Type::float64;
   if (H5Tget_class(base) != H5T_INTEGER || size > 8) return std::nullopt;
   if (H5Tget_sign(base) != H5T_SGN_NONE) return size <= 4 ? Type::int32 : Type::int64;
@@ -33,6 +34,16 @@ StoredColumn column_of(const std::string& place, const std::string& name, hid_t 
   if (!type) refuse_at(place, "it holds neither integers nor floats");
   if (width == 0 || width > widest) refuse_at(place, fmt::format("it has {} entries in a row", width));
   return {{name, *type, static_cast<int>(width)}, H5Tget_size(value_type) > sizeof(double), rows};
+}
+
+/// Rows, and entries in a row, of a space of one or two dimensions.
+std::array<hsize_t, 2> extent_of(hid_t space, const std::string& place) {
+  std::array<hsize_t, 2> extent{0, 1};
+  std::array<hsize_t, 2> limit{0, 1};
+  H5Sget_simple_extent_dims(space, extent.data(), limit.data());
+  // The library would make up the rows that are not there.
+  if (extent[0] > limit[0]) refuse_at(place, fmt::format("it is corrupt: it claims {} rows of at most {}", extent[0], limit[0]));
+  return extent;
 }
 
 hid_t value_type_of(const StoredColumn& column) {
@@ -105,9 +116,8 @@ class GroupTable : public StoredTable {
     const Handle space(H5Dget_space(dataset));
     const int rank = H5Sget_simple_extent_ndims(space);
     if (rank != 1 && rank != 2) refuse_at(place, fmt::format("it has {} dimensions, and a column has 1 or 2", rank));
-    std::array<hsize_t, 2> extent{0, 1};
-    H5Sget_simple_extent_dims(space, extent.data(), nullptr);
-    return column_of(place, column, Handle(H5Dget_type(dataset)), extent[0], extent[1]);
+    const auto [rows, width] = extent_of(space, place);
+    return column_of(place, column, Handle(H5Dget_type(dataset)), rows, width);
   }
 
   void select(const StoredColumn& column) override {
@@ -137,7 +147,7 @@ class CompoundTable : public StoredTable {
     if (H5Tget_class(stored_) != H5T_COMPOUND || H5Sget_simple_extent_ndims(space) != 1) {
       refuse_at(location, "a table is a group with a dataset for each column, or a 1-D dataset with named fields");
     }
-    H5Sget_simple_extent_dims(space, &rows_, nullptr);
+    rows_ = extent_of(space, location)[0];
   }
 
   [[nodiscard]] std::vector<std::string> columns() const override {
@@ -152,6 +162,8 @@ class CompoundTable : public StoredTable {
   [[nodiscard]] StoredColumn inspect(const std::string& column) const override {
     const std::string place = location_ + ", column " + column;
     const Handle type = member_type(column);
+    const std::size_t offset = H5Tget_member_offset(stored_, H5Tget_member_index(stored_, column.c_str()));
+    if (offset + H5Tget_size(type) > H5Tget_size(stored_)) refuse_at(place, "it is corrupt: it lies outside its row");
     if (H5Tget_class(type) != H5T_ARRAY) return column_of(place, column, type, rows_, 1);
     if (H5Tget_array_ndims(type) != 1)
       refuse_at(place, "it is a matrix, and a column holds a number or a list of them");

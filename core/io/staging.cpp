@@ -1,6 +1,8 @@
 #include "kreco/core/io/staging.hpp"
 
 #include <algorithm>
+#include <array>
+#include <atomic>
 #include <cerrno>
 #include <cstdlib>
 #include <string>
@@ -8,7 +10,11 @@
 #include <utility>
 #include <vector>
 
+#include <dirent.h>
+#include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "kreco/core/errors.hpp"
 #include "kreco/core/io/formats.hpp"
@@ -32,6 +38,32 @@ bool is_file_of(const fs::path& file, const fs::path& dataset) {
   return file.parent_path() == dataset && (has_csv_extension(file) || file.filename() == csv_metadata_file);
 }
 
+/// The hideouts that exist. A program has only a few at a time, and any more would just outlast a crash.
+std::array<std::atomic<const char*>, 16> live_hideouts{};
+
+void replace_live_hideout(const char* old_path, const char* new_path) {
+  for (std::atomic<const char*>& place : live_hideouts) {
+    if (const char* expected = old_path; place.compare_exchange_strong(expected, new_path)) return;
+  }
+}
+
+void remove_without_heap(int parent, const char* name) {  // NOLINT(misc-no-recursion): folders nest
+  const int folder = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
+  if (folder >= 0) {
+    alignas(dirent64) std::array<char, 2048> entries;
+    for (ssize_t bytes = 0; (bytes = syscall(SYS_getdents64, folder, entries.data(), entries.size())) > 0;) {
+      for (ssize_t start = 0; start < bytes;) {
+        const auto* const entry = reinterpret_cast<const dirent64*>(&entries[start]);
+        const std::string_view child = entry->d_name;
+        if (child != "." && child != "..") remove_without_heap(folder, entry->d_name);
+        start += entry->d_reclen;
+      }
+    }
+    close(folder);
+  }
+  unlinkat(parent, name, folder >= 0 ? AT_REMOVEDIR : 0);
+}
+
 }  // namespace
 
 Staging::Staging(const fs::path& destination, Kind kind) : destination_(resolve(destination)) {
@@ -52,11 +84,19 @@ Staging::Staging(const fs::path& destination, Kind kind) : destination_(resolve(
   hideout_ = name;
   path_ = hideout_ / "output";
   if (kind == Kind::folder) fs::create_directory(path_, error);  // a failure shows at the first write
+  replace_live_hideout(nullptr, hideout_.c_str());
 }
 
 Staging::~Staging() {
   std::error_code ignored;
   fs::remove_all(hideout_, ignored);
+  replace_live_hideout(hideout_.c_str(), nullptr);
+}
+
+void Staging::remove_all_in_a_crash() {
+  for (const char* hideout : live_hideouts) {
+    if (hideout != nullptr) remove_without_heap(AT_FDCWD, hideout);
+  }
 }
 
 void Staging::publish() {

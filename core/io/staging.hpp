@@ -26,6 +26,9 @@ class Staging {
   /// A folder that exists already keeps those of its files that are not replaced.
   void publish();
 
+  /// Does what the destructors of all would do, by calls that are safe in a signal handler.
+  static void remove_all_in_a_crash();
+
  private:
   std::filesystem::path destination_;
   std::filesystem::path hideout_;

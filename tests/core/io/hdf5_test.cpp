@@ -4,6 +4,7 @@
 #include <catch2/generators/catch_generators.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
+#include "kreco/core/errors.hpp"
 #include "kreco/core/io/dataset.hpp"
 #include "kreco/core/io/records.hpp"
 #include "kreco/tests/support/sandbox.hpp"
@@ -71,6 +72,36 @@ TEST_CASE("Bad HDF5 is refused with its cause", "[dataset]") {
   refusal("cut.h5", "gzip", "cut.h5: cannot be read as HDF5: truncated file");
   sandbox.write("text.h5", "event,z\n");
   refusal("text.h5", "t", "file signature not found");
+}
+
+std::string little_endian(std::uint64_t number) { return {reinterpret_cast<const char*>(&number), sizeof number}; }
+
+TEST_CASE("Sizes that only damage gives are refused", "[dataset]") {
+  using namespace std::string_literals;
+  const Sandbox sandbox;
+  const auto [from, to] = GENERATE(table<std::string, std::string>(
+      {{little_endian(100) + little_endian(100), little_endian(1ULL << 50) + little_endian(100)},
+       {"\x11\x20\x1f\0\4\0\0\0"s, "\x11\x20\x1f\0\4\0\0\x70"s},
+       {"good\0\0\0\0\x0e\0\0\0"s, "good\0\0\0\0\x0e\0\0\x70"s}}));
+  sandbox.bring("tests/data/h5py", "h5py");
+  CHECK(read_samples(sandbox / "h5py/unchecked.h5", "t").size() == 100);
+  sandbox.edit("h5py/unchecked.h5", from, to);
+  CHECK_THROWS_AS(read_samples(sandbox / "h5py/unchecked.h5", "t"), InputError);
+}
+
+TEST_CASE("A file that crashes or hangs the HDF5 library is named, and nothing is left behind", "[dataset]") {
+  const Sandbox sandbox;
+  sandbox.bring("tests/data/version_1", "v1");
+  std::string bytes = sandbox.read("v1/input.h5");
+  // The first object in the heap of texts: its number, and then its size.
+  const std::size_t object = bytes.find("GCOL") + 16;
+  bytes.replace(object, 16, GENERATE(std::string(16, '\0'), little_endian(1) + little_endian(1ULL << 40)));
+  sandbox.write("bad.h5", bytes);
+  for (const std::string output : {"out", "out.h5"}) {
+    sandbox.refuse("ASAN_OPTIONS=replace_intrin=0 kreco convert bad.h5 " + output, "kreco: bad.h5: ");
+  }
+  // An app has no use for the texts.
+  sandbox.succeed("kreco-vertices --input bad.h5 --output out");
 }
 
 }  // namespace

@@ -45,3 +45,9 @@ with h5py.File(HERE / "tables.h5", "w", libver="v110") as tables:
 
 with h5py.File(HERE / "version_2.h5", "w") as newer:
     newer.attrs["format_version"] = 2
+
+# The default format has no checksums on its structure, so a test can damage that unnoticed.
+with h5py.File(HERE / "unchecked.h5", "w") as unchecked:
+    unchecked["t"] = usual[["Event", "z", "gain", "good"]].astype(
+        [("Event", "u8"), ("z", "f4"), ("gain", "u1", (2,)), ("good", "?")]
+    )

@@ -1,0 +1,78 @@
+#include "kreco/core/io/crash_guard.hpp"
+
+#include <array>
+#include <csignal>
+#include <cstdlib>
+#include <string_view>
+#include <utility>
+
+#include <sys/time.h>
+#include <unistd.h>
+
+#include "kreco/core/io/staging.hpp"
+
+namespace kreco::io {
+namespace {
+
+using SignalAction = struct sigaction;
+
+std::string crash_speaker;  ///< empty unless crashes are caught
+int crash_status = 0;
+std::array<SignalAction, NSIG> usual_actions;
+thread_local const std::string* suspected_location = nullptr;
+
+// The heap may be in ruins, so this allocates nothing.
+void handle_crash(int signal, siginfo_t* origin, void* /*context*/) {
+  Staging::remove_all_in_a_crash();
+  if (suspected_location == nullptr) {
+    sigaction(signal, &usual_actions[signal], nullptr);
+    // A faulty instruction raises its signal again by itself.
+    if (origin->si_code <= 0) std::raise(signal);
+    return;
+  }
+  const std::array<std::string_view, 5> line{crash_speaker, ": ", *suspected_location,
+                                             ": it is corrupt, and the HDF5 library ",
+                                             signal == SIGVTALRM ? "hangs on it\n" : "crashes on it\n"};
+  for (const std::string_view part : line) {
+    if (write(STDERR_FILENO, part.data(), part.size()) < 0) break;
+  }
+  std::_Exit(crash_status);
+}
+
+/// 0 stops it.
+void set_processor_timer(int seconds) {
+  const itimerval timer{{0, 0}, {seconds, 0}};
+  setitimer(ITIMER_VIRTUAL, &timer, nullptr);
+}
+
+}  // namespace
+
+void catch_crashes(const std::string& program, int status) {
+  crash_status = status;
+  if (!std::exchange(crash_speaker, program).empty()) return;
+  // A file whose structure leads in a circle overflows the usual stack.
+  static std::array<char, std::size_t{1} << 18> spare_stack;
+  const stack_t stack{.ss_sp = spare_stack.data(), .ss_flags = 0, .ss_size = spare_stack.size()};
+  sigaltstack(&stack, nullptr);
+  SignalAction action{};
+  action.sa_sigaction = handle_crash;
+  action.sa_flags = SA_SIGINFO | SA_ONSTACK;
+  for (const int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGABRT, SIGVTALRM}) {
+    sigaction(signal, &action, &usual_actions[signal]);
+  }
+}
+
+Suspect::Suspect(std::string location)
+    : location_(std::move(location)), outer_(std::exchange(suspected_location, &location_)) {}
+
+Suspect::Suspect(std::string location, int most_seconds) : Suspect(std::move(location)) {
+  is_timed_ = !crash_speaker.empty();
+  if (is_timed_) set_processor_timer(most_seconds);
+}
+
+Suspect::~Suspect() {
+  if (is_timed_) set_processor_timer(0);
+  suspected_location = outer_;
+}
+
+}  // namespace kreco::io

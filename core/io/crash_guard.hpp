@@ -1,0 +1,30 @@
+#pragma once
+
+// The HDF5 library trusts what a file says of its own structure, so damage there can crash it or make it loop for ever.
+// Neither can be recovered from, but a program can still say why it ends, and leave nothing behind.
+
+#include <string>
+
+namespace kreco::io {
+
+/// From now on a crash removes all partial output. If there is a Suspect, the program then names it and exits with
+/// `status`. Any other crash takes its usual course.
+void catch_crashes(const std::string& program, int status);
+
+/// While it lives, a crash on this thread is laid to a file.
+class Suspect {
+ public:
+  explicit Suspect(std::string location);
+  /// For a step that is always short. It counts as a crash if the process computes for so long.
+  Suspect(std::string location, int most_seconds);
+  ~Suspect();
+  Suspect(const Suspect&) = delete;
+  Suspect& operator=(const Suspect&) = delete;
+
+ private:
+  std::string location_;
+  const std::string* outer_;
+  bool is_timed_ = false;
+};
+
+}  // namespace kreco::io
