@@ -2,18 +2,32 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <limits>
 #include <vector>
 
 #include <benchmark/benchmark.h>
 
+#include "kreco/core/pipeline/stopwatch.hpp"
+
 namespace kreco::bench {
+
+/// On a shared machine a short iteration may escape the neighbours, where a whole repetition hardly does.
+inline void report_best(benchmark::State& state, std::size_t items, double least_seconds) {
+  state.counters["best_items_per_second"] = static_cast<double>(items) / least_seconds;
+}
 
 /// Times `body` after a run that warms it up, and reports the rate of its items.
 template <class Body>
 void measure(benchmark::State& state, std::size_t items, const Body& body) {
   body();
-  for ([[maybe_unused]] auto iteration : state) body();
+  double least_seconds = std::numeric_limits<double>::infinity();
+  for ([[maybe_unused]] auto iteration : state) {
+    const Stopwatch stopwatch;
+    body();
+    least_seconds = std::min(least_seconds, stopwatch.seconds());
+  }
   state.SetItemsProcessed(state.iterations() * static_cast<std::int64_t>(items));
+  report_best(state, items, least_seconds);
 }
 
 /// The best of the repetitions too, for noisy machines.

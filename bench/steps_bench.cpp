@@ -33,6 +33,7 @@ void app_step(benchmark::State& state, const std::string& app, const std::string
   apps::Trial trial(sample, {});
   apps::MemoryDataset output("the output");
   trial.pass(&output);
+  double least_seconds = std::numeric_limits<double>::infinity();
   for ([[maybe_unused]] auto iteration : state) {
     const double seconds = step.empty() ? trial.pass() : seconds_in_step(app, step, trial);
     if (seconds == 0) {
@@ -40,7 +41,9 @@ void app_step(benchmark::State& state, const std::string& app, const std::string
       return;
     }
     state.SetIterationTime(seconds);
+    least_seconds = std::min(least_seconds, seconds);
   }
+  report_best(state, trial.items(), least_seconds);
   state.SetItemsProcessed(state.iterations() * static_cast<std::int64_t>(trial.items()));
   state.SetBytesProcessed(state.iterations() * static_cast<std::int64_t>(sample.tables().bytes() + output.bytes()));
 }
