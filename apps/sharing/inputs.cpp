@@ -68,7 +68,8 @@ void require_like_inputs(const Algorithm& algorithm, const io::Config& config, c
     }
     for (const std::string& table : conditions.absent) {
       if (!job.conditions.empty() || !input->has(table)) continue;
-      throw InputError(input->location(table) + ": the first input has no such conditions. Choose some with --conditions");
+      throw InputError(input->location(table) +
+                       ": the first input has no such conditions. Choose some with --conditions");
     }
     for (const io::Table& table : in_force) {
       if (!input->has(table.schema().name) || same_bits(table, input->read_all(table.schema()))) continue;

@@ -7,9 +7,7 @@
 namespace kreco::io {
 
 CompanionReader::CompanionReader(const DatasetReader& dataset, const Schema& schema, const std::string& leader)
-    : location_(dataset.location(schema.name)),
-      leader_location_(dataset.location(leader)),
-      cursor_(dataset, schema) {
+    : location_(dataset.location(schema.name)), leader_location_(dataset.location(leader)), cursor_(dataset, schema) {
   const bool has_events = dataset.width_of(schema.name, "event") > 0;
   if (has_events == (dataset.width_of(leader, "event") > 0)) return;
   throw InputError(fmt::format("{}: column event is missing, though {} has it",

@@ -58,8 +58,7 @@ TEST_CASE("An event beyond the limit is refused before its end is read", "[datas
   io::EventReader reader(*io::open_dataset(sandbox / "data"), batch.table.schema(),
                          {.events = 1, .most_event_rows = 3});
   CHECK(reader.next(batch));
-  CHECK_THROWS_WITH(reader.next(batch),
-                    ContainsSubstring("row 4, column event: event 2 spans over 3 rows"));
+  CHECK_THROWS_WITH(reader.next(batch), ContainsSubstring("row 4, column event: event 2 spans over 3 rows"));
 }
 
 TEST_CASE("An event beyond the limit is refused without reading the rows up to the limit", "[dataset]") {
