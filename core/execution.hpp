@@ -48,7 +48,9 @@ using Kokkos::Array;
 using ManyRegisters = Kokkos::LaunchBounds<256>;
 /// Without the hint, HIP passes a large kernel object through one buffer that all streams must wait for.
 using LightWeight = Kokkos::Experimental::WorkItemProperty::HintLightWeight_t;
-using HeavyRange = Kokkos::RangePolicy<Exec, Kokkos::IndexType<int>, ManyRegisters, LightWeight>;
+/// On a host, a thread that has done its share takes from another's, since cores seldom run at one speed.
+using HeavyRange =
+    Kokkos::RangePolicy<Exec, Kokkos::IndexType<int>, Kokkos::Schedule<Kokkos::Dynamic>, ManyRegisters, LightWeight>;
 
 inline constexpr bool runs_on_host = std::is_same_v<Exec::memory_space, Kokkos::HostSpace>;
 
