@@ -9,6 +9,10 @@ target_link_libraries(kreco_core PUBLIC kreco::base)
 target_compile_definitions(kreco_core PUBLIC $<$<BOOL:${KRECO_SCALAR_LANES}>:KRECO_SCALAR_LANES>
                                              $<$<BOOL:${KRECO_EMULATE_DEVICE}>:KRECO_EMULATE_DEVICE>
                                       PRIVATE KRECO_VERSION="${PROJECT_VERSION}")
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  # GCC 12 warns of the undefined registers in its own AVX-512 header.
+  target_compile_options(kreco_core PUBLIC "$<BUILD_INTERFACE:$<$<COMPILE_LANGUAGE:CXX>:-Wno-init-self>>")
+endif()
 
 if(NOT KRECO_PROGRAMS)
   return()

@@ -2,7 +2,7 @@
 
 // Arithmetic on one item, written once for `Floats`: a SIMD pack of items on a host, a plain float on a device.
 // Every operation rounds in each lane as it does on a float, so results do not depend on the width.
-// Only this file, double_lanes.hpp, lane_indices.hpp and lane_stores.hpp touch Kokkos SIMD.
+// Only this file, double_lanes.hpp and the lane_*.hpp touch Kokkos SIMD.
 
 #include <cstdint>
 #include <type_traits>
@@ -10,9 +10,10 @@
 #include <Kokkos_SIMD.hpp>
 
 #include "kreco/core/execution.hpp"
+#include "kreco/core/lane_shuffles.hpp"
 
-#if !defined(KRECO_SCALAR_LANES) && !defined(KOKKOS_ENABLE_CUDA) && !defined(KOKKOS_ENABLE_HIP) && \
-    (defined(KOKKOS_ARCH_AVX2) || defined(KOKKOS_ARCH_AVX512XEON) || defined(KOKKOS_ARCH_ARM_NEON))
+#if defined(KRECO_X86_LANES) || (!defined(KRECO_SCALAR_LANES) && !defined(KOKKOS_ENABLE_CUDA) && \
+                                 !defined(KOKKOS_ENABLE_HIP) && defined(KOKKOS_ARCH_ARM_NEON))
 #define KRECO_VECTOR_LANES
 #endif
 
@@ -117,10 +118,13 @@ KRECO_INLINE Floats to_float(Ints n) { return Floats(FloatPack(n.pack)); }
 KRECO_INLINE Floats fma(Floats a, Floats b, Floats c) { return Floats(Kokkos::fma(a.pack, b.pack, c.pack)); }
 
 KRECO_INLINE Floats fnma(Floats a, Floats b, Floats c) {
-#ifdef KOKKOS_ARCH_AVX2
-  // GCC would keep a shared -a in a register of its own, and there are only 16.
+  // GCC would keep a shared -a in a register of its own.
+#if defined(KOKKOS_ARCH_AVX2)
   return Floats(FloatPack(
       _mm256_fnmadd_ps(static_cast<__m256>(a.pack), static_cast<__m256>(b.pack), static_cast<__m256>(c.pack))));
+#elif defined(KOKKOS_ARCH_AVX512XEON)
+  return Floats(FloatPack(
+      _mm512_fnmadd_ps(static_cast<__m512>(a.pack), static_cast<__m512>(b.pack), static_cast<__m512>(c.pack))));
 #else
   return fma(-a, b, c);
 #endif
@@ -227,15 +231,31 @@ KRECO_INLINE Ints set_lanes([[maybe_unused]] unsigned bits) {
 #endif
 }
 
+namespace detail {
+
+/// Lane n gets lane n ^ distance, for a power of two.
+KRECO_INLINE Floats swap_lanes(Floats x, int distance) {
+#ifdef KRECO_X86_LANES
+  return Floats(FloatPack(swap_lanes(static_cast<Blocks>(x.pack), distance)));
+#else
+  const PerLane<float> values = unpack(x);
+  return gather([&](int lane) { return values[lane ^ distance]; });
+#endif
+}
+
+}  // namespace detail
+
+/// Combines the lower half of the lanes with the upper, until one is left.
+template <class Combine>
+KRECO_INLINE float fold(Floats x, const Combine& combine) {
+  KRECO_UNROLL
+  for (int half = lane_count / 2; half > 0; half /= 2) x = combine(x, detail::swap_lanes(x, half));
+  return unpack(x)[0];
+}
+
 /// The sum of the lanes, by halving.
 KRECO_INLINE float fold(Floats x) {
-  PerLane<float> values = unpack(x);
-  KRECO_UNROLL
-  for (int half = lane_count / 2; half > 0; half /= 2) {
-    KRECO_UNROLL
-    for (int lane = 0; lane < half; ++lane) values[lane] += values[lane + half];
-  }
-  return values[0];
+  return fold(x, [](Floats a, Floats b) { return a + b; });
 }
 
 /// A row of N floats for each lane, seen as N packs: lane n of [k] is row_of(n)[k].
@@ -253,17 +273,16 @@ class LaneRows {
     KRECO_UNROLL  // or GCC computes the addresses in vectors, only to take them apart again
     for (int lane = 0; lane < lane_count; ++lane) rows[lane] = row_of(lane);
     for (int k = 0; k < N; k += 4) {
-#ifdef KOKKOS_ARCH_AVX2
-      // Two 4 x 4 transpositions side by side take a third of the instructions of four gathers.
-      const auto pair = [&](int lane) { return _mm256_loadu2_m128(rows[lane + 4] + k, rows[lane] + k); };
-      const __m256 low_01 = _mm256_unpacklo_ps(pair(0), pair(1));
-      const __m256 high_01 = _mm256_unpackhi_ps(pair(0), pair(1));
-      const __m256 low_23 = _mm256_unpacklo_ps(pair(2), pair(3));
-      const __m256 high_23 = _mm256_unpackhi_ps(pair(2), pair(3));
-      columns_[k] = Floats(FloatPack(_mm256_shuffle_ps(low_01, low_23, 0x44)));
-      columns_[k + 1] = Floats(FloatPack(_mm256_shuffle_ps(low_01, low_23, 0xEE)));
-      columns_[k + 2] = Floats(FloatPack(_mm256_shuffle_ps(high_01, high_23, 0x44)));
-      columns_[k + 3] = Floats(FloatPack(_mm256_shuffle_ps(high_01, high_23, 0xEE)));
+#ifdef KRECO_X86_LANES
+      detail::Blocks a = detail::load_blocks(&rows[0], k);
+      detail::Blocks b = detail::load_blocks(&rows[1], k);
+      detail::Blocks c = detail::load_blocks(&rows[2], k);
+      detail::Blocks d = detail::load_blocks(&rows[3], k);
+      detail::transpose_blocks(a, b, c, d);
+      columns_[k] = Floats(FloatPack(a));
+      columns_[k + 1] = Floats(FloatPack(b));
+      columns_[k + 2] = Floats(FloatPack(c));
+      columns_[k + 3] = Floats(FloatPack(d));
 #else
       for (int j = k; j < k + 4; ++j) columns_[j] = gather([&](int lane) { return rows[lane][j]; });
 #endif

@@ -10,13 +10,7 @@ KRECO_INLINE unsigned lanes_within(Mask mask, int count) {
 }
 
 KRECO_INLINE float lowest_lane(Floats values) {
-  PerLane<float> lanes = unpack(values);
-  KRECO_UNROLL
-  for (int half = lane_count / 2; half > 0; half /= 2) {
-    KRECO_UNROLL
-    for (int lane = 0; lane < half; ++lane) lanes[lane] = min(lanes[lane], lanes[lane + half]);
-  }
-  return lanes[0];
+  return fold(values, [](Floats a, Floats b) { return min(a, b); });
 }
 
 /// Calls visit(n) for each set bit n, lowest first.

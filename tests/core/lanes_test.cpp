@@ -1,5 +1,6 @@
 #include "kreco/core/lanes.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <random>
 
@@ -63,6 +64,22 @@ TEST_CASE("Masks count, list and select their lanes", "[core]") {
     REQUIRE(lane_bits(increment(Ints(4), mask) == 5) == bits);
   }
   CHECK(std::signbit(unpack(-Floats(0.0f))[0]));
+}
+
+TEST_CASE("Lanes are folded by halving", "[core]") {
+  std::mt19937 random(1);
+  std::uniform_real_distribution<float> uniform(-1, 1);
+  for (int trial = 0; trial < 100; ++trial) {
+    PerLane<float> values;
+    for (int lane = 0; lane < lane_count; ++lane) values[lane] = uniform(random);
+    const Floats pack = load(values.data());
+    const float least = *std::min_element(values.data(), values.data() + lane_count);
+    REQUIRE(fold(pack, [](Floats a, Floats b) { return min(a, b); }) == least);
+    for (int half = lane_count / 2; half > 0; half /= 2) {
+      for (int lane = 0; lane < half; ++lane) values[lane] += values[lane + half];
+    }
+    REQUIRE(fold(pack) == values[0]);
+  }
 }
 
 TEST_CASE("atan2 is accurate in every octant, and the same in a pack as on a float", "[core]") {
