@@ -16,8 +16,8 @@ kreco_add_program(kreco-host-tests apps/clusters_app_test.cpp apps/dedx_app_test
                   apps/tools_test.cpp apps/tracks_app_test.cpp apps/vertices_app_test.cpp core/io/config_test.cpp
                   core/io/dataset_test.cpp core/pipeline_test.cpp support/sandbox.cpp)
 target_link_libraries(kreco-host-tests PRIVATE kreco::pipeline fmt::fmt Catch2::Catch2WithMain)
-target_sources(kreco-host-tests PRIVATE apps/files_test.cpp apps/manual_test.cpp core/io/events_test.cpp
-               fuzz/properties.cpp fuzz/seeded_test.cpp)
+target_sources(kreco-host-tests PRIVATE apps/files_test.cpp apps/manual_test.cpp core/io/crash_guard_test.cpp
+               core/io/events_test.cpp fuzz/properties.cpp fuzz/seeded_test.cpp)
 target_link_libraries(kreco-host-tests PRIVATE kreco::apps)
 if(KRECO_HDF5)
   target_sources(kreco-host-tests PRIVATE core/io/hdf5_test.cpp)

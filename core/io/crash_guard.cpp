@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include <sys/time.h>
 #include <unistd.h>
@@ -27,7 +28,7 @@ void handle_crash(int signal, siginfo_t* origin, void* /*context*/) {
   if (suspected_location == nullptr) {
     sigaction(signal, &usual_actions[signal], nullptr);
     // A faulty instruction raises its signal again by itself.
-    if (origin->si_code <= 0) std::raise(signal);
+    if (origin->si_code <= 0 || signal == SIGVTALRM) std::raise(signal);
     return;
   }
   const std::array<std::string_view, 5> line{crash_speaker, ": ", *suspected_location,
@@ -38,6 +39,24 @@ void handle_crash(int signal, siginfo_t* origin, void* /*context*/) {
   }
   std::_Exit(crash_status);
 }
+
+/// For the handler. A file whose structure leads in a circle overflows the thread's own stack.
+class SpareStack {
+ public:
+  SpareStack() {
+    const stack_t spare{.ss_sp = bytes_.data(), .ss_flags = 0, .ss_size = bytes_.size()};
+    sigaltstack(&spare, &previous_);
+  }
+  ~SpareStack() { sigaltstack(&previous_, nullptr); }
+  SpareStack(const SpareStack&) = delete;
+  SpareStack& operator=(const SpareStack&) = delete;
+
+ private:
+  std::vector<std::byte> bytes_ = std::vector<std::byte>(std::size_t{64} << 10);
+  stack_t previous_{};
+};
+
+void give_thread_spare_stack() { thread_local const SpareStack stack; }
 
 /// 0 stops it.
 void set_processor_timer(int seconds) {
@@ -50,20 +69,19 @@ void set_processor_timer(int seconds) {
 void catch_crashes(const std::string& program, int status) {
   crash_status = status;
   if (!std::exchange(crash_speaker, program).empty()) return;
-  // A file whose structure leads in a circle overflows the usual stack.
-  static std::array<char, std::size_t{1} << 18> spare_stack;
-  const stack_t stack{.ss_sp = spare_stack.data(), .ss_flags = 0, .ss_size = spare_stack.size()};
-  sigaltstack(&stack, nullptr);
+  give_thread_spare_stack();
   SignalAction action{};
   action.sa_sigaction = handle_crash;
   action.sa_flags = SA_SIGINFO | SA_ONSTACK;
-  for (const int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGABRT, SIGVTALRM}) {
+  for (const int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGVTALRM}) {
     sigaction(signal, &action, &usual_actions[signal]);
   }
 }
 
 Suspect::Suspect(std::string location)
-    : location_(std::move(location)), outer_(std::exchange(suspected_location, &location_)) {}
+    : location_(std::move(location)), outer_(std::exchange(suspected_location, &location_)) {
+  if (!crash_speaker.empty()) give_thread_spare_stack();
+}
 
 Suspect::Suspect(std::string location, int most_seconds) : Suspect(std::move(location)) {
   is_timed_ = !crash_speaker.empty();
