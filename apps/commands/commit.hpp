@@ -19,9 +19,7 @@ inline void warn_of_older_table(const io::Path& dataset, const std::string& tabl
 inline void warn_of_misleading_name(const io::Path& dataset) {
   constexpr std::array promises{".root", ".parquet", ".hdf", ".npz", ".xlsx"};
   if (std::ranges::count(promises, io::lower_case(dataset.extension().string())) == 0) return;
-  fmt::print(stderr,
-             "warning: {} is a folder of CSV files. End the name in .h5 for HDF5; docs/python.md has other formats\n",
-             dataset.string());
+  fmt::print(stderr, "warning: {} is a folder of CSV files. End the name in .h5 for HDF5\n", dataset.string());
 }
 
 /// Commits a dataset, and warns of what may surprise in it.

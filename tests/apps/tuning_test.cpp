@@ -124,7 +124,7 @@ simulation: {events: 2}
 study:
   app: vertices
   repeats: 1
-  launcher: [mpirun, --allow-run-as-root, -n]
+  launcher: [sh, -c, 'echo There are not enough slots available in the system >&2; exit 1']
   scans:
     weak: {vary: threads, values: [1, 2], weak: true}
     ranks: {vary: ranks, values: [5000]}
@@ -133,8 +133,7 @@ study:
              ContainsSubstring("2  the input has only 3 events"));
   CHECK_THAT(sandbox.read("r/s.csv"), ContainsSubstring(",weak,1,") && !ContainsSubstring(",weak,2,"));
   require_mpi(sandbox);
-  // A user's environment may allow any number of ranks.
-  CHECK_THAT(sandbox.succeed("env -i PATH=\"$PATH\" HOME=\"$PWD\" kreco scale s.yaml --output r --scan ranks"),
+  CHECK_THAT(sandbox.succeed("kreco scale s.yaml --output r --scan ranks"),
              ContainsSubstring("5000  not valid here: the launcher has too few slots"));
 }
 
