@@ -174,6 +174,11 @@ class SingleCsv : public CsvTables {
   std::string table_;
 };
 
+std::string configuration_text(const YAML::Node& node) {
+  if (!node.IsDefined()) return "";
+  return node.IsScalar() ? node.Scalar() : YAML::Dump(node);
+}
+
 class CsvFolder : public CsvTables {
  public:
   CsvFolder(Path folder, const OpenOptions& options) : CsvTables(options.dropped), folder_(std::move(folder)) {
@@ -218,7 +223,7 @@ class CsvFolder : public CsvTables {
       if (!root.IsMap() || !root["format_version"]) return;  // the user's own notes
       check_format_version(folder_, root["format_version"].as<int>());
       metadata_ = {root["program_version"].as<std::string>(""), root["backend"].as<std::string>(""),
-                   root["configuration"].IsDefined() ? YAML::Dump(root["configuration"]) : ""};
+                   configuration_text(root["configuration"])};
     } catch (const YAML::Exception& fault) {
       throw InputError(fmt::format("{}, line {}: {}", path.string(), fault.mark.line + 1, fault.msg));
     }

@@ -45,14 +45,30 @@ char* write_cell(char* text, const std::byte* source) {
   return fmt::format_to(text, FMT_COMPILE("{}"), value);
 }
 
+std::string yaml_string(const std::string& text) {
+  YAML::Emitter yaml;
+  yaml << YAML::DoubleQuoted << text;
+  return yaml.c_str();
+}
+
+bool is_yaml(const std::string& text) {
+  try {
+    YAML::Load(text);
+    return true;
+  } catch (const YAML::Exception&) {
+    return false;
+  }
+}
+
 std::string metadata_text(const Metadata& metadata) {
-  YAML::Emitter head;
-  head << YAML::BeginMap << "format_version" << format_version << "program_version" << YAML::DoubleQuoted
-       << metadata.program_version << "backend" << YAML::DoubleQuoted << metadata.backend << YAML::EndMap;
-  std::string text = std::string(head.c_str()) + "\nconfiguration:\n";
+  const std::string head =
+      fmt::format("format_version: {}\nprogram_version: {}\nbackend: {}\nconfiguration:", format_version,
+                  yaml_string(metadata.program_version), yaml_string(metadata.backend));
+  std::string nested = head + "\n";
   std::istringstream lines(metadata.configuration);
-  for (std::string line; std::getline(lines, line);) text += "  " + line + "\n";
-  return text;
+  for (std::string line; std::getline(lines, line);) nested += "  " + line + "\n";
+  // A copied dataset may bring any text, which must not make the copy unreadable.
+  return is_yaml(nested) ? nested : head + " " + yaml_string(metadata.configuration) + "\n";
 }
 
 class CsvDatasetWriter : public DatasetWriter {

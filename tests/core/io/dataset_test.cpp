@@ -96,6 +96,14 @@ TEST_CASE("Every value comes back bit for bit, with the metadata", "[dataset]") 
   CHECK(metadata.configuration == "fit:\n  rounds: 3");
 }
 
+TEST_CASE("A configuration that is no YAML stays text", "[dataset]") {
+  const Sandbox sandbox;
+  const io::Path path = sandbox / GENERATE(from_range(dataset_names()));
+  const std::string text = GENERATE("a: 1\n` b: 2\n", "a: [\"1", "a: *nothing");
+  io::create_dataset(path)->commit({"1.2", "openmp", text});
+  CHECK(io::open_dataset(path)->metadata().value_or(io::Metadata{}).configuration == text);
+}
+
 TEST_CASE("A writer that does not commit leaves everything as it was", "[dataset]") {
   const Sandbox sandbox;
   const io::Path path = sandbox / GENERATE(from_range(dataset_names()));
