@@ -19,8 +19,8 @@ namespace {
 std::optional<Type> holding_type(hid_t stored) {
   const Handle base(H5Tget_class(stored) == H5T_ENUM ? H5Tget_super(stored) : H5Tcopy(stored));  // h5py's bool
   const std::size_t size = H5Tget_size(base);
-  if (size == 0 || size > 16)
-    return std::nullopt;  // only damage gives these, and the library would try to convert them
+  // Only damage gives these, and the library would try to convert them.
+  if (size == 0 || size > 16) return std::nullopt;
   if (H5Tget_class(base) == H5T_FLOAT) return size <= 4 ? Type::float32 : Type::float64;
   if (H5Tget_class(base) != H5T_INTEGER || size > 8) return std::nullopt;
   if (H5Tget_sign(base) != H5T_SGN_NONE) return size <= 4 ? Type::int32 : Type::int64;
@@ -43,8 +43,9 @@ std::array<hsize_t, 2> extent_of(hid_t space, const std::string& place) {
   std::array<hsize_t, 2> limit{0, 1};
   H5Sget_simple_extent_dims(space, extent.data(), limit.data());
   // The library would make up the rows that are not there.
-  if (extent[0] > limit[0])
+  if (extent[0] > limit[0]) {
     refuse_at(place, fmt::format("it is corrupt: it claims {} rows of at most {}", extent[0], limit[0]));
+  }
   return extent;
 }
 
