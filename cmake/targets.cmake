@@ -54,6 +54,14 @@ function(kreco_add_kernel_library name)
   endif()
 endfunction()
 
+check_cxx_compiler_flag(-mno-avx512f KRECO_HAS_NO_AVX512)
+
+# With AVX-512, Eigen rounds otherwise than with AVX2, compiles slowly, and draws thousands of warnings from GCC 12.
+function(kreco_use_eigen target)
+  target_link_libraries(${target} PRIVATE Eigen3::Eigen)
+  target_compile_options(${target} PRIVATE $<$<BOOL:${KRECO_HAS_NO_AVX512}>:-mno-avx512f>)
+endfunction()
+
 function(kreco_add_program name)
   add_executable(${name} ${ARGN})
   kreco_set_options(${name})

@@ -6,4 +6,5 @@ kreco_add_library(simulation cluster_calorimeters.cpp cluster_simulation.cpp clu
                   vertex_validation.cpp)
 target_link_libraries(kreco_simulation PUBLIC kreco::io)
 target_link_libraries(kreco_simulation PRIVATE kreco::clusters_io kreco::dedx_io kreco::ecal_io kreco::tracks_io
-                      kreco::vertices_io Eigen3::Eigen fmt::fmt)
+                      kreco::vertices_io fmt::fmt)
+kreco_use_eigen(kreco_simulation)
