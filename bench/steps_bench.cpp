@@ -15,7 +15,7 @@ double seconds_in_step(const std::string& app, const std::string& step, apps::Tr
   const apps::StepTimer timer(app);
   trial.pass();
   double seconds = 0;
-  // A kernel may have a form for each size, as broken_line_4 is.
+  // A kernel may have a form for each size, as broken_line_4 is on a GPU.
   for (const apps::StepTime& timed_step : timer.steps()) {
     if (timed_step.name.starts_with(step)) seconds += timed_step.seconds;
   }

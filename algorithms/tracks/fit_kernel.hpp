@@ -1,9 +1,10 @@
 #pragma once
 
-// What the two methods share: a kernel for each number of hits, which takes a pack of tracks from hits to results.
+// What the two methods share: the kernels that take a pack of tracks from hits to results.
 
+#include <cstdint>
 #include <string>
-#include <utility>
+#include <type_traits>
 
 #include "kreco/core/lane_stores.hpp"
 #include "kreco/tracks/line.hpp"
@@ -80,27 +81,69 @@ KRECO_STEP void write_tracks(const Settings& settings, const Tracks& tracks, con
 
 /// Method::middle(hits) picks the pre-fit's third hit, and Method::fit(settings, hits, prefit) gives a HelixFit.
 template <class Method, int N>
-struct FitKernel {
+KRECO_INLINE void fit_pack(const Settings& settings, const FitBatch& batch, int pack) {
+  const PerLane<int> rows =
+      unpack(load_within(batch.bins.rows_with(N), pack * lane_count, batch.sizes[N - fewest_fitted_hits]));
+  const HitPack<N> hits = gather_hits<N>(batch, settings.beam_spot, rows);
+  const Prefit<N> start = prefit(settings, hits, Method::middle(hits));
+  const Ints status = select(hits.usable, select(start.degenerate, Ints(degenerate), Ints(fitted)), Ints(bad_hit));
+  write_tracks(settings, batch.tracks, rows, N, status, Method::fit(settings, hits, start));
+}
+
+KRECO_INLINE int packs_with(int hits, const FitBatch& batch) {
+  return divide_up(batch.sizes[hits - fewest_fitted_hits], lane_count);
+}
+
+/// For a GPU: a kernel for each number of hits, so that short tracks need few registers.
+template <class Method, int N = fewest_fitted_hits>
+struct FitBin {
   Settings settings;
   FitBatch batch;
 
-  KOKKOS_FUNCTION void operator()(int pack) const {
-    const PerLane<int> rows =
-        unpack(load_within(batch.bins.rows_with(N), pack * lane_count, batch.sizes[N - fewest_fitted_hits]));
-    const HitPack<N> hits = gather_hits<N>(batch, settings.beam_spot, rows);
-    const Prefit<N> start = prefit(settings, hits, Method::middle(hits));
-    const Ints status = select(hits.usable, select(start.degenerate, Ints(degenerate), Ints(fitted)), Ints(bad_hit));
-    write_tracks(settings, batch.tracks, rows, N, status, Method::fit(settings, hits, start));
+  KOKKOS_FUNCTION void operator()(int pack) const { fit_pack<Method, N>(settings, batch, pack); }
+
+  void launch(const Exec& exec, const std::string& label) const {
+    if (const int packs = packs_with(N, batch); packs > 0) {
+      Kokkos::parallel_for(label + "_" + std::to_string(N), HeavyRange(exec, 0, packs), *this);
+    }
+    if constexpr (N < most_fitted_hits) FitBin<Method, N + 1>{settings, batch}.launch(exec, label);
   }
 };
 
-template <class Method, int N = fewest_fitted_hits>
-void fit_bins(const Exec& exec, const std::string& label, const Settings& settings, const FitBatch& batch) {
-  if (const int size = batch.sizes[N - fewest_fitted_hits]; size > 0) {
-    Kokkos::parallel_for(label + "_" + std::to_string(N), HeavyRange(exec, 0, divide_up(size, lane_count)),
-                         FitKernel<Method, N>{settings, batch});
+/// For a host: a thread takes the same slice of every bin. Bins run through the events alike, so the hits and the rows
+/// of a slice pass through its cache once, and not once a bin.
+template <class Method>
+struct FitSlice {
+  static constexpr int packs_a_slice = 8;
+
+  Settings settings;
+  FitBatch batch;
+  int slices = 0;
+
+  void operator()(int slice) const { fit_from<fewest_fitted_hits>(slice); }
+
+  template <int N>
+  void fit_from(std::int64_t slice) const {
+    const int packs = packs_with(N, batch);
+    const auto end = static_cast<int>((slice + 1) * packs / slices);
+    for (auto pack = static_cast<int>(slice * packs / slices); pack < end; ++pack) {
+      fit_pack<Method, N>(settings, batch, pack);
+    }
+    if constexpr (N < most_fitted_hits) fit_from<N + 1>(slice);
   }
-  if constexpr (N < most_fitted_hits) fit_bins<Method, N + 1>(exec, label, settings, batch);
+
+  void launch(const Exec& exec, const std::string& label) {
+    int packs = 0;
+    for (int hits = fewest_fitted_hits; hits <= most_fitted_hits; ++hits) packs += packs_with(hits, batch);
+    slices = divide_up(packs, packs_a_slice);
+    Kokkos::parallel_for(label, HeavyRange(exec, 0, slices), *this);
+  }
+};
+
+template <class Method>
+void fit_bins(const Exec& exec, const std::string& label, const Settings& settings, const FitBatch& batch) {
+  using Kernel = std::conditional_t<takes_device_routes, FitBin<Method>, FitSlice<Method>>;
+  Kernel{settings, batch}.launch(exec, label);
 }
 
 }  // namespace kreco::tracks
