@@ -109,7 +109,10 @@ std::unique_ptr<io::DatasetReader> open_input(const io::Path& path, const Stage&
 bool has_events(const Stage& stage) { return stage.input().find("event") != nullptr; }
 
 io::BatchSize batch_size(const LaunchSettings& launch, const Machine& machine) {
-  return {launch.batch_events.value, automatic_batch_rows(machine)};
+  // Most team kernels give a host's thread a whole event.
+  return {.events = launch.batch_events.value,
+          .rows = automatic_batch_rows(machine),
+          .sharers = static_cast<std::size_t>(machine.is_host ? machine.threads : 1)};
 }
 
 }  // namespace kreco::apps

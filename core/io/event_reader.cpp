@@ -81,9 +81,14 @@ bool EventReader::next_rows(EventBatch& batch) {
   return table.rows() > 0;
 }
 
+bool EventReader::may_end(const EventBatch& batch) const {
+  const auto rows = static_cast<std::size_t>(batch.offsets.back());
+  return batch.events() > 0 && (batch.events() % size_.sharers == 0 || rows / 4 >= size_.rows);
+}
+
 bool EventReader::is_full(const EventBatch& batch) const {
   return size_.events ? std::cmp_equal(batch.events(), *size_.events)
-                      : batch.events() > 0 && batch.table.rows() >= size_.rows;
+                      : may_end(batch) && batch.table.rows() >= size_.rows;
 }
 
 /// Adds the ends of the events that are known to be whole, as far as the batch takes them.
@@ -91,7 +96,7 @@ void EventReader::find_events(EventBatch& batch, std::size_t from) const {
   const auto events = batch.table.column<std::uint64_t>("event");
   for (std::size_t row = std::max<std::size_t>(from, 1); row < events.size(); ++row) {
     if (events[row] == events[row - 1]) continue;
-    if (size_.events ? is_full(batch) : batch.events() > 0 && row > size_.rows) return;
+    if (size_.events ? is_full(batch) : may_end(batch) && row > size_.rows) return;
     batch.offsets.push_back(static_cast<int>(row));
   }
 }

@@ -30,6 +30,8 @@ struct BatchSize {
   std::optional<int> events{};
   std::size_t rows = 32768;
   std::size_t most_event_rows = 100'000'000;  ///< a larger event is refused before it fills the memory
+  /// Without `events`, a batch goes on to a multiple of so many events, unless it has four times `rows` already.
+  std::size_t sharers = 1;
 };
 
 inline constexpr std::size_t most_batch_rows = std::numeric_limits<int>::max();
@@ -59,6 +61,7 @@ class EventReader {
 
  private:
   bool next_rows(EventBatch& batch);
+  [[nodiscard]] bool may_end(const EventBatch& batch) const;
   [[nodiscard]] bool is_full(const EventBatch& batch) const;
   void find_events(EventBatch& batch, std::size_t from) const;
   void check_open_event(const EventBatch& batch);

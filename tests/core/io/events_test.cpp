@@ -49,6 +49,25 @@ TEST_CASE("Sorting by event is stable in any amount of memory, and leaves no fil
   CHECK(sandbox.contents().empty());
 }
 
+TEST_CASE("A batch goes on to an event for each thread, unless it is large already", "[dataset]") {
+  const Sandbox sandbox;
+  std::string text = "event\n";
+  for (int event = 0; const int rows : {2, 2, 2, 2, 5, 5, 30, 30, 30, 30, 30, 50, 1, 1, 1, 9, 1}) {
+    for (int row = 0; row < rows; ++row) text += std::to_string(event) + "\n";
+    ++event;
+  }
+  sandbox.write("data/t.csv", text);
+  const auto events_by_batch = [&](std::size_t sharers) {
+    io::EventBatch batch({"t", {io::event_field()}});
+    io::EventReader reader(*io::open_dataset(sandbox / "data"), batch.table.schema(), {.rows = 11, .sharers = sharers});
+    std::vector<int> events;
+    while (reader.next(batch)) events.push_back(static_cast<int>(batch.events()));
+    return events;
+  };
+  CHECK(events_by_batch(1) == std::vector{4, 2, 1, 1, 1, 1, 1, 1, 3, 2});
+  CHECK(events_by_batch(3) == std::vector{6, 2, 2, 2, 3, 2});
+}
+
 TEST_CASE("An event beyond the limit is refused before its end is read", "[dataset]") {
   const Sandbox sandbox;
   std::string text = "event\n1\n1\n1\n";
