@@ -3,6 +3,9 @@
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+#endif
 
 #include "kreco/core/errors.hpp"
 #include "kreco/core/io/dataset.hpp"
@@ -86,6 +89,9 @@ TEST_CASE("Sizes that only damage gives are refused", "[dataset]") {
   sandbox.bring("tests/data/h5py", "h5py");
   CHECK(read_samples(sandbox / "h5py/unchecked.h5", "t").size() == 100);
   sandbox.edit("h5py/unchecked.h5", from, to);
+#ifdef __SANITIZE_ADDRESS__
+  const __lsan::ScopedDisabler leaks_unchecked;  // HDF5 1.10 leaks a type that it fails to decode
+#endif
   CHECK_THROWS_AS(read_samples(sandbox / "h5py/unchecked.h5", "t"), InputError);
 }
 
