@@ -19,10 +19,10 @@ KRECO_INLINE void store_rows(const Array<Floats, N>& columns, const RowOf& row_o
     auto c = static_cast<detail::Blocks>(columns[k + 2].pack);
     auto d = static_cast<detail::Blocks>(columns[k + 3].pack);
     detail::transpose_blocks(a, b, c, d);
-    detail::store_blocks(&rows[0], k, a);
-    detail::store_blocks(&rows[1], k, b);
-    detail::store_blocks(&rows[2], k, c);
-    detail::store_blocks(&rows[3], k, d);
+    detail::store_blocks(rows.data(), k, a);
+    detail::store_blocks(rows.data() + 1, k, b);
+    detail::store_blocks(rows.data() + 2, k, c);
+    detail::store_blocks(rows.data() + 3, k, d);
   }
 #else
   for (int lane = 0; lane < lane_count; ++lane) {

@@ -94,8 +94,8 @@ struct Ints {
   KRECO_INLINE friend Ints operator^(Ints a, Ints b) { return Ints(a.pack ^ b.pack); }
   KRECO_INLINE friend Ints operator<<(Ints a, int count) { return Ints(a.pack << count); }
   KRECO_INLINE friend Ints operator>>(Ints a, int count) { return Ints(a.pack >> count); }
-  KRECO_INLINE friend Mask operator==(Ints a, Ints b) { return Mask(a.pack == b.pack); }
-  KRECO_INLINE friend Mask operator>(Ints a, Ints b) { return Mask(a.pack > b.pack); }
+  KRECO_INLINE friend Mask operator==(Ints a, Ints b) { return Mask{a.pack == b.pack}; }
+  KRECO_INLINE friend Mask operator>(Ints a, Ints b) { return Mask{a.pack > b.pack}; }
   KRECO_INLINE friend Mask operator<(Ints a, Ints b) { return b > a; }
 };
 
@@ -274,10 +274,10 @@ class LaneRows {
     for (int lane = 0; lane < lane_count; ++lane) rows[lane] = row_of(lane);
     for (int k = 0; k < N; k += 4) {
 #ifdef KRECO_X86_LANES
-      detail::Blocks a = detail::load_blocks(&rows[0], k);
-      detail::Blocks b = detail::load_blocks(&rows[1], k);
-      detail::Blocks c = detail::load_blocks(&rows[2], k);
-      detail::Blocks d = detail::load_blocks(&rows[3], k);
+      detail::Blocks a = detail::load_blocks(rows.data(), k);
+      detail::Blocks b = detail::load_blocks(rows.data() + 1, k);
+      detail::Blocks c = detail::load_blocks(rows.data() + 2, k);
+      detail::Blocks d = detail::load_blocks(rows.data() + 3, k);
       detail::transpose_blocks(a, b, c, d);
       columns_[k] = Floats(FloatPack(a));
       columns_[k + 1] = Floats(FloatPack(b));
