@@ -7,5 +7,7 @@ endif()
 # Kokkos hands sources to nvcc by a launcher of its own, which a second one would defeat.
 find_program(KRECO_CCACHE ccache)
 if(KRECO_CCACHE AND NOT KRECO_BACKEND STREQUAL "CUDA" AND NOT DEFINED CMAKE_CXX_COMPILER_LAUNCHER)
-  set(CMAKE_CXX_COMPILER_LAUNCHER "${KRECO_CCACHE}")
+  # With paths relative to the checkout, a second or moved one finds its objects in the cache.
+  cmake_path(GET CMAKE_CURRENT_LIST_DIR PARENT_PATH checkout)
+  set(CMAKE_CXX_COMPILER_LAUNCHER env "CCACHE_BASEDIR=${checkout}" "${KRECO_CCACHE}")
 endif()
