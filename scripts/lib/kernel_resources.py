@@ -13,7 +13,7 @@ from pathlib import Path
 # The inner kernels may spill no register, and have this many bytes of stack.
 STACK_BUDGETS = {
     r"ecal::(Multifit|RatioTime)": 0,
-    r"tracks::FitKernel<BrokenLine": 0,
+    r"tracks::FitBin<BrokenLine": 0,
     r"polynomials::Evaluate<\w+, FixedForm|dedx::Correct<SharedGrid": 0,
     # A shape that is known only at run time indexes its coordinates and its unfinished sums: 64 doubles, and padding.
     r"polynomials::Evaluate<\w+, WalkedForm": 528,
