@@ -6,6 +6,7 @@
 #include <string>
 #include <type_traits>
 
+#include "kreco/core/heavy_loop.hpp"
 #include "kreco/core/lane_stores.hpp"
 #include "kreco/tracks/line.hpp"
 
@@ -104,7 +105,7 @@ struct FitBin {
 
   void launch(const Exec& exec, const std::string& label) const {
     if (const int packs = packs_with(N, batch); packs > 0) {
-      Kokkos::parallel_for(label + "_" + std::to_string(N), HeavyRange(exec, 0, packs), *this);
+      launch_heavy_loop(exec, label + "_" + std::to_string(N), packs, *this);
     }
     if constexpr (N < most_fitted_hits) FitBin<Method, N + 1>{settings, batch}.launch(exec, label);
   }
@@ -136,7 +137,7 @@ struct FitSlice {
     int packs = 0;
     for (int hits = fewest_fitted_hits; hits <= most_fitted_hits; ++hits) packs += packs_with(hits, batch);
     slices = divide_up(packs, packs_a_slice);
-    Kokkos::parallel_for(label, HeavyRange(exec, 0, slices), *this);
+    launch_heavy_loop(exec, label, slices, *this);
   }
 };
 

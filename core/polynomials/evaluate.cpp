@@ -1,6 +1,7 @@
 #include "kreco/core/polynomials/evaluate.hpp"
 
 #include "kreco/core/errors.hpp"
+#include "kreco/core/heavy_loop.hpp"
 #include "kreco/core/polynomials/bundle.hpp"
 #include "kreco/core/polynomials/cell_lanes.hpp"
 
@@ -153,8 +154,7 @@ template <class Real>
 void launch(const Exec& exec, const Job<Real>& job) {
   with_form(job.polynomial, [&]<class Form>(const Form& form) {
     using Kernel = Evaluate<Real, Form>;
-    Kokkos::parallel_for("kreco::polynomials::evaluate", HeavyRange(exec, 0, divide_up(job.count, Kernel::block)),
-                         Kernel{job, form});
+    launch_heavy_loop(exec, "kreco::polynomials::evaluate", divide_up(job.count, Kernel::block), Kernel{job, form});
   });
 }
 
