@@ -2,16 +2,16 @@
 
 #include <algorithm>
 
-#include "kreco/clusters/stage.hpp"
-#include "kreco/dedx/stage.hpp"
-#include "kreco/ecal/stage.hpp"
-#include "kreco/simulation/cluster_simulation.hpp"
-#include "kreco/simulation/ecal_simulation.hpp"
-#include "kreco/simulation/tpc_simulation.hpp"
-#include "kreco/simulation/track_simulation.hpp"
-#include "kreco/simulation/vertex_simulation.hpp"
-#include "kreco/tracks/stage.hpp"
-#include "kreco/vertices/stage.hpp"
+#include "kreco/clusters/stage/stage.hpp"
+#include "kreco/dedx/stage/stage.hpp"
+#include "kreco/ecal/stage/stage.hpp"
+#include "kreco/simulation/clusters/simulation.hpp"
+#include "kreco/simulation/dedx/simulation.hpp"
+#include "kreco/simulation/ecal/simulation.hpp"
+#include "kreco/simulation/tracks/simulation.hpp"
+#include "kreco/simulation/vertices/simulation.hpp"
+#include "kreco/tracks/stage/stage.hpp"
+#include "kreco/vertices/stage/stage.hpp"
 
 namespace kreco::apps {
 

@@ -3,8 +3,8 @@
 #include <sys/resource.h>
 
 #include "kreco/clusters/clusterer.hpp"
-#include "kreco/reference/clusters_input.hpp"
-#include "kreco/reference/clusters_reference.hpp"
+#include "kreco/tests/reference/clusters_input.hpp"
+#include "kreco/tests/reference/clusters_reference.hpp"
 
 #include "full_batch.hpp"
 #include "measure.hpp"

@@ -2,9 +2,9 @@
 
 #include "kreco/core/polynomials/fit.hpp"
 #include "kreco/dedx/estimator.hpp"
-#include "kreco/reference/dedx_reference.hpp"
-#include "kreco/reference/tpc_input.hpp"
 #include "kreco/simulation/random.hpp"
+#include "kreco/tests/reference/dedx_reference.hpp"
+#include "kreco/tests/reference/tpc_input.hpp"
 
 #include "full_batch.hpp"
 #include "measure.hpp"

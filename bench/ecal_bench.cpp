@@ -1,8 +1,8 @@
 // Items are frames.
 
 #include "kreco/ecal/reconstructor.hpp"
-#include "kreco/reference/device_input.hpp"
-#include "kreco/reference/ecal_reference.hpp"
+#include "kreco/tests/reference/device_input.hpp"
+#include "kreco/tests/reference/ecal_reference.hpp"
 
 #include "full_batch.hpp"
 #include "measure.hpp"

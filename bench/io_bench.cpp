@@ -5,11 +5,11 @@
 
 #include <unistd.h>
 
-#include "kreco/core/io/event_reader.hpp"
-#include "kreco/ecal/stage.hpp"
-#include "kreco/simulation/ecal_simulation.hpp"
-#include "kreco/simulation/vertex_simulation.hpp"
-#include "kreco/vertices/stage.hpp"
+#include "kreco/core/io/events/event_reader.hpp"
+#include "kreco/ecal/stage/stage.hpp"
+#include "kreco/simulation/ecal/simulation.hpp"
+#include "kreco/simulation/vertices/simulation.hpp"
+#include "kreco/vertices/stage/stage.hpp"
 
 #include "measure.hpp"
 

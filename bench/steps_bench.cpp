@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "kreco/apps/step_timer.hpp"
+#include "kreco/apps/job/step_timer.hpp"
 #include "kreco/apps/tuning/sample.hpp"
 
 #include "measure.hpp"

@@ -1,7 +1,7 @@
 // Items are tracks, and the time includes the join of candidates to hits.
 
-#include "kreco/reference/track_input.hpp"
-#include "kreco/reference/tracks_reference.hpp"
+#include "kreco/tests/reference/track_input.hpp"
+#include "kreco/tests/reference/tracks_reference.hpp"
 #include "kreco/tracks/fitter.hpp"
 
 #include "full_batch.hpp"

@@ -1,7 +1,7 @@
 // Items are events.
 
-#include "kreco/reference/device_input.hpp"
-#include "kreco/reference/vertices_reference.hpp"
+#include "kreco/tests/reference/device_input.hpp"
+#include "kreco/tests/reference/vertices_reference.hpp"
 #include "kreco/vertices/finder.hpp"
 
 #include "full_batch.hpp"

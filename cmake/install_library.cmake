@@ -6,9 +6,22 @@ foreach(name IN LISTS KRECO_ALGORITHMS ITEMS base core polynomials)
   install(TARGETS kreco_${name} EXPORT kreco INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
 endforeach()
 
-# Headers that deal with files belong to the programs, whose libraries are not installed.
-install(DIRECTORY core algorithms/ DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/kreco" FILES_MATCHING PATTERN "*.hpp"
-        PATTERN io EXCLUDE PATTERN pipeline EXCLUDE REGEX "(stage|tables|modes)\\.hpp$" EXCLUDE)
+# The public headers: those directly in an algorithm's folder or in core/, and what they include.
+function(kreco_install_headers folder destination)
+  list(TRANSFORM ARGN PREPEND "${folder}/")
+  list(TRANSFORM ARGN APPEND .hpp)
+  file(GLOB headers CONFIGURE_DEPENDS ${ARGN})
+  install(FILES ${headers} DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/kreco/${destination}")
+endfunction()
+
+foreach(name IN LISTS KRECO_ALGORITHMS)
+  kreco_install_headers(algorithms/${name} ${name} *)
+endforeach()
+kreco_install_headers(core core *)
+kreco_install_headers(core/math core/math double_lanes lane_indices lane_shuffles lanes)
+kreco_install_headers(core/teams core/teams id_index)
+kreco_install_headers(core/polynomials core/polynomials axis bundle definition evaluate fit forms mixed_evaluator
+                      polynomial shape)
 
 # Inline code must see the lanes that the libraries were built with. A Kokkos that was built for an architecture passes
 # that on by itself. Debian's was not, so its architecture came from our flags.

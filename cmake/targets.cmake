@@ -1,23 +1,45 @@
 # How every kreco target is made.
 
-set(KRECO_INCLUDE_ROOT "${PROJECT_BINARY_DIR}/include")
-file(MAKE_DIRECTORY "${KRECO_INCLUDE_ROOT}/kreco")
+include(CheckCXXCompilerFlag)
+# GCC copies a struct of packs 16 bytes at a time unless told otherwise, and the next load of a whole pack then stalls.
+check_cxx_compiler_flag(-mmove-max=512 KRECO_HAS_WIDE_MOVES)
+check_cxx_compiler_flag(-mno-avx512f KRECO_HAS_NO_AVX512)
+
 file(WRITE "${PROJECT_BINARY_DIR}/device_sources.txt" "")
 
-# Makes the current folder's headers reachable as "kreco/<name>/...".
-function(kreco_publish_headers name)
-  file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}" "${KRECO_INCLUDE_ROOT}/kreco/${name}" SYMBOLIC)
+# kreco_find_sources(<variable> <folder>...): the sources directly in those folders.
+function(kreco_find_sources variable)
+  list(TRANSFORM ARGN APPEND "/*.cpp")
+  list(TRANSFORM ARGN REPLACE "^\\./" "")
+  file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" ${ARGN})
+  set(${variable} ${sources} PARENT_SCOPE)
+endfunction()
+
+# Most of a compiler's time goes on the libraries' headers, so a target's sources in one folder are compiled as one.
+# Names in their anonymous namespaces must therefore differ.
+function(kreco_join_by_folder target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  foreach(source IN LISTS ARGN)
+    cmake_path(GET source PARENT_PATH folder)
+    string(MAKE_C_IDENTIFIER "${target}_${folder}" group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
 endfunction()
 
 function(kreco_set_options target)
   target_compile_features(${target} PUBLIC cxx_std_20)
-  target_include_directories(${target} PUBLIC "$<BUILD_INTERFACE:${KRECO_INCLUDE_ROOT}>")
+  # include/kreco has a link to each folder, so that includes read the same here as in an installed copy.
+  target_include_directories(${target} PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
   # The same bits everywhere: a multiply and an add are fused only where the source says fma.
   target_compile_options(${target} PRIVATE -ffp-contract=off -fno-math-errno -Wall -Wextra
                                            $<$<BOOL:${KRECO_WARNINGS_AS_ERRORS}>:-Werror>)
   if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
     # GCC 12 sees an overlap in every "text" + std::string.
     target_compile_options(${target} PRIVATE -Wno-restrict)
+  endif()
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND NOT Kokkos_ENABLE_CUDA)
+    # It takes a joined source for a header, where a type in an anonymous namespace would be a mistake.
+    target_compile_options(${target} PRIVATE -Wno-subobject-linkage "-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=")
   endif()
 endfunction()
 
@@ -26,6 +48,21 @@ function(kreco_add_library name)
   add_library(kreco_${name} STATIC ${ARGN})
   add_library(kreco::${name} ALIAS kreco_${name})
   kreco_set_options(kreco_${name})
+  kreco_join_by_folder(kreco_${name} ${ARGN})
+endfunction()
+
+function(kreco_add_program name)
+  add_executable(${name} ${ARGN})
+  kreco_set_options(${name})
+  kreco_join_by_folder(${name} ${ARGN})
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+endfunction()
+
+# For code that is not hot, which compiles in half the time at a low level.
+function(kreco_optimise_at level target)
+  if(NOT Kokkos_ENABLE_CUDA)
+    target_compile_options(${target} PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O${level}>)
+  endif()
 endfunction()
 
 # Adds sources to those that scripts/check-devices compiles.
@@ -36,16 +73,18 @@ function(kreco_list_device_sources)
   endforeach()
 endfunction()
 
-# GCC copies a struct of packs 16 bytes at a time unless told otherwise, and the next load of a whole pack then stalls.
-include(CheckCXXCompilerFlag)
-check_cxx_compiler_flag(-mmove-max=512 KRECO_HAS_WIDE_MOVES)
-
 # A library that holds device code.
 function(kreco_add_kernel_library name)
   kreco_add_library(${name} ${ARGN})
   kreco_list_device_sources(${ARGN})
   target_link_libraries(kreco_${name} PUBLIC Kokkos::kokkos)
   target_compile_options(kreco_${name} PRIVATE -Werror=double-promotion)
+  if(KRECO_JOIN_KERNELS)
+    set_target_properties(kreco_${name} PROPERTIES UNITY_BUILD_MODE BATCH UNITY_BUILD_BATCH_SIZE 0)
+  else()
+    # In one large source, a host compiler would run out of its budget for inlining.
+    set_target_properties(kreco_${name} PROPERTIES UNITY_BUILD OFF)
+  endif()
   if(KRECO_HAS_WIDE_MOVES AND NOT Kokkos_ENABLE_CUDA)
     target_compile_options(kreco_${name} PRIVATE -mmove-max=512 -mstore-max=512)
   endif()
@@ -54,16 +93,27 @@ function(kreco_add_kernel_library name)
   endif()
 endfunction()
 
-check_cxx_compiler_flag(-mno-avx512f KRECO_HAS_NO_AVX512)
+# kreco_add_algorithm(<name>) in algorithms/<name> makes kreco::<name> from that folder and kernels/, and installs the
+# folder's own headers. It also makes kreco::<name>_stage from stage/, and has the program kreco-<name> built.
+function(kreco_add_algorithm name)
+  set_property(GLOBAL APPEND PROPERTY KRECO_ALGORITHMS ${name})
+  if(NOT EXISTS "${PROJECT_SOURCE_DIR}/include/kreco/${name}")
+    file(CREATE_LINK "../../algorithms/${name}" "${PROJECT_SOURCE_DIR}/include/kreco/${name}" SYMBOLIC)
+  endif()
+  kreco_find_sources(sources . kernels)
+  kreco_add_kernel_library(${name} ${sources})
+  target_link_libraries(kreco_${name} PUBLIC kreco::core)
+  if(KRECO_PROGRAMS)
+    kreco_find_sources(sources stage)
+    kreco_add_library(${name}_stage ${sources})
+    target_link_libraries(kreco_${name}_stage PUBLIC kreco::io PRIVATE kreco::${name} kreco::pipeline)
+    kreco_optimise_at(1 kreco_${name}_stage)
+    kreco_list_device_sources(${sources})
+  endif()
+endfunction()
 
 # With AVX-512, Eigen rounds otherwise than with AVX2, compiles slowly, and draws thousands of warnings from GCC 12.
 function(kreco_use_eigen target)
   target_link_libraries(${target} PRIVATE Eigen3::Eigen)
   target_compile_options(${target} PRIVATE $<$<BOOL:${KRECO_HAS_NO_AVX512}>:-mno-avx512f>)
-endfunction()
-
-function(kreco_add_program name)
-  add_executable(${name} ${ARGN})
-  kreco_set_options(${name})
-  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 endfunction()

@@ -6,7 +6,7 @@
 
 #include <sched.h>
 
-#include "kreco/core/team_kernel.hpp"
+#include "kreco/core/teams/team_kernel.hpp"
 
 namespace kreco {
 namespace {

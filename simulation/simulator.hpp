@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "kreco/core/io/config.hpp"
+#include "kreco/core/config/config.hpp"
 #include "kreco/core/io/dataset.hpp"
 
 namespace kreco::simulation {

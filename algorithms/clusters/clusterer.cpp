@@ -2,9 +2,9 @@
 
 #include <Kokkos_Profiling_ScopedRegion.hpp>
 
-#include "kreco/clusters/steps.hpp"
-#include "kreco/core/columns.hpp"
-#include "kreco/core/segments.hpp"
+#include "kreco/clusters/kernels/steps.hpp"
+#include "kreco/core/teams/column_checks.hpp"
+#include "kreco/core/teams/segments.hpp"
 
 namespace kreco::clusters {
 namespace {

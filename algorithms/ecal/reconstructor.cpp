@@ -2,9 +2,9 @@
 
 #include <Kokkos_Profiling_ScopedRegion.hpp>
 
-#include "kreco/core/columns.hpp"
 #include "kreco/core/errors.hpp"
-#include "kreco/ecal/steps.hpp"
+#include "kreco/core/teams/column_checks.hpp"
+#include "kreco/ecal/kernels/steps.hpp"
 
 namespace kreco::ecal {
 

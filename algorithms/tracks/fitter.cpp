@@ -2,11 +2,11 @@
 
 #include <Kokkos_Profiling_ScopedRegion.hpp>
 
-#include "kreco/core/columns.hpp"
 #include "kreco/core/errors.hpp"
-#include "kreco/core/segments.hpp"
-#include "kreco/tracks/faults.hpp"
-#include "kreco/tracks/steps.hpp"
+#include "kreco/core/teams/column_checks.hpp"
+#include "kreco/core/teams/segments.hpp"
+#include "kreco/tracks/kernels/faults.hpp"
+#include "kreco/tracks/kernels/steps.hpp"
 
 namespace kreco::tracks {
 namespace {

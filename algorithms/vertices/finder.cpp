@@ -2,10 +2,10 @@
 
 #include <Kokkos_Profiling_ScopedRegion.hpp>
 
-#include "kreco/core/columns.hpp"
 #include "kreco/core/errors.hpp"
-#include "kreco/core/segments.hpp"
-#include "kreco/vertices/steps.hpp"
+#include "kreco/core/teams/column_checks.hpp"
+#include "kreco/core/teams/segments.hpp"
+#include "kreco/vertices/kernels/steps.hpp"
 
 namespace kreco::vertices {
 namespace {

@@ -7,8 +7,8 @@
 
 #include <fmt/format.h>
 
-#include "kreco/apps/commands.hpp"
-#include "kreco/apps/progress.hpp"
+#include "kreco/apps/cli/progress.hpp"
+#include "kreco/apps/commands/commands.hpp"
 #include "kreco/core/io/numbers.hpp"
 #include "kreco/core/io/text.hpp"
 

@@ -2,13 +2,13 @@
 
 #include <fmt/format.h>
 
-#include "kreco/apps/commands.hpp"
+#include "kreco/apps/cli/progress.hpp"
+#include "kreco/apps/commands/commands.hpp"
 #include "kreco/apps/commands/commit.hpp"
-#include "kreco/apps/progress.hpp"
-#include "kreco/core/io/event_sorter.hpp"
+#include "kreco/core/io/events/event_sorter.hpp"
+#include "kreco/core/io/output/interrupt.hpp"
 #include "kreco/core/io/text.hpp"
 #include "kreco/core/machine.hpp"
-#include "kreco/core/pipeline/interrupt.hpp"
 
 namespace kreco::apps {
 namespace {

@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "kreco/apps/commands.hpp"
-#include "kreco/apps/progress.hpp"
-#include "kreco/apps/sharing/ranks.hpp"
+#include "kreco/apps/cli/progress.hpp"
+#include "kreco/apps/commands/commands.hpp"
+#include "kreco/apps/mpi/ranks.hpp"
 #include "kreco/apps/tuning/changes.hpp"
 
 namespace kreco::apps {

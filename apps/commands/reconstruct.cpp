@@ -7,13 +7,13 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "kreco/apps/commands.hpp"
-#include "kreco/apps/progress.hpp"
-#include "kreco/apps/report.hpp"
-#include "kreco/apps/sharing/inputs.hpp"
-#include "kreco/apps/sharing/work.hpp"
-#include "kreco/apps/step_timer.hpp"
-#include "kreco/core/pipeline/interrupt.hpp"
+#include "kreco/apps/cli/progress.hpp"
+#include "kreco/apps/cli/report.hpp"
+#include "kreco/apps/commands/commands.hpp"
+#include "kreco/apps/job/inputs.hpp"
+#include "kreco/apps/job/step_timer.hpp"
+#include "kreco/apps/job/work.hpp"
+#include "kreco/core/io/output/interrupt.hpp"
 
 namespace kreco::apps {
 namespace {

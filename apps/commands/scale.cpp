@@ -3,11 +3,11 @@
 
 #include <fmt/format.h>
 
-#include "kreco/apps/commands.hpp"
-#include "kreco/apps/processors.hpp"
-#include "kreco/apps/progress.hpp"
+#include "kreco/apps/cli/progress.hpp"
+#include "kreco/apps/commands/commands.hpp"
+#include "kreco/apps/mpi/processors.hpp"
 #include "kreco/apps/study/runner.hpp"
-#include "kreco/core/pipeline/interrupt.hpp"
+#include "kreco/core/io/output/interrupt.hpp"
 
 namespace kreco::apps {
 namespace {

@@ -1,12 +1,12 @@
 #include <fmt/format.h>
 
-#include "kreco/apps/campaign.hpp"
-#include "kreco/apps/commands.hpp"
+#include "kreco/apps/cli/progress.hpp"
+#include "kreco/apps/commands/commands.hpp"
 #include "kreco/apps/commands/commit.hpp"
-#include "kreco/apps/progress.hpp"
-#include "kreco/core/io/staging.hpp"
+#include "kreco/apps/job/campaign.hpp"
+#include "kreco/core/io/output/interrupt.hpp"
+#include "kreco/core/io/output/staging.hpp"
 #include "kreco/core/machine.hpp"
-#include "kreco/core/pipeline/interrupt.hpp"
 
 namespace kreco::apps {
 

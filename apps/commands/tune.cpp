@@ -3,12 +3,12 @@
 
 #include <fmt/format.h>
 
-#include "kreco/apps/commands.hpp"
-#include "kreco/apps/progress.hpp"
-#include "kreco/apps/report.hpp"
-#include "kreco/apps/statistics.hpp"
+#include "kreco/apps/cli/progress.hpp"
+#include "kreco/apps/cli/report.hpp"
+#include "kreco/apps/commands/commands.hpp"
 #include "kreco/apps/tuning/search.hpp"
-#include "kreco/core/pipeline/interrupt.hpp"
+#include "kreco/apps/tuning/statistics.hpp"
+#include "kreco/core/io/output/interrupt.hpp"
 
 namespace kreco::apps {
 namespace {

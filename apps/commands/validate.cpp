@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
-#include "kreco/apps/commands.hpp"
-#include "kreco/apps/report.hpp"
+#include "kreco/apps/cli/report.hpp"
+#include "kreco/apps/commands/commands.hpp"
 
 namespace kreco::apps {
 

@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 #include <yaml-cpp/yaml.h>
 
-#include "kreco/apps/progress.hpp"
-#include "kreco/apps/report.hpp"
-#include "kreco/apps/statistics.hpp"
+#include "kreco/apps/cli/progress.hpp"
+#include "kreco/apps/cli/report.hpp"
+#include "kreco/apps/tuning/statistics.hpp"
 
 namespace kreco::apps {
 namespace {

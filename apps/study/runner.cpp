@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
-#include "kreco/apps/report.hpp"
-#include "kreco/apps/sharing/ranks.hpp"
+#include "kreco/apps/cli/report.hpp"
+#include "kreco/apps/mpi/ranks.hpp"
 #include "kreco/apps/study/process.hpp"
-#include "kreco/core/pipeline/interrupt.hpp"
+#include "kreco/core/io/output/interrupt.hpp"
 
 namespace kreco::apps {
 namespace {

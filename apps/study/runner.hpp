@@ -3,7 +3,7 @@
 #include <map>
 
 #include "kreco/apps/study/results.hpp"
-#include "kreco/core/io/staging.hpp"
+#include "kreco/core/io/output/staging.hpp"
 
 namespace kreco::apps {
 

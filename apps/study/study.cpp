@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <set>
 
-#include "kreco/apps/job.hpp"
-#include "kreco/apps/processors.hpp"
+#include "kreco/apps/job/job.hpp"
+#include "kreco/apps/mpi/processors.hpp"
 #include "kreco/core/io/numbers.hpp"
 #include "kreco/core/io/text.hpp"
 

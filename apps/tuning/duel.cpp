@@ -1,6 +1,6 @@
 #include "kreco/apps/tuning/duel.hpp"
 
-#include "kreco/apps/statistics.hpp"
+#include "kreco/apps/tuning/statistics.hpp"
 
 namespace kreco::apps {
 namespace {

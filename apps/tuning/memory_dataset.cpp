@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "kreco/apps/same_bits.hpp"
 #include "kreco/core/errors.hpp"
+#include "kreco/core/io/same_bits.hpp"
 
 namespace kreco::apps {
 namespace {

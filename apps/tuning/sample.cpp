@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "kreco/apps/campaign.hpp"
-#include "kreco/core/io/batch_reader.hpp"
-#include "kreco/core/pipeline/interrupt.hpp"
+#include "kreco/apps/job/campaign.hpp"
+#include "kreco/core/io/events/batch_reader.hpp"
+#include "kreco/core/io/output/interrupt.hpp"
 #include "kreco/core/pipeline/stopwatch.hpp"
 
 namespace kreco::apps {

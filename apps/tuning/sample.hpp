@@ -2,7 +2,7 @@
 
 // Events in memory, and an algorithm that can be timed on them again and again.
 
-#include "kreco/apps/job.hpp"
+#include "kreco/apps/job/job.hpp"
 #include "kreco/apps/tuning/memory_dataset.hpp"
 #include "kreco/core/pipeline/slot.hpp"
 

@@ -7,7 +7,7 @@
 #include <numeric>
 #include <span>
 
-#include "kreco/core/io/event_reader.hpp"
+#include "kreco/core/io/events/event_reader.hpp"
 
 namespace kreco {
 

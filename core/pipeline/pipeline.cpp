@@ -3,8 +3,8 @@
 #include <future>
 #include <utility>
 
-#include "kreco/core/io/batch_reader.hpp"
-#include "kreco/core/pipeline/interrupt.hpp"
+#include "kreco/core/io/events/batch_reader.hpp"
+#include "kreco/core/io/output/interrupt.hpp"
 #include "kreco/core/pipeline/slot.hpp"
 #include "kreco/core/pipeline/stopwatch.hpp"
 

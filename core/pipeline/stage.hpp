@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "kreco/core/io/config.hpp"
-#include "kreco/core/io/event_reader.hpp"
+#include "kreco/core/config/config.hpp"
+#include "kreco/core/io/events/event_reader.hpp"
 #include "kreco/core/launch_settings.hpp"
 
 namespace kreco {

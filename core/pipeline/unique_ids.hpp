@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "kreco/core/io/event_reader.hpp"
+#include "kreco/core/io/events/event_reader.hpp"
 
 namespace kreco {
 

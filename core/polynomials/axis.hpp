@@ -1,7 +1,7 @@
 #pragma once
 
-#include "kreco/core/double_lanes.hpp"
-#include "kreco/core/lane_indices.hpp"
+#include "kreco/core/math/double_lanes.hpp"
+#include "kreco/core/math/lane_indices.hpp"
 #include "kreco/core/polynomials/definition.hpp"
 
 namespace kreco::polynomials {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kreco/core/double_lanes.hpp"
+#include "kreco/core/math/double_lanes.hpp"
 
 namespace kreco::polynomials {
 

@@ -1,9 +1,9 @@
 #include "kreco/core/polynomials/evaluate.hpp"
 
 #include "kreco/core/errors.hpp"
-#include "kreco/core/heavy_loop.hpp"
 #include "kreco/core/polynomials/bundle.hpp"
 #include "kreco/core/polynomials/cell_lanes.hpp"
+#include "kreco/core/teams/heavy_loop.hpp"
 
 namespace kreco::polynomials {
 namespace {

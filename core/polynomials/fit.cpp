@@ -7,7 +7,7 @@
 
 #include "kreco/core/polynomials/axis.hpp"
 #include "kreco/core/polynomials/fit_kernels.hpp"
-#include "kreco/core/team_kernel.hpp"
+#include "kreco/core/teams/team_kernel.hpp"
 
 namespace kreco::polynomials {
 namespace {

@@ -10,7 +10,7 @@
 #include <cstdint>
 #include <utility>
 
-#include "kreco/core/double_lanes.hpp"
+#include "kreco/core/math/double_lanes.hpp"
 #include "kreco/core/polynomials/shape.hpp"
 
 namespace kreco::polynomials {

@@ -7,9 +7,9 @@
 #include <KokkosBatched_ApplyHouseholder_Serial_Internal.hpp>
 #include <KokkosBatched_Householder_Serial_Internal.hpp>
 
-#include "kreco/core/double_lanes.hpp"
-#include "kreco/core/scratch.hpp"
-#include "kreco/core/team.hpp"
+#include "kreco/core/math/double_lanes.hpp"
+#include "kreco/core/teams/scratch.hpp"
+#include "kreco/core/teams/team.hpp"
 
 namespace kreco::polynomials {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "kreco/core/errors.hpp"
-#include "kreco/core/segments.hpp"
+#include "kreco/core/teams/segments.hpp"
 
 namespace kreco::polynomials {
 namespace {

@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "kreco/core/id_index.hpp"
 #include "kreco/core/polynomials/evaluate.hpp"
+#include "kreco/core/teams/id_index.hpp"
 
 namespace kreco::polynomials {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "kreco/core/huge_pages.hpp"
+#include "kreco/core/teams/huge_pages.hpp"
 
 namespace kreco::polynomials {
 namespace {

@@ -6,8 +6,8 @@
 #include <catch2/matchers/catch_matchers_string.hpp>
 
 #include "kreco/clusters/clusterer.hpp"
-#include "kreco/reference/clusters_input.hpp"
-#include "kreco/reference/clusters_reference.hpp"
+#include "kreco/tests/reference/clusters_input.hpp"
+#include "kreco/tests/reference/clusters_reference.hpp"
 #include "kreco/tests/support/launches.hpp"
 
 namespace kreco::clusters {

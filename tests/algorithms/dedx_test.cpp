@@ -6,9 +6,9 @@
 #include <catch2/matchers/catch_matchers_string.hpp>
 
 #include "kreco/dedx/estimator.hpp"
-#include "kreco/reference/dedx_reference.hpp"
-#include "kreco/reference/tpc_input.hpp"
 #include "kreco/simulation/random.hpp"
+#include "kreco/tests/reference/dedx_reference.hpp"
+#include "kreco/tests/reference/tpc_input.hpp"
 #include "kreco/tests/support/launches.hpp"
 
 namespace kreco::dedx {

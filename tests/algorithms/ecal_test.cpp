@@ -7,8 +7,8 @@
 #include <catch2/matchers/catch_matchers_string.hpp>
 
 #include "kreco/ecal/reconstructor.hpp"
-#include "kreco/reference/device_input.hpp"
-#include "kreco/reference/ecal_reference.hpp"
+#include "kreco/tests/reference/device_input.hpp"
+#include "kreco/tests/reference/ecal_reference.hpp"
 #include "kreco/tests/support/launches.hpp"
 
 namespace kreco::ecal {

@@ -1,4 +1,4 @@
-#include "kreco/vertices/mixture.hpp"
+#include "kreco/vertices/kernels/mixture.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -6,7 +6,7 @@
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators.hpp>
 
-#include "kreco/reference/vertices_reference.hpp"
+#include "kreco/tests/reference/vertices_reference.hpp"
 #include "kreco/tests/support/found_vertices.hpp"
 #include "kreco/tests/support/launches.hpp"
 

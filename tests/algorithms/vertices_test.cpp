@@ -5,8 +5,8 @@
 #include <catch2/generators/catch_generators.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
-#include "kreco/reference/device_input.hpp"
-#include "kreco/reference/vertices_reference.hpp"
+#include "kreco/tests/reference/device_input.hpp"
+#include "kreco/tests/reference/vertices_reference.hpp"
 #include "kreco/tests/support/found_vertices.hpp"
 #include "kreco/tests/support/launches.hpp"
 

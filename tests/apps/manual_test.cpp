@@ -8,11 +8,11 @@
 #include <catch2/catch_test_macros.hpp>
 
 #include "kreco/apps/suite.hpp"
-#include "kreco/clusters/tables.hpp"
+#include "kreco/clusters/stage/tables.hpp"
 #include "kreco/core/machine.hpp"
-#include "kreco/ecal/tables.hpp"
+#include "kreco/ecal/stage/tables.hpp"
 #include "kreco/tests/support/sandbox.hpp"
-#include "kreco/tracks/tables.hpp"
+#include "kreco/tracks/stage/tables.hpp"
 
 namespace kreco::testing {
 namespace {

@@ -1,4 +1,4 @@
-#include "kreco/core/lanes.hpp"
+#include "kreco/core/math/lanes.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -7,8 +7,8 @@
 #include <KokkosBatched_Trsv_Decl.hpp>
 #include <catch2/catch_test_macros.hpp>
 
-#include "kreco/core/packed_matrix.hpp"
-#include "kreco/core/vector_math.hpp"
+#include "kreco/core/math/packed_matrix.hpp"
+#include "kreco/core/math/vector_math.hpp"
 
 namespace kreco {
 namespace {

@@ -9,9 +9,9 @@
 #include "kreco/core/polynomials/bundle.hpp"
 #include "kreco/core/polynomials/fit.hpp"
 #include "kreco/core/polynomials/mixed_evaluator.hpp"
-#include "kreco/reference/dedx_reference.hpp"
-#include "kreco/reference/device_input.hpp"
 #include "kreco/simulation/random.hpp"
+#include "kreco/tests/reference/dedx_reference.hpp"
+#include "kreco/tests/reference/device_input.hpp"
 #include "kreco/tests/support/launches.hpp"
 
 namespace kreco::polynomials {

@@ -8,10 +8,10 @@
 #include <catch2/generators/catch_generators_range.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
-#include "kreco/core/fixed_sum.hpp"
-#include "kreco/core/id_index.hpp"
-#include "kreco/core/segmented_sort.hpp"
-#include "kreco/reference/device_input.hpp"
+#include "kreco/core/math/fixed_sum.hpp"
+#include "kreco/core/math/segmented_sort.hpp"
+#include "kreco/core/teams/id_index.hpp"
+#include "kreco/tests/reference/device_input.hpp"
 #include "kreco/tests/support/launches.hpp"
 
 namespace kreco::testing {

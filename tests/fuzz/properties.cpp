@@ -5,10 +5,10 @@
 #include <cmath>
 #include <fstream>
 
-#include "kreco/core/io/config.hpp"
+#include "kreco/core/config/config.hpp"
+#include "kreco/core/config/launch_config.hpp"
 #include "kreco/core/io/dataset.hpp"
-#include "kreco/core/io/launch_config.hpp"
-#include "kreco/core/io/lzf.hpp"
+#include "kreco/core/io/hdf5/lzf.hpp"
 
 namespace kreco::testing {
 namespace {

@@ -3,8 +3,8 @@
 // Calorimeter events for the clusterer's tests and benchmarks.
 
 #include "kreco/clusters/data.hpp"
-#include "kreco/reference/device_input.hpp"
-#include "kreco/simulation/cluster_simulation.hpp"
+#include "kreco/simulation/clusters/simulation.hpp"
+#include "kreco/tests/reference/device_input.hpp"
 
 namespace kreco::reference {
 

@@ -1,4 +1,4 @@
-#include "kreco/reference/clusters_reference.hpp"
+#include "kreco/tests/reference/clusters_reference.hpp"
 
 #include <algorithm>
 #include <cmath>

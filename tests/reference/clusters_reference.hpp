@@ -6,7 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "kreco/simulation/cluster_simulation.hpp"
+#include "kreco/simulation/clusters/simulation.hpp"
 
 namespace kreco::reference {
 

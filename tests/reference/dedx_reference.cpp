@@ -1,4 +1,4 @@
-#include "kreco/reference/dedx_reference.hpp"
+#include "kreco/tests/reference/dedx_reference.hpp"
 
 #include <algorithm>
 #include <cmath>

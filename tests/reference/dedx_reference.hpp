@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "kreco/simulation/tpc_simulation.hpp"
+#include "kreco/simulation/dedx/simulation.hpp"
 
 namespace kreco::reference {
 

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "kreco/ecal/data.hpp"
-#include "kreco/simulation/ecal_simulation.hpp"
-#include "kreco/simulation/vertex_simulation.hpp"
+#include "kreco/simulation/ecal/simulation.hpp"
+#include "kreco/simulation/vertices/simulation.hpp"
 #include "kreco/vertices/data.hpp"
 
 namespace kreco::reference {

@@ -1,4 +1,4 @@
-#include "kreco/reference/ecal_reference.hpp"
+#include "kreco/tests/reference/ecal_reference.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "kreco/simulation/ecal_simulation.hpp"
+#include "kreco/simulation/ecal/simulation.hpp"
 
 namespace kreco::reference {
 

@@ -1,4 +1,4 @@
-#include "kreco/reference/mixture_reference.hpp"
+#include "kreco/tests/reference/mixture_reference.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -7,7 +7,7 @@
 #include <numbers>
 #include <tuple>
 
-#include "kreco/vertices/mixture_constants.hpp"
+#include "kreco/vertices/kernels/mixture_constants.hpp"
 
 namespace kreco::reference {
 namespace {

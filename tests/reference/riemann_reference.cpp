@@ -1,4 +1,4 @@
-#include "kreco/reference/helix_reference.hpp"
+#include "kreco/tests/reference/helix_reference.hpp"
 
 namespace kreco::reference::helix {
 namespace {

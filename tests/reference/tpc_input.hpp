@@ -3,8 +3,8 @@
 // Simulated TPC events as the Views that the estimator takes.
 
 #include "kreco/dedx/data.hpp"
-#include "kreco/reference/device_input.hpp"
-#include "kreco/simulation/tpc_simulation.hpp"
+#include "kreco/simulation/dedx/simulation.hpp"
+#include "kreco/tests/reference/device_input.hpp"
 
 namespace kreco::reference {
 

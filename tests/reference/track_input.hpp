@@ -2,8 +2,8 @@
 
 // Simulated pixel events as the Views that the track fit takes.
 
-#include "kreco/reference/device_input.hpp"
-#include "kreco/simulation/track_simulation.hpp"
+#include "kreco/simulation/tracks/simulation.hpp"
+#include "kreco/tests/reference/device_input.hpp"
 #include "kreco/tracks/data.hpp"
 
 namespace kreco::reference {

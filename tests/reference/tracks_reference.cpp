@@ -1,11 +1,11 @@
-#include "kreco/reference/tracks_reference.hpp"
+#include "kreco/tests/reference/tracks_reference.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <numbers>
 #include <optional>
 
-#include "kreco/reference/helix_reference.hpp"
+#include "kreco/tests/reference/helix_reference.hpp"
 
 namespace kreco::reference {
 namespace helix {

@@ -3,7 +3,7 @@
 #include <array>
 #include <span>
 
-#include "kreco/simulation/pixel_transport.hpp"
+#include "kreco/simulation/tracks/pixel_transport.hpp"
 #include "kreco/tracks/parameters.hpp"
 
 namespace kreco::reference {

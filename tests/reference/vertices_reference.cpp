@@ -1,11 +1,11 @@
-#include "kreco/reference/vertices_reference.hpp"
+#include "kreco/tests/reference/vertices_reference.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <map>
 #include <numeric>
 
-#include "kreco/reference/mixture_reference.hpp"
+#include "kreco/tests/reference/mixture_reference.hpp"
 
 namespace kreco::reference {
 namespace {

@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "kreco/simulation/vertex_simulation.hpp"
+#include "kreco/simulation/vertices/simulation.hpp"
 
 namespace kreco::reference {
 

@@ -2,8 +2,8 @@
 
 // The vertex finder's results on the host, and events made to measure.
 
-#include "kreco/reference/device_input.hpp"
 #include "kreco/simulation/random.hpp"
+#include "kreco/tests/reference/device_input.hpp"
 #include "kreco/vertices/finder.hpp"
 
 namespace kreco::vertices {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "kreco/core/team_kernel.hpp"
+#include "kreco/core/teams/team_kernel.hpp"
 
 namespace kreco::testing {
 

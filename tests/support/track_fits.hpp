@@ -5,8 +5,8 @@
 #include <cmath>
 #include <numbers>
 
-#include "kreco/reference/track_input.hpp"
-#include "kreco/reference/tracks_reference.hpp"
+#include "kreco/tests/reference/track_input.hpp"
+#include "kreco/tests/reference/tracks_reference.hpp"
 #include "kreco/tracks/fitter.hpp"
 
 namespace kreco::testing {

@@ -1,10 +1,10 @@
-#include "kreco/core/io/config.hpp"
+#include "kreco/core/config/config.hpp"
 
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
-#include "kreco/core/io/launch_config.hpp"
+#include "kreco/core/config/launch_config.hpp"
 #include "kreco/tests/support/sandbox.hpp"
 
 namespace kreco::testing {

@@ -1,4 +1,4 @@
-#include "kreco/core/io/crash_guard.hpp"
+#include "kreco/core/io/output/crash_guard.hpp"
 
 #include <csignal>
 #include <cstdio>

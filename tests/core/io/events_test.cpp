@@ -5,8 +5,8 @@
 #include <catch2/generators/catch_generators.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
-#include "kreco/core/io/event_reader.hpp"
-#include "kreco/core/io/event_sorter.hpp"
+#include "kreco/core/io/events/event_reader.hpp"
+#include "kreco/core/io/events/event_sorter.hpp"
 #include "kreco/core/io/records.hpp"
 #include "kreco/tests/support/sandbox.hpp"
 

@@ -1,0 +1,162 @@
+// From clusters to the output: numbers them, orders their fractions, and sums energies and times.
+
+#include <cstdint>
+#include <utility>
+
+#include "kreco/clusters/kernels/steps.hpp"
+#include "kreco/core/errors.hpp"
+#include "kreco/core/teams/segments.hpp"
+
+namespace kreco::clusters {
+namespace {
+
+/// Where a pack of a cluster's rows belong in the order of their channels.
+KRECO_INLINE Ints rank_by_channel(const int* channels, int count, int first) {
+  if (count > longest_unsorted) return lane_numbers() + first;
+  const Ints own = load(channels + first);
+  Ints rank = 0;
+  for (int other = 0; other < count; ++other) rank = increment(rank, own > channels[other]);
+  return rank;
+}
+
+/// The mean time of the hits that have one, by f E^2. In double precision, since E^2 t can leave the range of a float.
+class MeanTime {
+ public:
+  KRECO_INLINE void add(const Member& member, float fraction) {
+    const double weight = double{where(member.time != no_time, fraction * member.energy)} * double{member.energy};
+    weight_ += weight;
+    moment_ += weight * double{member.time};
+  }
+  [[nodiscard]] KRECO_INLINE float value() const {
+    return weight_ > 0 ? static_cast<float>(moment_ / weight_) : no_time;
+  }
+
+ private:
+  double weight_ = 0;
+  double moment_ = 0;
+};
+
+/// A member's part in a cluster.
+struct Share {
+  int member;
+  float fraction;
+};
+
+struct FinishCluster {
+  Batch batch;
+  View<const int*> places;
+  ShareLists lists;
+  Clusters out;
+
+  KOKKOS_INLINE_FUNCTION void operator()(int number) const {
+    const Cluster& cluster = batch.clusters[places(number)];
+    const Member& seed = batch.members[cluster.seed];
+    Point offset{0.0f, 0.0f, 0.0f};
+    if (cluster.is_shared) {
+      const ShareLists own = lists.of(cluster);
+      write_hits(number, cluster, own.channel, [=](int k) { return Share{own.member[k], own.fraction[k]}; });
+      offset = cluster.offset;
+    } else {
+      write_hits(number, cluster, batch.member_channel + cluster.seed,
+                 [&](int k) { return Share{cluster.seed + k, 1.0f}; });
+      if (cluster.n_hits > 1) offset = centroid_of_whole(&seed, cluster.n_hits);
+    }
+    const Point position = seed.position + offset;
+    out.seed_channel(number) = batch.member_channel[cluster.seed];
+    out.topo(number) = cluster.topo_channel;
+    out.n_hits(number) = cluster.n_hits;
+    out.x(number) = position.x;
+    out.y(number) = position.y;
+    out.z(number) = position.z;
+  }
+
+  /// Writes the fractions, and the sums over them.
+  template <class ShareAt>
+  KRECO_INLINE void write_hits(int number, const Cluster& cluster, const int* channels, const ShareAt& share_at) const {
+    const int count = cluster.n_hits;
+    int* const out_channels = &out.fractions.channel(cluster.first_row);
+    float* const out_fractions = &out.fractions.fraction(cluster.first_row);
+    for (int first = 0; first < count; first += lane_count) {
+      const PerLane<int> rows = unpack(rank_by_channel(channels, count, first));
+      for (int k = first; k < min(first + lane_count, count); ++k) {
+        out_channels[rows[k - first]] = channels[k];
+        out_fractions[rows[k - first]] = share_at(k).fraction;
+      }
+    }
+    float energy = 0.0f;
+    MeanTime time;
+    for (int k = 0; k < count; ++k) {
+      const Share part = share_at(k);
+      energy += part.fraction * batch.members[part.member].energy;
+      if (batch.has_times) time.add(batch.members[part.member], part.fraction);
+    }
+    out.energy(number) = energy;
+    out.time(number) = time.value();
+  }
+
+  KRECO_INLINE static Point centroid_of_whole(const Member* seed, int count) {
+    Centroid<float> sum(log_weight(seed->scaled_energy));
+    for (int k = 1; k < count; ++k) sum.add(log_weight(seed[k].scaled_energy), seed[k].position - seed->position);
+    return sum.offset();
+  }
+};
+
+void write_angles(const Exec& exec, const Clusters& out) {
+  const int count = out.x.extent_int(0);
+  Kokkos::parallel_for(
+      "kreco::clusters::angles", Range(exec, 0, divide_up(count, lane_count)), KOKKOS_LAMBDA(int pack) {
+        const int first = pack * lane_count;
+        const Floats x = load_within(out.x.data(), first, count);
+        const Floats y = load_within(out.y.data(), first, count);
+        const Floats z = load_within(out.z.data(), first, count);
+        const PerLane<float> eta = unpack(asinh(z / sqrt(max(fma(x, x, y * y), 1e-30f))));
+        const PerLane<float> phi = unpack(atan2(y, x));
+        for (int lane = 0; lane < min(lane_count, count - first); ++lane) {
+          out.eta(first + lane) = eta[lane];
+          out.phi(first + lane) = phi[lane];
+        }
+      });
+}
+
+}  // namespace
+
+int count_fractions(const Exec& exec, const Batch& batch, const Offsets& hit_events, const Offsets& cluster_events,
+                    const View<int*>& places, const View<int*>& offsets) {
+  const int count = places.extent_int(0);
+  if (count > 0) {
+    Kokkos::parallel_for(
+        "kreco::clusters::places", Range(exec, 0, count), KOKKOS_LAMBDA(int number) {
+          const int event = segment_of(cluster_events, number);
+          places(number) = hit_events(event) + number - cluster_events(event);
+        });
+  }
+  std::int64_t total = 0;
+  Kokkos::parallel_scan(
+      "kreco::clusters::count_fractions", Range(exec, 0, count + 1),
+      KOKKOS_LAMBDA(int number, std::int64_t& sum, bool final) {
+        if (final) offsets(number) = static_cast<int>(sum);
+        if (number == count) return;
+        Cluster& cluster = batch.clusters[places(number)];
+        if (final) {
+          cluster.number = number;
+          cluster.first_row = static_cast<int>(sum);
+        }
+        sum += cluster.n_hits;
+      },
+      total);
+  if (!std::in_range<int>(total)) {
+    throw InputError(
+        "a batch would have over 2^31 fractions. Lower launch.batch_events or raise clusters.min_fraction");
+  }
+  return static_cast<int>(total);
+}
+
+void finish(const Exec& exec, const Batch& batch, const View<int*>& places, const ShareLists& lists,
+            const Clusters& clusters) {
+  if (places.extent(0) == 0) return;
+  Kokkos::parallel_for("kreco::clusters::finish", Range(exec, 0, places.extent_int(0)),
+                       FinishCluster{batch, places, lists, clusters});
+  write_angles(exec, clusters);
+}
+
+}  // namespace kreco::clusters

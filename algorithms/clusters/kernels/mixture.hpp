@@ -1,0 +1,159 @@
+#pragma once
+
+#include "kreco/clusters/kernels/showers.hpp"
+
+namespace kreco::clusters {
+
+/// The iteration that fits the showers of one topo cluster to its hits. Positions are found across packs of seeds.
+class Mixture {
+ public:
+  KRECO_INLINE Mixture(Arena& arena, int units)
+      : showers_(arena, units), seeds_(arena.take<SeedPack>(units)), energies_(arena.take<float>(units * lane_count)) {}
+
+  KRECO_INLINE void fit(const Team& team, const Batch& batch, const Topo& topo) {
+    const Rules& rules = batch.rules;
+    members_ = batch.members + topo.begin;
+    seed_count_ = topo.seeds;
+    const int seed_packs = divide_up(seed_count_, lane_count);
+    showers_.start(team, batch, topo);
+    for_each(team, seed_packs, [&](int pack) { load_seeds(batch, pack); });
+
+    const float least_energy = showers_.is_crowded() ? least_seed_energy(team) : 0.0f;
+    const float limit = rules.stop_tolerance * square(to_float(max(1, seed_count_ - 1)));
+    for (int iteration = 1;; ++iteration) {
+      for_each(team, seed_packs, [&](int pack) {
+        showers_.place(pack, seeds_[pack].position + seeds_[pack].offset, load(energies_ + pack * lane_count));
+      });
+      if (iteration > 1) showers_.raise_floors(team, least_energy);
+      showers_.share_energy(team, rules.profile);
+      if (iteration == rules.max_iterations) break;
+      if (!for_each_any(team, seed_packs, [&](int pack) { return update(rules, pack, limit); })) break;
+    }
+  }
+
+  /// Hands on what gave the last fractions, and the positions and sizes that follow from those that are kept.
+  KRECO_INLINE void save(const Team& team, const Batch& batch, const Topo& topo) const {
+    const Rules& rules = batch.rules;
+    showers_.hits.settle(team, rules.min_fraction);
+    for_each(team, divide_up(seed_count_, lane_count),
+             [&](int pack) { seeds_[pack].offset = centroid(rules, pack, rules.min_fraction); });
+    for_each(team, seed_count_, [&](int seed) {
+      int n_hits = 1;
+      showers_.hits.for_each_weight(rules.profile, showers_[seed], [&](int /*pack*/, Floats weight, Floats total) {
+        n_hits += count_lanes(weight / total > rules.min_fraction);
+      });
+      Cluster& cluster = batch.clusters[members_[seed].cluster];
+      cluster.n_hits = n_hits;
+      cluster.centre = showers_[seed].centre;
+      cluster.height = showers_[seed].height;
+      cluster.offset = in_lane(seeds_[seed / lane_count].offset, seed % lane_count);
+    });
+    for_each(team, topo.others,
+             [&](int hit) { batch.member_total[topo.begin + topo.seeds + hit] = showers_.hits.totals[hit]; });
+  }
+
+ private:
+  /// A missing neighbour is hit 0 with no energy.
+  struct Neighbour {
+    Points position;
+    Floats scaled_energy;
+    PerLane<int> hit;
+  };
+
+  /// Lanes beyond the last seed repeat it.
+  struct SeedPack {
+    Points position;
+    Floats own_log_weight;
+    Points offset;  ///< of the shower, so that one which stays on its seed moves by exactly 0
+    Array<Neighbour, neighbour_count> neighbours;
+    int neighbours_used;
+  };
+
+  [[nodiscard]] KRECO_INLINE int seed_in(int pack, int lane) const {
+    return min(pack * lane_count + lane, seed_count_ - 1);
+  }
+
+  KRECO_STEP void load_seeds(const Batch& batch, int pack) const {
+    const Points origin = in_all_lanes(members_[0].position);
+    const auto seed = [&](int lane) -> const Member& { return members_[seed_in(pack, lane)]; };
+    SeedPack& seeds = seeds_[pack];
+    seeds.position = gather_points([&](int lane) { return seed(lane).position; }) - origin;
+    store(energies_ + pack * lane_count, gather([&](int lane) { return seed(lane).energy; }));
+    seeds.own_log_weight = log_weight(gather([&](int lane) { return seed(lane).scaled_energy; }));
+    seeds.offset = in_all_lanes({0.0f, 0.0f, 0.0f});
+    seeds.neighbours_used = 0;
+    for (int slot = 0; slot < neighbour_count && seed_count_ > 1; ++slot) {
+      const Ints hits = gather([&](int lane) { return batch.clusters[seed(lane).cluster].neighbours[slot]; });
+      if (!any(hits > -1)) break;
+      Neighbour& neighbour = seeds.neighbours[seeds.neighbours_used++];
+      neighbour.hit = unpack(select(hits < 0, Ints(0), hits));
+      const auto member = [&](int lane) -> const Member& { return members_[seed_count_ + neighbour.hit[lane]]; };
+      neighbour.position = gather_points([&](int lane) { return member(lane).position; }) - origin;
+      neighbour.scaled_energy = where(hits > -1, gather([&](int lane) { return member(lane).scaled_energy; }));
+    }
+  }
+
+  [[nodiscard]] KRECO_INLINE float least_seed_energy(const Team& team) const {
+    return extremes(team, seed_count_, [&](int seed) { return members_[seed].energy; }).min_val;
+  }
+
+  /// Takes a pack's new energies and positions, and tells whether any has moved by more than `limit`.
+  [[nodiscard]] KRECO_INLINE bool update(const Rules& rules, int pack, float limit) const {
+    SeedPack& seeds = seeds_[pack];
+    const int lanes = min(lane_count, seed_count_ - pack * lane_count);
+    for (int lane = 0; lane < lanes; ++lane) {
+      const int seed = pack * lane_count + lane;
+      energies_[seed] = members_[seed].energy + showers_.collect_energy(seed);
+    }
+    const Points before = seeds.offset;
+    seeds.offset = centroid(rules, pack, 0.0f);
+    const Points midpoint = in_all_lanes(members_[0].position) + seeds.position + (before + seeds.offset) * 0.5f;
+    return lanes_within(exceeds_angle(midpoint, seeds.offset - before, limit), lanes) != 0;
+  }
+
+  /// A pack's offsets from its seeds, by the fractions above `least`.
+  [[nodiscard]] KRECO_STEP Points centroid(const Rules& rules, int pack, float least) const {
+    if (seed_count_ == 1) return in_all_lanes(lone_centroid(rules.profile, least));
+    const SeedPack& seeds = seeds_[pack];
+    const Points centre = showers_.centres_of(pack);
+    const Floats height = showers_.heights_of(pack);
+    const auto fraction_of = [&](const Neighbour& neighbour) {
+      const Floats distance2 = (neighbour.position - centre).norm2();
+      const Floats total = gather([&](int lane) { return showers_.hits.totals[neighbour.hit[lane]]; });
+      return rules.profile.counted(rules.profile.weight(height, distance2, 0.0f), distance2, total) / total;
+    };
+    // On a host, two short loops overlap their iterations better than one long one. A GPU would need a stack for that.
+    Array<Floats, neighbour_count> fractions;
+    for (int k = 0; !takes_device_routes && k < seeds.neighbours_used; ++k)
+      fractions[k] = fraction_of(seeds.neighbours[k]);
+    Centroid<Floats> sum(seeds.own_log_weight);
+    for (int k = 0; k < seeds.neighbours_used; ++k) {
+      const Neighbour& neighbour = seeds.neighbours[k];
+      const Floats fraction = takes_device_routes ? fraction_of(neighbour) : fractions[k];
+      sum.add(log_weight(where(fraction > least, fraction * neighbour.scaled_energy)),
+              neighbour.position - seeds.position);
+    }
+    return sum.offset();
+  }
+
+  /// A lone seed's position rests on all its hits.
+  [[nodiscard]] KRECO_INLINE Point lone_centroid(const Profile& profile, float least) const {
+    Centroid<float> sum(lane_of(seeds_[0].own_log_weight, 0));
+    showers_.hits.for_each_weight(profile, showers_[0], [&](int pack, Floats weight, Floats total) {
+      const Floats fraction = weight / total;
+      for_each_bit(lane_bits(fraction > least && showers_.hits.packs[pack].energy > 0.0f), [&](int lane) {
+        const Member& member = members_[1 + pack * lane_count + lane];
+        sum.add(log_weight(lane_of(fraction, lane) * member.scaled_energy), member.position - members_[0].position);
+      });
+    });
+    return sum.offset();
+  }
+
+  const Member* members_ = nullptr;
+  int seed_count_ = 0;
+  Showers showers_;
+  SeedPack* seeds_;
+  float* energies_;  ///< for the next iteration
+};
+
+}  // namespace kreco::clusters

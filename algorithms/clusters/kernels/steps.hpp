@@ -1,0 +1,118 @@
+#pragma once
+
+// The clusterer's steps, in order, and what they hand each other.
+
+#include "kreco/clusters/data.hpp"
+#include "kreco/clusters/kernels/detector.hpp"
+#include "kreco/clusters/kernels/model.hpp"
+#include "kreco/core/teams/team_kernel.hpp"
+
+namespace kreco::clusters {
+
+/// A hit of a topo cluster that has a seed. A topo cluster's members are adjacent: its seeds, and then the others,
+/// each in the order of their cells.
+struct Member {
+  Point position;
+  float energy;
+  float time;
+  float threshold;
+  float scaled_energy;  ///< over its `log_weight_scale`
+  int cluster;          ///< for a seed, its place in Batch::clusters
+};
+
+/// A topo cluster whose hits must be shared by iteration.
+struct Topo {
+  int begin;  ///< its first member
+  int seeds;
+  int others;
+  int first_unit;  ///< its place in the workspace, should it not fit in scratch
+
+  /// Scratch comes in units of one pack of seeds and this many packs of other hits.
+  static constexpr int hit_packs_per_unit = 8;
+
+  [[nodiscard]] KRECO_INLINE int units() const {
+    return max(divide_up(seeds, lane_count), divide_up(others, hit_packs_per_unit * lane_count));
+  }
+};
+
+struct Cluster {
+  int seed;  ///< a member
+  int topo_channel;
+  int n_hits;
+  bool is_shared;  ///< if not, it takes whole the `n_hits` members from its seed on, and the rest is unused
+
+  Neighbours neighbours;  ///< the seed's, numbered among the topo cluster's other hits; then -1
+  Point centre;           ///< of the shower that gave the last fractions, from the topo cluster's first seed
+  float height;           ///< of that shower
+  Point offset;           ///< of the final position, from the seed
+  int number;             ///< in the output
+  int first_row;          ///< of its fractions
+};
+
+/// What the teams of the first step count together.
+struct Tally {
+  int topos;
+  int units;
+  int most_units;  ///< of one topo cluster
+  int bad_hits;
+  int rows_from_first_bad;  ///< counted from the end, so that it too starts at 0
+};
+
+/// The parameters that kernels read.
+struct Rules {
+  Profile profile;
+  int seed_neighbours;
+  int topo_neighbours;
+  int position_neighbours;
+  int max_iterations;
+  float stop_tolerance;
+  float min_fraction;
+};
+
+/// An event has at most as many members and clusters as rows, so its rows' offset serves for them too.
+struct Batch {
+  Rules rules;
+  bool has_times;
+  Member* members;
+  int* member_channel;  ///< readable for a pack beyond its end
+  float* member_total;  ///< the sum of a shared hit's weights; infinite if it is in no cluster
+  Cluster* clusters;    ///< by rising channel of the seed
+  Topo* topos;
+  Tally* tally;
+};
+
+/// The rows of a shared cluster, not yet by channel. Each array has room for a pack beyond its end.
+struct ShareLists {
+  int* member;
+  int* channel;
+  float* fraction;
+
+  /// The start of one cluster's, among those of a batch.
+  [[nodiscard]] KRECO_INLINE ShareLists of(const Cluster& cluster) const {
+    const std::size_t first = cluster.first_row + std::size_t{lane_count} * cluster.number;
+    return {member + first, channel + first, fraction + first};
+  }
+};
+
+/// Up to this many rows are ordered by counting, for each, those before it. Longer lists come sorted.
+inline constexpr int longest_unsorted = 256;
+
+/// Selects each event's hits, finds its seeds and topo clusters, and lists those that need sharing.
+void connect(const Exec& exec, TeamKernel& kernel, const Batch& batch, const Detector& detector, const RecHits& hits,
+             int largest_event, const View<int*>& cluster_counts);
+
+/// Iterates each listed topo cluster, and gives its clusters their positions and numbers of hits.
+void share(const Exec& exec, TeamKernel& kernel, const Batch& batch, const Tally& tally);
+
+/// Fills each output cluster's place in Batch::clusters and the offsets of its fractions, and returns their total.
+int count_fractions(const Exec& exec, const Batch& batch, const Offsets& hit_events, const Offsets& cluster_events,
+                    const View<int*>& places, const View<int*>& offsets);
+
+void list_fractions(const Exec& exec, TeamKernel& kernel, const Batch& batch, const Tally& tally,
+                    const ShareLists& lists);
+
+/// Writes every cluster and its fractions.
+void finish(const Exec& exec, const Batch& batch, const View<int*>& places, const ShareLists& lists,
+            const Clusters& clusters);
+
+}  // namespace kreco::clusters

@@ -1,0 +1,94 @@
+#pragma once
+
+#include "kreco/clusters/kernels/box_tree.hpp"
+#include "kreco/clusters/kernels/steps.hpp"
+
+namespace kreco::clusters {
+
+struct Shower {
+  Point centre;
+  float height;
+};
+
+/// The hits of a topo cluster that are not seeds, in a team's scratch.
+/// Positions count from the first seed, which keeps their rounding far below the stop tolerance.
+class TopoHits {
+ public:
+  /// Lanes beyond the last hit repeat it, with no energy.
+  struct Pack {
+    Points position;
+    Floats energy;
+    Floats least_total;        ///< to be in any cluster
+    Floats floor;              ///< weights up to this are ignored, which spares most pairs of a hit and a shower
+    Floats least_sound_total;  ///< below it, the floor is too high
+  };
+
+  int pack_count = 0;
+  Pack* packs;
+  float* totals;  ///< the sum of a hit's weights; infinite if it is in no cluster
+
+  KRECO_INLINE TopoHits(Arena& arena, int units)
+      : packs(arena.take<Pack>(units * Topo::hit_packs_per_unit)),
+        totals(arena.take<float>(units * Topo::hit_packs_per_unit * lane_count)),
+        lowest_floors_(arena.take<float>(units * Topo::hit_packs_per_unit + lane_count)),
+        tree_(Boxes(arena, units * Topo::hit_packs_per_unit), arena, units) {}
+
+  /// Leaves `totals` to the caller.
+  KRECO_INLINE void load_from(const Team& team, const Batch& batch, const Topo& topo) {
+    const Point origin = batch.members[topo.begin].position;
+    const Member* const members = batch.members + topo.begin + topo.seeds;
+    pack_count = divide_up(topo.others, lane_count);
+    for_each(team, pack_count, [&](int pack) {
+      const int first = pack * lane_count;
+      const auto member = [&](int lane) -> const Member& { return members[min(first + lane, topo.others - 1)]; };
+      Pack& hits = packs[pack];
+      hits.position = gather_points([&](int lane) { return member(lane).position; }) - in_all_lanes(origin);
+      hits.energy = where(lane_numbers() < topo.others - first, gather([&](int lane) { return member(lane).energy; }));
+      hits.least_total = batch.rules.profile.least_total(gather([&](int lane) { return member(lane).threshold; }));
+      hits.floor = hits.least_sound_total = 0.0f;
+      lowest_floors_[pack] = 0.0f;
+      Box box{member(0).position, member(0).position};
+      for (int lane = 1; lane < lane_count; ++lane) box.include({member(lane).position, member(lane).position});
+      tree_.items.set(pack, {box.low - origin, box.high - origin});
+    });
+    tree_.fit(team, pack_count);
+  }
+
+  [[nodiscard]] KRECO_INLINE Box box_of(int pack) const { return tree_.items[pack]; }
+  [[nodiscard]] KRECO_INLINE float lowest_floor(int pack) const { return lowest_floors_[pack]; }
+
+  KRECO_INLINE void set_floor(int pack, Floats floor) const {
+    packs[pack].floor = floor;
+    lowest_floors_[pack] = lowest_lane(floor);
+  }
+
+  /// Once the totals are final: sets the floors so that a search finds the fractions above `least`, and little else.
+  KRECO_INLINE void settle(const Team& team, float least) const {
+    for_each(team, pack_count, [&](int pack) {
+      const Floats total = select(packs[pack].energy > 0.0f, load(totals + pack * lane_count), Floats(infinity));
+      store(totals + pack * lane_count, total);
+      set_floor(pack, select(total < infinity, total * (0.5f * least), total));
+    });
+  }
+
+  /// Calls visit(pack, counted weights, totals), in order, for at least the packs that have a part in the shower.
+  template <class Visit>
+  KRECO_INLINE void for_each_weight(const Profile& profile, const Shower& shower, const Visit& visit) const {
+    const auto reach_of = [&](int first) { return profile.reach_above(shower.height, load(lowest_floors_ + first)); };
+    tree_.search({shower.centre, shower.centre}, profile.reach(), reach_of, [&](int first, unsigned near) {
+      for_each_bit(near, [&](int lane) {
+        const int pack = first + lane;
+        const Floats distance2 = (packs[pack].position - in_all_lanes(shower.centre)).norm2();
+        const Floats total = load(totals + pack * lane_count);
+        visit(pack, profile.counted(profile.weight(shower.height, distance2, packs[pack].floor), distance2, total),
+              total);
+      });
+    });
+  }
+
+ private:
+  float* lowest_floors_;  ///< by pack
+  BoxTree tree_;
+};
+
+}  // namespace kreco::clusters

@@ -1,0 +1,84 @@
+#include "kreco/dedx/kernels/calibration.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "kreco/core/teams/huge_pages.hpp"
+
+namespace kreco::dedx {
+namespace {
+
+using polynomials::Definition;
+
+std::vector<float> row_records(std::span<const Definition> topology) {
+  std::vector<float> records(row_count * row_entry::size);
+  for (float* record = records.data(); const PadRow& row : pad_rows) {
+    record[row_entry::first_pad] = to_float(row.first_pad);
+    record[row_entry::last_pad] = to_float(row.pads - 1);
+    float* const second_half = record + row_entry::second_half;
+    second_half[row_entry::tgl_limit] = tgl_limits[row.stack];
+    second_half[row_entry::region] = to_float(row.region);
+    if (!topology.empty()) {
+      second_half[row_entry::scale_tot] = static_cast<float>(topology[row.region].scale);
+      second_half[row_entry::scale_max] = static_cast<float>(topology[region_count + row.region].scale);
+    }
+    record += row_entry::size;
+  }
+  return records;
+}
+
+std::vector<float> pad_records(const std::vector<Pad>& pads, const Parameters& parameters) {
+  const int count = pads.empty() ? 1 : sector_count * pads_per_sector;
+  std::vector<float> records(count * pad_entry::size + 1);
+  const auto write = [&](int number, const Pad& pad) {
+    const bool is_live =
+        std::isfinite(pad.gain) && pad.gain > 0 && std::isfinite(pad.residual_gain) && pad.residual_gain > 0;
+    float* const record = &records[number * pad_entry::size];
+    record[pad_entry::gain] = is_live ? std::min(pad.gain, parameters.gain_max) : 1.0f;
+    record[pad_entry::residual_gain] =
+        is_live ? std::clamp(pad.residual_gain, parameters.residual_gain_min, parameters.residual_gain_max) : 0.0f;
+    record[pad_entry::threshold] = pad.threshold;
+  };
+  for (int number = 0; number < count; ++number) write(number, {.threshold = parameters.default_threshold});
+  for (const Pad& pad : pads) write(pad_number(pad.sector, pad.row, pad.pad), pad);
+  return records;
+}
+
+std::vector<float> stack_records(const std::vector<StackCorrection>& corrections) {
+  std::vector<float> records(sector_count * stack_count * stack_entry::size);
+  const auto write = [&](int number, const StackCorrection& correction) {
+    std::ranges::copy(correction.tot, &records[number * stack_entry::size + stack_entry::tot]);
+    std::ranges::copy(correction.max, &records[number * stack_entry::size + stack_entry::max]);
+  };
+  for (int number = 0; number < sector_count * stack_count; ++number) write(number, {});
+  for (const StackCorrection& given : corrections) write(given.sector * stack_count + given.stack, given);
+  return records;
+}
+
+std::optional<std::array<polynomials::Grid, 2>> find_shared_grids(std::span<const Definition> topology) {
+  if (topology.empty()) return std::nullopt;
+  for (int id = 0; id < topology_count; ++id) {
+    const Definition& leader = topology[id < region_count ? 0 : region_count];
+    if (topology[id].shape != topology[0].shape || topology[id].grid != leader.grid) return std::nullopt;
+  }
+  // Offsets into the coefficients of all regions must fit an int.
+  if (!std::in_range<int>(region_count * (topology[0].coefficients.size() + topology.back().coefficients.size()))) {
+    return std::nullopt;
+  }
+  return {{topology[0].grid, topology[region_count].grid}};
+}
+
+}  // namespace
+
+Calibration make_calibration(const Conditions& conditions, const Parameters& parameters) {
+  std::span<const Definition> topology;
+  if (parameters.topology == Topology::polynomial) topology = conditions.topology;
+  return {copy_to_device<float>("kreco::dedx::rows", row_records(topology)),
+          copy_to_huge_pages<float>("kreco::dedx::pads", pad_records(conditions.pads, parameters)),
+          conditions.pads.empty() ? 0 : int{pad_entry::size},
+          copy_to_device<float>("kreco::dedx::stacks", stack_records(conditions.stack_corrections)),
+          polynomials::PolynomialSet<float>(topology),
+          find_shared_grids(topology)};
+}
+
+}  // namespace kreco::dedx

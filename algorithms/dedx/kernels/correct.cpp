@@ -1,0 +1,201 @@
+// From a cluster's charges to its corrected ones, or to a mark.
+
+#include <limits>
+
+#include "kreco/core/errors.hpp"
+#include "kreco/dedx/kernels/topology.hpp"
+
+namespace kreco::dedx {
+namespace {
+
+/// A pack of clusters on its way. The pad maps and the polynomials exceed a host's caches, so a pack takes several
+/// steps, and other packs take theirs while its data arrive.
+template <class Correction>
+struct Pack {
+  PerLane<int> row_record;
+  PerLane<int> pad_record;
+  PerLane<int> stack_record;
+  ByCharge<Floats> charge;
+  ByCharge<Floats> divisor;  ///< all but the topology; 0 for a row that is no good cluster
+  Floats mark;               ///< for such a row
+  typename Correction::Located located;
+};
+
+template <class Correction>
+struct Correct {
+  static constexpr int packs_per_item = takes_device_routes ? 1 : 512;
+  static constexpr int in_flight = takes_device_routes ? 1 : 8;
+  // How many turns after its first step a pack takes each of the others.
+  static constexpr int pads_found = takes_device_routes ? 0 : 1;
+  static constexpr int pads_here = 4 * pads_found;
+  static constexpr int cells_found = 5 * pads_found;
+  static constexpr int cells_here = 7 * pads_found;
+
+  Clusters clusters;
+  const float* rows;
+  const float* pads;
+  const float* stacks;
+  int pad_stride;
+  bool apply_gain;
+  bool use_sub_threshold;
+  Correction correction;
+  ByCharge<float*> charges;
+
+  KOKKOS_INLINE_FUNCTION void operator()(int item, int& first_bad) const {
+    const int begin = item * packs_per_item * lane_count;
+    const int count = min(packs_per_item, divide_up(clusters.row.extent_int(0) - begin, lane_count));
+    Array<Pack<Correction>, in_flight> packs;
+    for (int turn = 0; turn < count + cells_here; ++turn) {
+      const auto is_due = [=](int delay) { return turn >= delay && turn - delay < count; };
+      const auto first = [=](int delay) { return begin + (turn - delay) * lane_count; };
+      const auto pack = [&](int delay) -> auto& { return packs[(turn - delay) & (in_flight - 1)]; };
+      if (is_due(0)) first_bad = min(first_bad, find_records(first(0), pack(0)));
+      if (is_due(pads_found)) request_pads(pack(pads_found));
+      if (is_due(pads_here)) calibrate(first(pads_here), pack(pads_here));
+      if (is_due(cells_found)) correction.request(pack(cells_found).located);
+      if (is_due(cells_here)) finish(first(cells_here), pack(cells_here));
+    }
+  }
+
+  template <class T>
+  [[nodiscard]] KRECO_INLINE auto read(const View<const T*>& column, int first) const {
+    return load_within(column.data(), first, clusters.row.extent_int(0));
+  }
+
+  /// A host's own prefetcher does not keep up with so many columns.
+  KRECO_INLINE void request_rows(int first) const {
+    constexpr int rows_ahead = 128;
+    if (first % floats_per_cache_line != 0 || clusters.row.extent_int(0) - first <= rows_ahead) return;
+    request(first + rows_ahead, clusters.sector, clusters.row, clusters.pad, clusters.q_tot, clusters.q_max,
+            clusters.snp, clusters.tgl, clusters.z, clusters.rel_time, clusters.sub_threshold);
+  }
+
+  template <class... Columns>
+  KRECO_INLINE static void request(int row, const Columns&... columns) {
+    (prefetch(columns.data() + row), ...);
+  }
+
+  KRECO_INLINE static Mask is_index(Ints value, int count) { return value > -1 && value < count; }
+  KRECO_INLINE static Floats nearest_pad(Floats pad) { return floor(pad + 0.5f); }
+
+  /// Returns the first row with an integer out of range, if any.
+  KRECO_STEP int find_records(int first, Pack<Correction>& pack) const {
+    request_rows(first);
+    const Ints sector = read(clusters.sector, first);
+    const Ints row = read(clusters.row, first);
+    const Mask is_valid =
+        is_index(sector, sector_count) && is_index(row, row_count) && is_index(read(clusters.sub_threshold, first), 2);
+    const Ints safe_sector = select(is_valid, sector, 0);
+    store(pack.row_record.data(), select(is_valid, row, 0) * int{row_entry::size});
+    store(pack.stack_record.data(), (safe_sector * int{stack_count} + stack_of(row)) * int{stack_entry::size});
+    const LaneRows<4> constants([&](int lane) { return rows + pack.row_record[lane]; });
+    const Floats pad = min(max(nearest_pad(read(clusters.pad, first)), 0.0f), constants[row_entry::last_pad]);
+    const Ints number = safe_sector * int{pads_per_sector} + to_int(constants[row_entry::first_pad] + pad);
+    store(pack.pad_record.data(), number * pad_stride);
+    if (!any(!is_valid)) return std::numeric_limits<int>::max();
+    return first + Kokkos::Experimental::countr_zero_builtin(lane_bits(!is_valid));
+  }
+
+  KRECO_INLINE void request_pads(const Pack<Correction>& pack) const {
+    for (const int record : pack.pad_record) {
+      prefetch(pads + record);
+      prefetch(pads + record + pad_entry::size);  // the last float that is read may lie in the next line
+    }
+  }
+
+  KRECO_STEP void calibrate(int first, Pack<Correction>& pack) const {
+    const Array<Floats, 4> row =
+        LaneRows<4>([&](int lane) { return rows + pack.row_record[lane] + row_entry::second_half; }).fetch();
+    const LaneRows<4> map([&](int lane) { return pads + pack.pad_record[lane]; });
+    const Floats gain = map[pad_entry::gain];
+    const Floats residual_gain = map[pad_entry::residual_gain];
+    const Floats pad = read(clusters.pad, first);
+    const Floats snp = read(clusters.snp, first);
+    const Floats tgl = read(clusters.tgl, first);
+    const Floats z = read(clusters.z, first);
+    const Floats rel_time = read(clusters.rel_time, first);
+    const Floats q_tot = read(clusters.q_tot, first);
+    const Floats q_max = read(clusters.q_max, first);
+
+    const Floats cos2 = 1.0f - min(square(snp), 0.99f);
+    const Floats slope = sqrt(square(tgl) / cos2);
+    const Floats raw_charge = apply_gain ? q_tot : q_tot * gain;
+    correction.locate({{Coordinates{abs(z), slope, abs(snp), map[pad_entry::threshold], raw_charge},
+                        Coordinates{abs(z), slope, abs(snp), abs(pad - nearest_pad(pad)), rel_time}},
+                       cos2,
+                       to_int(row[row_entry::region]),
+                       {row[row_entry::scale_tot], row[row_entry::scale_max]}},
+                      pack.located);
+
+    const Floats dip = min(abs(tgl), row[row_entry::tgl_limit]);
+    const Floats r_tot = stack_factor(stacks + stack_entry::tot, pack.stack_record, dip, snp);
+    const Floats r_max = stack_factor(stacks + stack_entry::max, pack.stack_record, dip, snp);
+
+    const Mask is_live = is_finite(pad) && residual_gain > 0.0f;
+    const Mask is_measured = read(clusters.sub_threshold, first) == 0;
+    const Mask is_good = is_live && is_measured && is_finite(snp) && is_finite(tgl) && is_finite(z) &&
+                         is_finite(rel_time) && r_tot > 0.0f && r_max > 0.0f;
+    pack.charge = apply_gain ? ByCharge<Floats>{q_tot / gain, q_max / gain} : ByCharge<Floats>{q_tot, q_max};
+    pack.divisor = {where(is_good, r_tot * residual_gain), r_max * residual_gain};
+    pack.mark = select(is_live && !is_measured, Floats(use_sub_threshold ? sub_threshold_mark : rejected_mark),
+                       Floats(rejected_mark));
+  }
+
+  KRECO_INLINE static Floats stack_factor(const float* records, const PerLane<int>& stack, Floats dip, Floats snp) {
+    const Array<Floats, 8> b = LaneRows<8>([&](int lane) { return records + stack[lane]; }).fetch();
+    const Floats in_dip = fma(fma(fma(fma(b[4], dip, b[3]), dip, b[2]), dip, b[1]), dip, b[0]);
+    return fma(fma(b[7], dip, fma(b[6], snp, b[5])), snp, in_dip);
+  }
+
+  KRECO_INLINE void finish(int first, const Pack<Correction>& pack) const {
+    const ByCharge<Floats> factor = correction.factors(pack.located);
+    const Floats tot = pack.charge[0] / (factor[0] * pack.divisor[0]);
+    const Floats peak = pack.charge[1] / (factor[1] * pack.divisor[1]);
+    // A charge, factor or divisor that is 0 or not finite leaves a quotient that fails too.
+    const Mask is_accepted =
+        factor[0] > 0.0f && factor[1] > 0.0f && tot > 0.0f && peak > 0.0f && tot < infinity && peak < infinity;
+    store(charges[0] + first, select(is_accepted, tot, pack.mark));
+    store(charges[1] + first, select(is_accepted, peak, pack.mark));
+  }
+};
+
+void refuse_cluster(const Exec& exec, const Clusters& clusters, int row) {
+  require_index("clusters", row, "sector", read_back(exec, clusters.sector.data() + row), sector_count);
+  require_index("clusters", row, "row", read_back(exec, clusters.row.data() + row), row_count);
+  require_index("clusters", row, "sub_threshold", read_back(exec, clusters.sub_threshold.data() + row), 2);
+}
+
+}  // namespace
+
+void correct(const Exec& exec, const Parameters& parameters, const Calibration& calibration, const Clusters& clusters,
+             const ByCharge<float*>& charges) {
+  const int count = clusters.row.extent_int(0);
+  int first_bad = count;
+  const auto launch = [&]<class Correction>(const Correction& correction) {
+    const Correct<Correction> kernel{clusters,
+                                     calibration.rows.data(),
+                                     calibration.pads.data(),
+                                     calibration.stacks.data(),
+                                     calibration.pad_stride,
+                                     parameters.apply_gain,
+                                     parameters.use_sub_threshold,
+                                     correction,
+                                     charges};
+    const HeavyRange items(exec, 0, divide_up(count, kernel.packs_per_item * lane_count));
+    Kokkos::parallel_reduce("kreco::dedx::correct", items, kernel, Kokkos::Min<int>(first_bad));
+  };
+
+  const polynomials::PolynomialSet<float>& topology = calibration.topology;
+  if (parameters.topology != Topology::polynomial) {
+    launch(PathLength{parameters.topology == Topology::path_length});
+  } else if (calibration.shared_grids && topology[0].has_form<polynomials::Cubic5>()) {
+    launch(SharedGrid<polynomials::Cubic5>(topology, *calibration.shared_grids));
+  } else if (calibration.shared_grids && topology[0].has_form<polynomials::Quartic5>()) {
+    launch(SharedGrid<polynomials::Quartic5>(topology, *calibration.shared_grids));
+  } else {
+    launch(OwnGrids{topology.on_device().data()});
+  }
+  if (first_bad < count) refuse_cluster(exec, clusters, first_bad);
+}
+
+}  // namespace kreco::dedx

@@ -1,0 +1,129 @@
+#pragma once
+
+// The factors T by which a charge depends on the track's angles, the drift and the cluster's place on the pads.
+//
+// A correction takes a pack of clusters in three calls: locate() finds its coefficients, request() sends for them, and
+// factors() uses them when they have arrived in the cache.
+
+#include "kreco/core/polynomials/cell_lanes.hpp"
+#include "kreco/dedx/kernels/steps.hpp"
+
+namespace kreco::dedx {
+
+using Coordinates = Array<Floats, topology_dim>;
+
+struct Crossing {
+  ByCharge<Coordinates> x;  ///< |z|, |dz/dx|, |snp|, then threshold and charge, or offset on the pad and in time
+  Floats cos2;              ///< of the azimuth
+  Ints region;
+  ByCharge<Floats> scale;
+};
+
+/// Topology::path_length and Topology::none.
+struct PathLength {
+  using Located = Floats;
+
+  bool is_used;
+
+  KRECO_INLINE void locate(const Crossing& crossing, Located& length) const {
+    length = is_used ? sqrt(square(crossing.x[0][1]) + 1.0f / crossing.cos2) : Floats(1.0f);
+  }
+  KRECO_INLINE static void request(const Located& /*length*/) {}
+  KRECO_INLINE static ByCharge<Floats> factors(const Located& length) { return {length, length}; }
+};
+
+/// Polynomials of a compiled shape, on grids that the regions share: a whole pack is evaluated at once.
+template <class Form>
+class SharedGrid {
+ public:
+  struct Located {
+    ByCharge<Coordinates> x;
+    ByCharge<Floats> scale;
+    ByCharge<PerLane<int>> cells;
+  };
+
+  SharedGrid(const polynomials::PolynomialSet<float>& set, const std::array<polynomials::Grid, 2>& grids) {
+    for (int q = 0; q < 2; ++q) {
+      coefficients_[q] = set[q * region_count].coefficients;
+      region_stride_[q] = polynomials::cell_count(grids[q]) * Form::terms;
+      axes_[q] = {{everywhere, everywhere, everywhere, everywhere, everywhere}};
+      std::ranges::copy(polynomials::make_axes<float>(grids[q], Form::terms), axes_[q].data());
+    }
+  }
+
+  KRECO_INLINE void locate(const Crossing& crossing, Located& located) const {
+    KRECO_UNROLL
+    for (int q = 0; q < 2; ++q) {
+      Ints cells = crossing.region * region_stride_[q];
+      KRECO_UNROLL
+      for (int axis = 0; axis < topology_dim; ++axis) {
+        located.x[q][axis] = axes_[q][axis].clamp(crossing.x[q][axis]);
+        cells = cells + axes_[q][axis].offset(located.x[q][axis]);
+      }
+      located.scale[q] = crossing.scale[q];
+      store(located.cells[q].data(), cells);
+    }
+  }
+
+  KRECO_INLINE void request(const Located& located) const {
+    for (int q = 0; q < 2; ++q) {
+      for (const int cell : located.cells[q]) {
+        KRECO_UNROLL
+        for (int k = 0; k < Form::terms; k += floats_per_cache_line) prefetch(coefficients_[q] + cell + k);
+      }
+    }
+  }
+
+  [[nodiscard]] KRECO_INLINE ByCharge<Floats> factors(const Located& located) const {
+    return {located.scale[0] * evaluate(coefficients_[0], located.cells[0].data(), located.x[0]),
+            located.scale[1] * evaluate(coefficients_[1], located.cells[1].data(), located.x[1])};
+  }
+
+ private:
+  /// The axis of a polynomial that has no grid.
+  static constexpr polynomials::Axis<float> everywhere{-infinity, infinity, 0.0f, 0.0f, 0};
+
+  KRECO_STEP static Floats evaluate(const float* coefficients, const int* cells, const Coordinates& x) {
+    if constexpr (lane_count == 1 && Form::terms % 4 == 0) {
+      // All polynomials have this shape, so every cell begins at a multiple of 16 bytes.
+      return Form()(LaneRows<Form::terms>([&](int lane) { return coefficients + cells[lane]; }).fetch(), x);
+    } else {
+      return Form()(polynomials::CellLanes<float, Form>{coefficients, cells}, x);
+    }
+  }
+
+  ByCharge<const float*> coefficients_{};
+  ByCharge<int> region_stride_{};
+  ByCharge<Array<polynomials::Axis<float>, topology_dim>> axes_{};
+};
+
+/// Any polynomials, a cluster at a time. The bits are those of SharedGrid.
+struct OwnGrids {
+  using Located = Crossing;
+
+  const polynomials::Polynomial<float>* by_id;
+
+  KRECO_INLINE static void locate(const Crossing& crossing, Located& located) { located = crossing; }
+  KRECO_INLINE static void request(const Located& /*crossing*/) {}
+
+  [[nodiscard]] KRECO_INLINE ByCharge<Floats> factors(const Located& crossing) const {
+    const PerLane<int> region = unpack(crossing.region);
+    ByCharge<Floats> result;
+    for (int q = 0; q < 2; ++q) {
+      PerLane<float> values;
+      for (int lane = 0; lane < lane_count; ++lane) {
+        values[lane] = evaluate(by_id[q * region_count + region[lane]], crossing.x[q], lane);
+      }
+      result[q] = load(values.data());
+    }
+    return result;
+  }
+
+  KRECO_STEP static float evaluate(const polynomials::Polynomial<float>& polynomial, const Coordinates& x, int lane) {
+    Array<float, topology_dim> point;
+    for (int axis = 0; axis < topology_dim; ++axis) point[axis] = lane_of(x[axis], lane);
+    return polynomial(point.data());
+  }
+};
+
+}  // namespace kreco::dedx

@@ -1,0 +1,127 @@
+// From a frame's state, fit and time to its rechit: the amplitude, the energy, the time in ns and the flags.
+
+#include "kreco/ecal/kernels/steps.hpp"
+
+namespace kreco::ecal {
+namespace {
+
+struct TimeCuts {
+  float constant_term;
+  float noise_term;
+  float early_sigmas;
+  float late_sigmas;
+  float threshold;
+};
+
+/// Constants near the largest float can overflow, and every value written must be finite.
+KRECO_INLINE float clamp_to_finite(float value) {
+  constexpr float largest = Kokkos::Experimental::finite_max_v<float>;
+  return min(max(value, -largest), largest);
+}
+
+struct Calibrate {
+  Batch batch;
+  TimeBiasTable time_bias;
+  Array<TimeCuts, 2> cuts;  ///< by region
+  float saturated_amplitude;
+  bool measures_time;
+
+  KOKKOS_INLINE_FUNCTION void operator()(int row) const {
+    const RecHits& hits = batch.rechits;
+    const Frame& frame = batch.frame(row);
+    const Crystal& crystal = batch.crystal(row);
+    if (frame.state != State::fit) {
+      for (int p = 0; p < pulse_count; ++p) hits.bx_amplitude(row, p) = 0.0f;
+      hits.bx_amplitude(row, in_time) = clamp_to_finite(amplitude_without_fit(row, frame, crystal));
+      hits.chi2(row) = 0.0f;
+    }
+    const float amplitude = hits.bx_amplitude(row, in_time);
+
+    float time = crystal.time_offset;
+    float time_error = -1.0f;
+    bool out_of_time = false;
+    if (measures_time && frame.has_pulse()) {
+      const TimeCuts& cut = cuts[crystal.region];
+      if (frame.time_grade != no_work) {
+        const float error = hits.time_error(row);
+        time = fma(sample_spacing, hits.time(row), time);
+        time_error = select(error >= 0.0f, sqrt(square(sample_spacing * error) + square(cut.constant_term)), -1.0f);
+      }
+      out_of_time = is_out_of_time(cut, time, amplitude, crystal.levels[level::noise(0)]);
+      time += bias(crystal.region, amplitude);
+    }
+
+    hits.channel(row) = batch.digis.channel(hits.frame(row));
+    hits.amplitude(row) = amplitude;
+    hits.energy(row) = clamp_to_finite(amplitude * crystal.gev_per_adc);
+    hits.time(row) = clamp_to_finite(time);
+    hits.time_error(row) = clamp_to_finite(time_error);
+    hits.flags(row) = flags_of(frame, crystal, out_of_time);
+  }
+
+  [[nodiscard]] KRECO_INLINE float amplitude_without_fit(int row, const Frame& frame, const Crystal& crystal) const {
+    if (frame.state == State::failed) return 0.0f;
+    const int range = frame.range(in_time);
+    const float counts = to_float(batch.digis.adc(batch.rechits.frame(row), in_time));
+    const float signal = (counts - crystal.levels[level::pedestal(range)]) * crystal.factor(range);
+    if (frame.state == State::peak_sample) return signal / batch.detector.shape(crystal)[shape_peak];
+    int first_saturated = 0;
+    while (frame.gain_id(first_saturated) != 0) ++first_saturated;
+    return first_saturated == in_time ? saturated_amplitude : signal;
+  }
+
+  KRECO_INLINE static bool is_out_of_time(const TimeCuts& cut, float time, float amplitude, float noise) {
+    if (!(amplitude > cut.threshold * noise)) return false;
+    const float sigma = sqrt(square(cut.noise_term * noise / amplitude) + square(cut.constant_term));
+    return time < -cut.early_sigmas * sigma || time > cut.late_sigmas * sigma;
+  }
+
+  [[nodiscard]] KRECO_INLINE float bias(int region, float amplitude) const {
+    const auto& points = time_bias.points;
+    int below = region == 0 ? 0 : time_bias.first_endcap_point;
+    int above = (region == 0 ? time_bias.first_endcap_point : points.extent_int(0)) - 1;
+    if (above < below) return 0.0f;
+    if (amplitude <= points(below).amplitude) return points(below).shift;
+    if (amplitude >= points(above).amplitude) return points(above).shift;
+    while (above - below > 1) {
+      const int middle = (below + above) / 2;
+      const bool is_lower = points(middle).amplitude <= amplitude;
+      below = select(is_lower, middle, below);
+      above = select(is_lower, above, middle);
+    }
+    const float fraction = (amplitude - points(below).amplitude) / (points(above).amplitude - points(below).amplitude);
+    return fma(fraction, points(above).shift - points(below).shift, points(below).shift);
+  }
+
+  KRECO_INLINE static std::uint32_t flags_of(const Frame& frame, const Crystal& crystal, bool out_of_time) {
+    std::uint32_t flags = 0;
+    if (frame.state == State::failed) flags |= flag::poor_reconstruction;
+    if (frame.state == State::saturated) flags |= flag::saturated;
+    if (out_of_time) flags |= flag::out_of_time;
+    if (flags == 0) flags = flag::good;
+    if (crystal.poor_calibration) flags |= flag::poor_calibration;
+    const int low_bits = frame.gain_ids & all_gain_12;
+    const int high_bits = frame.gain_ids >> 1 & all_gain_12;
+    if ((high_bits & ~low_bits) != 0) flags |= flag::gain_6;
+    if ((high_bits & low_bits) != 0) flags |= flag::gain_1;
+    return flags;
+  }
+};
+
+TimeCuts cuts_of(const RegionParameters& region) {
+  return {region.time_constant_term, region.time_noise_term, region.out_of_time_sigmas[0], region.out_of_time_sigmas[1],
+          region.out_of_time_threshold};
+}
+
+}  // namespace
+
+void calibrate(const Exec& exec, const Parameters& parameters, const TimeBiasTable& time_bias, const Batch& batch) {
+  const Calibrate kernel{batch,
+                         time_bias,
+                         {cuts_of(parameters.barrel), cuts_of(parameters.endcap)},
+                         parameters.saturated_amplitude,
+                         parameters.time_method == TimeMethod::ratio};
+  Kokkos::parallel_for("kreco::ecal::calibrate", Range(exec, 0, batch.size()), kernel);
+}
+
+}  // namespace kreco::ecal

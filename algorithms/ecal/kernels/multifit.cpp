@@ -1,0 +1,220 @@
+// The multifit (CMS, JINST 15 (2020) P10002): a frame as a sum of pulses from ten bunch crossings.
+// The samples' covariance depends on the amplitudes, so the two are found in turns.
+
+#include "kreco/ecal/kernels/nonnegative_least_squares.hpp"
+#include "kreco/ecal/kernels/steps.hpp"
+
+namespace kreco::ecal {
+namespace {
+
+using SampleMatrix = PackedMatrix<sample_count>;
+
+/// A thread's scratch.
+struct Matrices {
+  SampleMatrix covariance;   ///< C, and then its factors
+  PulseMatrix gram;          ///< P^T C^-1 P
+  Samples noise_covariance;  ///< by distance in samples. It is read once a pass, and a GPU has no registers for it
+  Floats padding;            ///< an odd number of words puts adjacent threads in different banks of a GPU's scratch
+};
+
+/// A GPU's compiler would keep all that it has stored in scratch in registers too, and run out of them.
+KRECO_INLINE void leave_matrices_in_scratch() { KOKKOS_IF_ON_DEVICE((asm volatile("" :: : "memory");)) }
+
+/// Where sample i falls on the shape of pulse p.
+KRECO_INLINE constexpr int shape_index(int i, int p) { return i - p + shape_peak; }
+
+/// Pulse p leaves the samples before this one alone.
+KRECO_INLINE constexpr int first_sample(int p) { return p > shape_peak ? p - shape_peak : 0; }
+
+/// Entry (i, j), i <= j, of an upper triangle stored row by row.
+KRECO_INLINE constexpr int covariance_index(int i, int j) { return i * shape_length - i * (i + 1) / 2 + j; }
+
+/// What a pack's samples should look like, given the amplitudes.
+class PulseModel {
+ public:
+  KRECO_INLINE PulseModel(const Detector& detector, const FramePack& pack, Floats pedestal_variance,
+                          Samples& noise_covariance)
+      : shape_([&](int lane) { return detector.shape(*pack.crystals[lane]); }),
+        shape_covariance_([&](int lane) { return detector.covariance(*pack.crystals[lane]); }),
+        noise_covariance_(noise_covariance) {
+    const LaneRows<correlation_stride> correlation_rows(
+        [&](int lane) { return detector.correlation(*pack.crystals[lane], pack.frames[lane]->range(in_time)); });
+    const auto& correlation = correlation_rows.fetch();
+    const Floats variance = square(pack.noise[int{in_time}]);
+    KRECO_UNROLL
+    for (int distance = 0; distance < sample_count; ++distance) {
+      noise_covariance[distance] = fma(variance, correlation[distance], pedestal_variance);
+    }
+  }
+
+  KRECO_INLINE void fill_noise_covariance(SampleMatrix& covariance) const {
+    KRECO_UNROLL
+    for (int i = 0; i < sample_count; ++i) {
+      KRECO_UNROLL
+      for (int j = 0; j <= i; ++j) covariance(i, j) = noise_covariance_[i - j];
+    }
+  }
+
+  KRECO_STEP void fill_covariance(SampleMatrix& covariance, const Pulses& a) const {
+    const auto& shape_covariance = shape_covariance_.fetch();
+    const Samples noise = noise_covariance_;
+    Pulses squares;
+    KRECO_UNROLL
+    for (int p = 0; p < pulse_count; ++p) squares[p] = square(a[p]);
+    KRECO_UNROLL
+    for (int i = 0; i < sample_count; ++i) {
+      KRECO_UNROLL
+      for (int j = 0; j <= i; ++j) {
+        Floats entry = noise[i - j];
+        KRECO_UNROLL
+        for (int p = 0; p < pulse_count; ++p) {
+          if (j < first_sample(p)) continue;
+          entry = fma(squares[p], shape_covariance[covariance_index(shape_index(j, p), shape_index(i, p))], entry);
+        }
+        covariance(i, j) = entry;
+      }
+    }
+  }
+
+  /// Fills P^T C^-1 P and P^T C^-1 s from the factors of C.
+  KRECO_STEP void fill_normal_equations(const SampleMatrix& factors, Samples signal, PulseMatrix& gram,
+                                        Pulses& projection) const {
+    const auto& shape = shape_.fetch();
+    forward_substitute(factors, signal);
+    Array<Samples, pulse_count> whitened;
+    KRECO_UNROLL
+    for (int p = 0; p < pulse_count; ++p) {
+      Samples pulse;
+      KRECO_UNROLL
+      for (int i = first_sample(p); i < sample_count; ++i) pulse[i] = shape[shape_index(i, p)];
+      forward_substitute(factors, pulse, first_sample(p));
+
+      // Sample by sample, so that the sums of a row advance side by side.
+      Pulses row;
+      KRECO_UNROLL
+      for (int i = first_sample(p); i < sample_count; ++i) {
+        whitened[p][i] = pulse[i];
+        const Floats weighted = pulse[i] * factors(i, i);
+        const auto add = [&](Floats& sum, Floats other) {
+          sum = i == first_sample(p) ? weighted * other : fma(weighted, other, sum);
+        };
+        KRECO_UNROLL
+        for (int q = 0; q <= p; ++q) add(row[q], whitened[q][i]);
+        add(projection[p], signal[i]);
+      }
+      KRECO_UNROLL
+      for (int q = 0; q <= p; ++q) gram(p, q) = row[q];
+    }
+  }
+
+  /// From the residual, because the expanded square cancels badly in single precision.
+  [[nodiscard]] KRECO_STEP Floats chi2(const SampleMatrix& factors, Samples residual, const Pulses& a) const {
+    const auto& shape = shape_.fetch();
+    KRECO_UNROLL
+    for (int p = 0; p < pulse_count; ++p) {
+      KRECO_UNROLL
+      for (int i = first_sample(p); i < sample_count; ++i) {
+        residual[i] = fnma(a[p], shape[shape_index(i, p)], residual[i]);
+      }
+    }
+    forward_substitute(factors, residual);
+    Floats sum = 0.0f;
+    KRECO_UNROLL
+    for (int i = 0; i < sample_count; ++i) sum = fma(square(residual[i]), factors(i, i), sum);
+    return sum;
+  }
+
+ private:
+  LaneRows<shape_length> shape_;
+  LaneRows<covariance_stride> shape_covariance_;
+  const Samples& noise_covariance_;
+};
+
+struct Fit {
+  Pulses amplitudes;
+  Floats chi2;
+  Mask failed;
+};
+
+struct Multifit {
+  using Bounds = ManyRegisters;
+
+  Batch batch;
+  unsigned active_pulses;
+  int max_iterations;
+  float chi2_tolerance;
+  Array<float, 2> pedestal_variance;  ///< by region
+
+  KOKKOS_INLINE_FUNCTION void operator()(const Team& team, const SegmentMemory& memory) const {
+    for_each_frame_pack<Matrices>(
+        team, memory, batch, [](const Frame& frame) { return frame.fit_grade; },
+        [&](const FramePack& pack, Matrices& matrices) { store_results(pack, fit(pack, matrices)); });
+  }
+
+  KRECO_INLINE Fit fit(const FramePack& pack, Matrices& matrices) const {
+    const PulseModel model(batch.detector, pack, pack.by_region(pedestal_variance[0], pedestal_variance[1]),
+                           matrices.noise_covariance);
+    Fit result{{}, 0.0f, Mask(false)};
+    Pulses& a = result.amplitudes;
+    KRECO_UNROLL
+    for (int p = 0; p < pulse_count; ++p) a[p] = 0.0f;
+    model.fill_noise_covariance(matrices.covariance);
+
+    Mask running(true);
+    for (int pass = 1;; ++pass) {
+      const Mask broken = factorise(matrices.covariance, matrices.covariance, [](int) { return Mask(true); });
+      Pulses projection;
+      model.fill_normal_equations(matrices.covariance, pack.signal, matrices.gram, projection);
+      leave_matrices_in_scratch();
+      NonnegativeLeastSquares problem(matrices.gram, projection, active_pulses);
+      if (pass == 1) problem.guess(a);
+      problem.solve(a, running && !broken);
+
+      const Floats chi2 = model.chi2(matrices.covariance, pack.signal, a);
+      const Mask failed = running && (broken || !is_finite(chi2));
+      const Mask settled = abs(chi2 - result.chi2) < max(rounding_level(chi2, a, projection), chi2_tolerance);
+      result.failed = result.failed || failed;
+      result.chi2 = select(running, chi2, result.chi2);
+      running = running && !failed && !settled;
+      if (pass == max_iterations || !any(running)) return result;
+      model.fill_covariance(matrices.covariance, a);
+    }
+  }
+
+  /// How far rounding alone moves chi2. Under a large pulse that exceeds any usual tolerance, and passes would not end.
+  KRECO_INLINE static Floats rounding_level(Floats chi2, const Pulses& a, const Pulses& projection) {
+    Floats signal_chi2 = chi2;
+    KRECO_UNROLL
+    for (int p = 0; p < pulse_count; ++p) signal_chi2 = fma(a[p], projection[p], signal_chi2);
+    constexpr float relative_rounding = 4.0f * Kokkos::Experimental::epsilon_v<float>;
+    return relative_rounding * sqrt(chi2 * signal_chi2);
+  }
+
+  KRECO_INLINE void store_results(const FramePack& pack, const Fit& result) const {
+    for (int lane = 0; pack.has(lane); ++lane) {
+      const int row = pack.rows[lane];
+      KRECO_UNROLL
+      for (int p = 0; p < pulse_count; ++p) batch.rechits.bx_amplitude(row, p) = lane_of(result.amplitudes[p], lane);
+      batch.rechits.chi2(row) = lane_of(result.chi2, lane);
+      if ((lane_bits(result.failed) >> lane & 1U) != 0) {
+        batch.frame(row).state = State::failed;
+        batch.frame(row).time_grade = no_work;
+      }
+    }
+  }
+};
+
+}  // namespace
+
+void multifit(const Exec& exec, TeamKernel& kernel, const Parameters& parameters, const Batch& batch) {
+  unsigned active_pulses = 0;
+  for (const int crossing : parameters.active_bx) active_pulses |= 1U << (crossing + in_time);
+  const Multifit body{batch,
+                      active_pulses,
+                      parameters.max_iterations,
+                      parameters.chi2_tolerance,
+                      {square(parameters.barrel.pedestal_uncertainty), square(parameters.endcap.pedestal_uncertainty)}};
+  kernel.launch<TileSpace<Matrices>>(exec, divide_up(batch.size(), tile_size), body);
+}
+
+}  // namespace kreco::ecal

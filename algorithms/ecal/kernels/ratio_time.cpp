@@ -1,0 +1,330 @@
+// The ratio method (CMS, JINST 5 (2010) T03011): the ratio of two samples of a pulse does not depend on its amplitude,
+// and so measures its time. Times here are the position of the peak, in samples.
+
+#include <algorithm>
+
+#include "kreco/core/math/vector_math.hpp"
+#include "kreco/ecal/kernels/steps.hpp"
+
+namespace kreco::ecal {
+namespace {
+
+constexpr int pair_count = sample_count * (sample_count - 1) / 2;
+constexpr int polynomial_terms = 8;
+constexpr float least_ratio = 0.001f;
+
+KRECO_INLINE constexpr int pair_index(int i, int j) { return j * (j - 1) / 2 + i; }
+
+struct RegionConstants {
+  float alpha;
+  float beta;
+  Array<float, sample_count> largest_ratio;  ///< by the distance between the samples
+  Array<float, polynomial_terms> polynomial;
+  float polynomial_from;
+  float polynomial_to;
+};
+
+struct Measurement {
+  Floats value;
+  Floats error;
+};
+
+class WeightedMean {
+ public:
+  KRECO_INLINE void add(Mask lanes, Floats value, Floats error) {
+    const Floats weight = 1.0f / square(error);
+    weights_ += where(lanes, weight);
+    weighted_values_ += where(lanes, weight * value);
+  }
+  [[nodiscard]] KRECO_INLINE Mask exists() const { return weights_ > 0.0f; }
+  [[nodiscard]] KRECO_INLINE Measurement result() const { return {weighted_values_ / weights_, 1.0f / sqrt(weights_)}; }
+
+ private:
+  Floats weights_ = 0.0f;
+  Floats weighted_values_ = 0.0f;
+};
+
+/// The model pulse, at one time, fitted to the samples.
+struct PulseFit {
+  Floats amplitude;
+  Floats chi2;  ///< for each sample
+  Mask exists;
+};
+
+/// A pack's samples above their own pedestal.
+class Pulse {
+ public:
+  Floats alpha;
+  Floats beta;
+  Floats rise_time;
+  Floats noise_at_peak = 0.0f;
+
+  KRECO_INLINE Pulse(const FramePack& pack, const RegionConstants& barrel, const RegionConstants& endcap)
+      : alpha(pack.by_region(barrel.alpha, endcap.alpha)),
+        beta(pack.by_region(barrel.beta, endcap.beta)),
+        rise_time(alpha * beta),
+        inverse_rise_time_(1.0f / rise_time),
+        pedestal_share_(1.0f /
+                        to_float(gather([&](int lane) { return int{pack.frames[lane]->own_pedestal_samples}; }))) {
+    const Floats pedestal = gather([&](int lane) { return pack.frames[lane]->own_pedestal; });
+    Floats peak = -infinity;
+    KRECO_UNROLL
+    for (int i = 0; i < sample_count; ++i) {
+      const Floats height = select(pack.gain_id[i] == 1.0f, pack.adc[i] - pedestal, pack.signal[i]);
+      noise_at_peak = select(height > peak, pack.noise[i], noise_at_peak);
+      peak = max(height, peak);
+      // The barrel's amplifier cannot follow the edge that leads to a gain switch.
+      const Mask usable = pack.endcap || pack.gain_id[min(i + 1, sample_count - 1)] <= pack.gain_id[i];
+      height_[i] = where(usable, height);
+      weight_[i] = where(usable, 1.0f / square(pack.noise[i]));
+      const Floats inverse = 1.0f / height;
+      noise_variance_[i] = square(pack.noise[i] * inverse);
+      rounding_variance_[i] = square(0.289f * inverse);
+    }
+  }
+
+  [[nodiscard]] KRECO_INLINE Measurement ratio(int i, int j) const {
+    const Floats ratio = height_[i] / height_[j];
+    const Floats from_pedestal = fma(square(ratio - 1.0f), noise_variance_[j] * pedestal_share_, rounding_variance_[j]);
+    return {ratio, sqrt(fma(square(ratio), noise_variance_[i] + noise_variance_[j], from_pedestal))};
+  }
+
+  [[nodiscard]] KRECO_INLINE Mask keeps(int i, int j, const Measurement& ratio, Floats largest) const {
+    return min(height_[i], height_[j]) > 1.0f && ratio.error < 1.0f && ratio.value > least_ratio &&
+           ratio.value < largest;
+  }
+
+  [[nodiscard]] KRECO_STEP PulseFit fit_at(Floats time) const {
+    // The ten logarithms, and then the ten exponentials, are independent and overlap.
+    Samples x;
+    Samples shape;
+    for (int i = 0; i < sample_count; ++i) {
+      x[i] = (to_float(i) - time) * inverse_rise_time_;
+      shape[i] = alpha * (log(1.0f + x[i]) - x[i]);
+    }
+    Floats overlap = 0.0f;
+    Floats norm = 0.0f;
+    for (int i = 0; i < sample_count; ++i) {
+      shape[i] = where(1.0f + x[i] > 1e-6f, exp(shape[i]));
+      const Floats weighted = weight_[i] * shape[i];
+      overlap = fma(weighted, height_[i], overlap);
+      norm = fma(weighted, shape[i], norm);
+    }
+    const Floats amplitude = where(norm > 0.0f, overlap / norm);
+    return {amplitude, chi2_of([&](int i) { return fnma(amplitude, shape[i], height_[i]); }), norm > 0.0f};
+  }
+
+  /// The chi2 of no pulse at all: the best constant.
+  [[nodiscard]] KRECO_INLINE Floats flat_chi2() const {
+    Floats sum = 0.0f;
+    Floats weights = 0.0f;
+    KRECO_UNROLL
+    for (int i = 0; i < sample_count; ++i) {
+      sum = fma(weight_[i], height_[i], sum);
+      weights += weight_[i];
+    }
+    const Floats level = sum / weights;
+    return chi2_of([&](int i) { return height_[i] - level; });
+  }
+
+ private:
+  template <class Residual>
+  [[nodiscard]] KRECO_INLINE Floats chi2_of(const Residual& residual) const {
+    Floats sum = 0.0f;
+    KRECO_UNROLL
+    for (int i = 0; i < sample_count; ++i) sum = fma(weight_[i], square(residual(i)), sum);
+    return sum * (1.0f / sample_count);
+  }
+
+  Floats inverse_rise_time_;
+  Floats pedestal_share_;  ///< the own pedestal's variance, as a fraction of a sample's
+  Samples height_;
+  Samples weight_;
+  Samples noise_variance_;  ///< relative, as is the next
+  Samples rounding_variance_;
+};
+
+/// A thread's scratch.
+struct PairLists {
+  /// By pair, the ratio less and plus its error; the last entry serves lanes that have run out of pairs. A lane takes
+  /// its pairs in order, so the time of its k-th kept pair can take the place of pair k.
+  Array<Measurement, pair_count + 1> entries;
+  Array<Floats, pair_count> chi2;  ///< by a lane's kept pairs; infinite where the pair is no candidate
+
+  KRECO_INLINE Floats& low_ratio(int pair) { return entries[pair].value; }
+  KRECO_INLINE Floats& high_ratio(int pair) { return entries[pair].error; }
+  KRECO_INLINE Measurement& time(int kept) { return entries[kept]; }
+};
+
+/// The pairs that each lane keeps, handed out one at a time. Lanes keep different pairs, but none waits for another's.
+class PairQueue {
+ public:
+  KRECO_INLINE void keep(int pair, Mask lanes) {
+    Ints& word = words_[pair / word_bits];
+    word = word + bits_of(where(lanes, from_bits(Ints(1 << pair % word_bits))));
+  }
+
+  /// Calls body(PerLane<int> pairs) until every lane is out, and gives those that are out `pair_count`.
+  template <class Body>
+  KRECO_INLINE void drain(const Body& body) const {
+    const PerLane<int> low = unpack(words_[0]);
+    const PerLane<int> high = unpack(words_[1]);
+    PerLane<std::uint64_t> left;
+    int longest = 0;
+    for (int lane = 0; lane < lane_count; ++lane) {
+      left[lane] = static_cast<std::uint64_t>(high[lane]) << word_bits | static_cast<std::uint64_t>(low[lane]);
+      longest = max(longest, Kokkos::Experimental::popcount_builtin(left[lane]));
+    }
+    for (int turn = 0; turn < longest; ++turn) {
+      PerLane<int> pairs;
+      KRECO_UNROLL
+      for (int lane = 0; lane < lane_count; ++lane) {
+        pairs[lane] = Kokkos::Experimental::countr_zero_builtin(left[lane] | std::uint64_t{1} << pair_count);
+        left[lane] &= left[lane] - 1;
+      }
+      body(pairs);
+    }
+  }
+
+ private:
+  static constexpr int word_bits = 30;
+  Array<Ints, 2> words_{0, 0};
+};
+
+struct RatioTime {
+  using Bounds = ManyRegisters;
+
+  Batch batch;
+  RegionConstants barrel;
+  RegionConstants endcap;
+  Array<int, pair_count + 1> pair_samples;  ///< 16 x the first sample + the distance to the second; 0 for no pair
+
+  KOKKOS_INLINE_FUNCTION void operator()(const Team& team, const SegmentMemory& memory) const {
+    for_each_frame_pack<PairLists>(
+        team, memory, batch, [](const Frame& frame) { return frame.time_grade; },
+        [&](const FramePack& pack, PairLists& lists) {
+          const Measurement delay = measure_delay(pack, lists);
+          for (int lane = 0; pack.has(lane); ++lane) {
+            batch.rechits.time(pack.rows[lane]) = lane_of(delay.value, lane);
+            batch.rechits.time_error(pack.rows[lane]) = lane_of(delay.error, lane);
+          }
+        });
+  }
+
+  /// From the in-time sample. No time is 0 with error -1.
+  KRECO_INLINE Measurement measure_delay(const FramePack& pack, PairLists& lists) const {
+    const Pulse pulse(pack, barrel, endcap);
+    const WeightedMean candidates = model_time(pulse, find_ratios(pack, pulse, lists), lists);
+    if (!any(candidates.exists())) return {0.0f, -1.0f};
+    Measurement time = candidates.result();
+    const PulseFit fit = pulse.fit_at(time.value);
+    const Mask found = candidates.exists() && fit.exists && fit.chi2 <= pulse.flat_chi2();
+
+    // From 5 to 10 times the noise, the polynomial takes over from the model pulse.
+    const Floats share = min((fit.amplitude / pulse.noise_at_peak - 5.0f) / 5.0f, 1.0f);
+    if (any(found && share > 0.0f)) {
+      const WeightedMean neighbours = polynomial_time(pack, pulse);
+      const Measurement other = neighbours.result();
+      const auto blend = [&](Floats own, Floats others) {
+        return select(share > 0.0f && neighbours.exists(), fma(share, others, (1.0f - share) * own), own);
+      };
+      time = {blend(time.value, other.value), blend(time.error, other.error)};
+    }
+    const Mask measured = found && is_finite(time.value) && is_finite(time.error);
+    return {where(measured, time.value - to_float(in_time)), select(measured, time.error, -1.0f)};
+  }
+
+  KRECO_STEP PairQueue find_ratios(const FramePack& pack, const Pulse& pulse, PairLists& lists) const {
+    PairQueue queue;
+    KRECO_UNROLL
+    for (int distance = 1; distance < sample_count; ++distance) {
+      const Floats largest = pack.by_region(barrel.largest_ratio[distance], endcap.largest_ratio[distance]);
+      KRECO_UNROLL
+      for (int i = 0; i < sample_count - distance; ++i) {
+        const int pair = pair_index(i, i + distance);
+        const Measurement ratio = pulse.ratio(i, i + distance);
+        lists.low_ratio(pair) = max(ratio.value - ratio.error, least_ratio);
+        lists.high_ratio(pair) = min(ratio.value + ratio.error, largest);
+        queue.keep(pair, pulse.keeps(i, i + distance, ratio, largest));
+      }
+    }
+    lists.low_ratio(pair_count) = lists.high_ratio(pair_count) = 1.0f;
+    return queue;
+  }
+
+  /// Each kept pair proposes a time. Those at which the model pulse fits nearly best are averaged.
+  KRECO_INLINE WeightedMean model_time(const Pulse& pulse, const PairQueue& queue, PairLists& lists) const {
+    const Floats inverse_alpha = 1.0f / pulse.alpha;
+    const Floats inverse_beta = 1.0f / pulse.beta;
+    int count = 0;
+    queue.drain([&](const PerLane<int>& pairs) {
+      const Ints samples = gather([&](int lane) { return pair_samples[pairs[lane]]; });
+      const Floats distance = to_float(samples & 15);
+      // How long before the first sample the pulse began.
+      const auto lead = [&](Floats ratio) {
+        const Floats growth = exp((distance * inverse_beta - log(ratio)) * inverse_alpha) - 1.0f;
+        // At the largest ratio, rounding must not turn a very early pulse into a very late one.
+        return distance / max(growth, 1e-7f);
+      };
+      const Floats shortest = lead(gather([&](int lane) { return lane_of(lists.low_ratio(pairs[lane]), lane); }));
+      const Floats longest = lead(gather([&](int lane) { return lane_of(lists.high_ratio(pairs[lane]), lane); }));
+      lists.time(count++) = {fma(shortest + longest, -0.5f, to_float(samples >> 4) + pulse.rise_time),
+                             0.5f * abs(longest - shortest)};
+    });
+
+    Floats best = infinity;
+    for (int k = 0; k < count; ++k) {
+      const Mask plausible = lists.time(k).value > 0.0f && lists.time(k).error > 0.0f;
+      const Floats chi2 = any(plausible) ? pulse.fit_at(lists.time(k).value).chi2 : 0.0f;
+      lists.chi2[k] = select(plausible && chi2 > 0.0f, chi2, infinity);
+      best = min(lists.chi2[k], best);
+    }
+    WeightedMean mean;
+    for (int k = 0; k < count; ++k) mean.add(lists.chi2[k] - best < 1.0f, lists.time(k).value, lists.time(k).error);
+    return mean;
+  }
+
+  /// From the ratios of neighbouring samples, by a polynomial fitted to measured pulses.
+  [[nodiscard]] KRECO_STEP WeightedMean polynomial_time(const FramePack& pack, const Pulse& pulse) const {
+    const Floats largest = pack.by_region(barrel.largest_ratio[1], endcap.largest_ratio[1]);
+    const Floats from = pack.by_region(barrel.polynomial_from, endcap.polynomial_from);
+    const Floats to = pack.by_region(barrel.polynomial_to, endcap.polynomial_to);
+    WeightedMean mean;
+    KRECO_UNROLL
+    for (int i = 0; i < sample_count - 1; ++i) {
+      const Measurement ratio = pulse.ratio(i, i + 1);
+      const Mask usable = pulse.keeps(i, i + 1, ratio, largest) && ratio.value >= from && ratio.value <= to;
+      Floats since_peak = 0.0f;
+      Floats slope = 0.0f;
+      KRECO_UNROLL
+      for (int power = polynomial_terms - 1; power >= 0; --power) {
+        slope = fma(slope, ratio.value, since_peak);
+        since_peak = fma(since_peak, ratio.value, pack.by_region(barrel.polynomial[power], endcap.polynomial[power]));
+      }
+      const Floats error = ratio.error * abs(slope);
+      mean.add(usable && error > 0.0f, to_float(i) - since_peak, error);
+    }
+    return mean;
+  }
+};
+
+RegionConstants constants_of(const RegionParameters& region) {
+  RegionConstants constants{region.alpha, region.beta, {}, {}, region.ratio_limits[0], region.ratio_limits[1]};
+  for (int distance = 0; distance < sample_count; ++distance) {
+    constants.largest_ratio[distance] = exp(to_float(distance) / region.beta) - least_ratio;
+  }
+  std::ranges::copy(region.time_polynomial, constants.polynomial.data());
+  return constants;
+}
+
+}  // namespace
+
+void ratio_time(const Exec& exec, TeamKernel& kernel, const Parameters& parameters, const Batch& batch) {
+  RatioTime body{batch, constants_of(parameters.barrel), constants_of(parameters.endcap), {}};
+  for (int j = 1; j < sample_count; ++j) {
+    for (int i = 0; i < j; ++i) body.pair_samples[pair_index(i, j)] = 16 * i + j - i;
+  }
+  kernel.launch<TileSpace<PairLists>>(exec, divide_up(batch.size(), tile_size), body);
+}
+
+}  // namespace kreco::ecal

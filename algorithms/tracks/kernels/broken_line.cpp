@@ -1,0 +1,121 @@
+// Blobel's Broken Line fit. Its unknowns are the track's offsets from the pre-fit at all hits, but only the first two
+// reach the result. So the kinks are taken as noise, which leaves a fit of offset, slope and curvature.
+
+#include "kreco/tracks/kernels/fit_kernel.hpp"
+
+namespace kreco::tracks {
+namespace {
+
+/// The first segment of the broken line, as a change of the pre-fit.
+struct Segment {
+  Floats offset;  ///< to the left, at the first hit
+  Floats slope;
+  Floats k;
+};
+
+struct SegmentFit {
+  Segment best;
+  Array<Segment, 3> sources;  ///< of error, which are independent
+  Column<3> variance;         ///< of each source
+  Floats chi2;
+};
+
+/// What the first segment is tied to.
+struct Anchor {
+  Vec first;
+  Vec to_second;
+  Vec first_normal;
+  Vec second_normal;
+  Floats second_distance;  ///< of the second hit, to the left of the pre-fit. The first is on it
+  Floats arc;
+  Floats k;
+};
+
+/// The circle through the ends of the first segment. `entry_kink` is the variance of a kink at the first hit.
+KRECO_STEP CircleFit to_perigee(bool as_cms, const Anchor& anchor, const SegmentFit& fit, Floats entry_kink) {
+  const auto second_offset = [&](const Segment& segment) { return fma(segment.slope, anchor.arc, segment.offset); };
+  const Vec first_move = fit.best.offset * anchor.first_normal;
+  const Vec chord =
+      add_scaled(anchor.to_second - first_move, second_offset(fit.best) - anchor.second_distance, anchor.second_normal);
+  const Floats chord2 = norm2(chord);
+  const Floats per_chord2 = 1.0f / chord2;
+  const Floats k = anchor.k + fit.best.k;
+  const Floats sagging_k = as_cms ? anchor.k : k;
+  const Floats cos_half_turn = sqrt(fnma(0.25f * chord2, square(sagging_k), 1.0f));
+  const Floats sagitta_per_k = -0.25f * chord2 / (1.0f + cos_half_turn);
+  const Move to_first({sqrt(per_chord2) * chord, sagging_k * sagitta_per_k, k}, 0.5f * chord);
+  const Move to_origin(to_first.circle(), anchor.first + first_move);
+
+  // How the circle at the middle of the chord answers to the offsets at its two ends, and to the curvature.
+  const Floats per_cos = 1.0f / cos_half_turn;
+  Vec phi_by_ends = per_chord2 * Vec{cross(chord, anchor.first_normal), cross(chord, anchor.second_normal)};
+  Vec d_by_ends = anchor.k * per_cos * Vec{dot(chord, anchor.first_normal), dot(chord, anchor.second_normal)};
+  Floats d_by_k = 0.0f;
+  if (!as_cms) {
+    phi_by_ends.x = -phi_by_ends.x;
+    d_by_ends = {-0.5f * per_cos, -0.5f * per_cos};
+    d_by_k = sagitta_per_k * per_cos;
+  }
+
+  CircleCovariance covariance;
+  covariance.add_source(entry_kink, to_origin({1.0f, 0.0f, 0.0f}));
+  KRECO_UNROLL
+  for (int n = 0; n < 3; ++n) {
+    const Segment& source = fit.sources[n];
+    const Vec ends{source.offset, second_offset(source)};
+    const Shift at_middle{dot(phi_by_ends, ends), fma(d_by_k, source.k, dot(d_by_ends, ends)), source.k};
+    covariance.add_source(fit.variance[n], to_origin(to_first(at_middle)));
+  }
+  return {to_origin.circle(), covariance, fit.chi2};
+}
+
+struct BrokenLine {
+  /// Of two hits in the middle, the one nearer to the middle of the chord.
+  template <int N>
+  static KRECO_INLINE Vec middle(const HitPack<N>& hits) {
+    const Vec outer = hits.offset[N / 2];
+    if constexpr (N == 3) return outer;
+    const Vec inner = hits.offset[N / 2 - 1];
+    const Vec midway = 0.5f * hits.offset[N - 1];
+    return choose(norm2(outer - midway) < norm2(inner - midway), outer, inner);
+  }
+
+  template <int N>
+  static KRECO_STEP HelixFit fit(const Settings& settings, const HitPack<N>& hits, const Prefit<N>& start) {
+    const LinePoints<N> points(hits, start.dip, start.arc);
+    const Column<N - 1> scattering = tabulate<N - 1>(
+        [&](int step) { return start.scattering(settings, points.offset[step + 1].x - points.offset[step].x); });
+    const auto kink_variance = [&](int hit) { return scattering[hit - 1] + scattering[hit]; };
+
+    const Floats dip_share = square(start.dip.sin_theta);
+    const Noise<N, 1> line_noise(
+        tabulate<N>([&](int hit) {
+          return variance_across_line(hits.covariance[hit], start.dip, right_of(start.normal[hit]));
+        }),
+        [&](int hit) { return dip_share * kink_variance(hit); },
+        [&](int kink, int hit) { return points.offset[hit].x - points.offset[kink].x; });
+    const LineFit line = fit_line(points, start.dip, line_noise, dip_share * scattering[0]);
+
+    const Column<N> arc = tabulate<N>([&](int hit) { return start.arc[hit] - start.arc[0]; });
+    const Column<N> distance =
+        tabulate<N>([&](int hit) { return start.power[hit] / fma(start.radii[hit], 0.5f, 0.5f); });
+    const Column<N> sag = tabulate<N>([&](int hit) { return 0.5f * arc[hit] * (arc[1] - arc[hit]); });
+    const Noise<N, 1> circle_noise(tabulate<N>([&](int hit) { return hits.covariance[hit].along(start.normal[hit]); }),
+                                   kink_variance, [&](int kink, int hit) { return arc[hit] - arc[kink]; });
+    const auto [mix, chi2, variance] = orthogonalise(circle_noise, ones<N>(), arc, sag, distance);
+    const SegmentFit segment{{-mix[3][0], -mix[3][1], -mix[3][2]},
+                             {{{1.0f, 0.0f, 0.0f}, {mix[1][0], 1.0f, 0.0f}, {mix[2][0], mix[2][1], 1.0f}}},
+                             variance,
+                             chi2[3]};
+    const Anchor anchor{hits.first, hits.offset[1], start.normal[0], start.normal[1], distance[1], arc[1], start.k};
+    return {to_perigee(settings.as_cms, anchor, segment, scattering[0]), line};
+  }
+};
+
+}  // namespace
+
+void fit_broken_line(const Exec& exec, const Parameters& parameters, const FitBatch& batch) {
+  fit_bins<BrokenLine>(exec, "kreco::tracks::broken_line", Settings(parameters), batch);
+}
+
+}  // namespace kreco::tracks

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <span>
+
+#include "kreco/core/teams/id_index.hpp"
+#include "kreco/tracks/parameters.hpp"
+
+namespace kreco::tracks {
+
+/// The modules' axes, on the device.
+class Frames {
+ public:
+  struct Frame {
+    Array<float, 8> axes;  ///< u and v, each padded to four
+  };
+
+  explicit Frames(std::span<const Module> modules);
+
+  /// Small ids are their own places, so that a hit needs no look-up.
+  [[nodiscard]] KRECO_INLINE bool are_by_id() const { return known_.extent(0) > 0; }
+
+  /// Only if are_by_id().
+  [[nodiscard]] KRECO_INLINE bool knows(int module) const {
+    return known_(Kokkos::min(static_cast<unsigned>(module), last_place_)) != 0;
+  }
+
+  /// Only if not. It is negative for an unknown module.
+  [[nodiscard]] KRECO_INLINE int place_of(int module) const { return index_.find(module); }
+
+  [[nodiscard]] const Frame* data() const { return frames_.data(); }
+
+ private:
+  IdIndex index_;
+  View<const Frame*> frames_;
+  View<const std::uint8_t*> known_;
+  unsigned last_place_ = 0;  ///< which no module has
+};
+
+}  // namespace kreco::tracks

@@ -1,0 +1,74 @@
+#include "kreco/tracks/stage/tables.hpp"
+
+namespace kreco::tracks {
+namespace {
+
+using io::Type;
+
+void add_columns(io::Schema& schema, Type type, std::initializer_list<const char*> names) {
+  for (const char* name : names) schema.fields.push_back({name, type});
+}
+
+void read_region(io::Config& config, const std::string& prefix, Region& region) {
+  config.read(prefix + "pt_min", region.pt_min);
+  config.read(prefix + "d0_max", region.d0_max);
+  config.read(prefix + "z0_max", region.z0_max);
+}
+
+}  // namespace
+
+io::Schema hits_schema(ErrorForm form) {
+  io::Schema schema{"hits", {io::event_field(), {"hit", Type::int32}}};
+  add_columns(schema, Type::float32, {"x", "y", "z"});
+  if (form != ErrorForm::local) schema.fields.push_back({"cov", Type::float32, 6});
+  if (form != ErrorForm::global) {
+    add_columns(schema, Type::int32, {"module"});
+    add_columns(schema, Type::float32, {"var_u", "var_v"});
+  }
+  return schema;
+}
+
+io::Schema candidates_schema() {
+  io::Schema schema{"candidates", {io::event_field()}};
+  add_columns(schema, Type::int32, {"track", "hit", "order"});
+  return schema;
+}
+
+io::Schema tracks_schema() {
+  io::Schema schema{"tracks", {io::event_field()}};
+  add_columns(schema, Type::int32, {"track", "n_hits", "status", "quality"});
+  add_columns(schema, Type::float32, {"phi", "d0", "q_over_pt", "cot_theta", "z0"});
+  schema.fields.push_back({"cov", Type::float32, 15});
+  add_columns(schema, Type::float32, {"z0_error", "pt", "eta", "chi2_ndof"});
+  return schema;
+}
+
+io::RecordLayout<Module> modules_layout() {
+  return io::RecordLayout<Module>("modules")
+      .column("module", &Module::module)
+      .column("u", &Module::u)
+      .column("v", &Module::v);
+}
+
+Parameters read_parameters(io::Config& config) {
+  Parameters parameters;
+  config.read("tracks.method", parameters.method, {"broken_line", "riemann"});
+  config.read("tracks.formulas", parameters.formulas, {"corrected", "cms"});
+  config.read("tracks.field", parameters.field);
+  config.read("tracks.beam_spot", parameters.beam_spot);
+  config.read("tracks.fit_n_as_4", parameters.fit_n_as_4);
+  config.read("tracks.radiation_length", parameters.radiation_length);
+  config.read("tracks.scattering_log", parameters.scattering_log);
+  config.read("tracks.scattering_riemann", parameters.scattering_riemann);
+  config.read("tracks.scattering_broken_line", parameters.scattering_broken_line);
+  config.read("tracks.scattering_pt_max", parameters.scattering_pt_max);
+  config.read("tracks.chi2_scale", parameters.chi2_scale);
+  config.read("tracks.chi2_pt_max", parameters.chi2_pt_max);
+  config.read("tracks.chi2_coefficients", parameters.chi2_coefficients);
+  read_region(config, "tracks.triplet_", parameters.triplet);
+  read_region(config, "tracks.quadruplet_", parameters.quadruplet);
+  check(parameters);
+  return parameters;
+}
+
+}  // namespace kreco::tracks

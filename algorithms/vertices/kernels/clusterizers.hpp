@@ -1,0 +1,159 @@
+#pragma once
+
+// The three clusterizers. Each builds a forest over an event's tracks: a tree whose root is a core is a cluster.
+
+#include "kreco/core/teams/relaxed.hpp"
+#include "kreco/vertices/kernels/track_line.hpp"
+#include "kreco/vertices/parameters.hpp"
+
+namespace kreco::vertices {
+
+/// Points every node at its root, by pointer jumping.
+KRECO_INLINE void flatten(const Team& team, int* parent, int count) {
+  // Whatever a thread reads while another writes is an ancestor, so the order of threads changes nothing.
+  const auto parent_of = [=](int node) { return load_relaxed(parent + node); };
+  const auto jump = [=](int node) {
+    const int ancestor = parent_of(parent_of(node));
+    store_relaxed(parent + node, ancestor);
+    return parent_of(ancestor) != ancestor;
+  };
+  while (for_each_any(team, count, jump)) {
+  }
+}
+
+/// One team's clustering of one event.
+class Forest {
+ public:
+  TrackLine tracks;
+
+  KRECO_INLINE Forest(Arena& arena, int capacity)
+      : tracks(arena, capacity),
+        subset_(arena, capacity),
+        parent_(arena.take<int>(capacity, lane_count)),
+        subset_parent_(arena.take<int>(capacity, lane_count)),
+        spare_(arena.take<int>(capacity, lane_count)) {}
+
+  /// Gives every track a cluster's number, or for noise the number of clusters, which it returns.
+  KRECO_INLINE int label_tracks(const Team& team, const Parameters& parameters, const PairCuts& cuts, int* labels) {
+    const float core_neighbours = to_float(parameters.min_neighbours);
+    count_neighbours(team, parameters, cuts);
+    if (parameters.clusterizer == Clusterizer::density) {
+      climb_to_peaks(team, cuts);
+    } else {
+      subset_.choose(team, tracks, tracks.neighbours, [=](Floats neighbours) { return neighbours >= core_neighbours; });
+      if (parameters.clusterizer == Clusterizer::dbscan) {
+        join_near_cores(team, cuts);
+      } else {
+        join_close_cores(team, cuts);
+      }
+      attach_to_cores(team, cuts, core_neighbours);
+    }
+    for_each(team, subset_.size, [&](int k) { parent_[subset_.place[k]] = subset_.place[subset_parent_[k]]; });
+    flatten(team, parent_, tracks.size);
+    return number_trees(team, core_neighbours, labels);
+  }
+
+ private:
+  KRECO_INLINE void count_neighbours(const Team& team, const Parameters& parameters, const PairCuts& cuts) {
+    for_each(team, tracks.size, [&](int place) { tracks.neighbours[place] = 0.0f; });
+    const float largest_variance = square(parameters.core_error_max);
+    subset_.choose(team, tracks, tracks.variance, [=](Floats variance) { return variance <= largest_variance; });
+    for_each_pack(team, subset_.size, [&](int first) {
+      const int lanes = min(lane_count, subset_.size - first);
+      const Window window = window_around(tracks, subset_.place[first], subset_.place[first + lanes - 1], cuts);
+      const Floats z = load(subset_.z + first);
+      const Floats variance = load(subset_.variance + first);
+      const auto count_if = [&](const auto& test) {
+        Ints count = -1;  // a track meets itself
+        for (int other = window.begin; other < window.end; ++other) {
+          count = increment(count, test(abs(z - tracks.z[other]), tracks.variance[other]));
+        }
+        return unpack(to_float(count));
+      };
+      const PerLane<float> counts =
+          parameters.clusterizer == Clusterizer::dbscan
+              ? count_if([&](Floats distance, float) { return cuts.near(distance); })
+              : count_if([&](Floats distance, float other) { return cuts.close(distance, variance, other); });
+      for (int lane = 0; lane < lanes; ++lane) tracks.neighbours[subset_.place[first + lane]] = counts[lane];
+    });
+  }
+
+  /// Density peaks (Rodriguez and Laio, Science 344 (2014) 1492): a track points to the nearest that outranks it.
+  KRECO_INLINE void climb_to_peaks(const Team& team, const PairCuts& cuts) {
+    // Only a track with neighbours outranks another such. Those are a minority, so their long searches skip the rest.
+    subset_.choose(team, tracks, tracks.neighbours, [](Floats neighbours) { return neighbours > 0.0f; });
+    for_each_pack(team, subset_.size, [&](int first) {
+      const Floats own = load(subset_.neighbours + first);
+      const auto outranks = [&](Floats other, bool is_before) { return is_before ? other >= own : other > own; };
+      store(subset_parent_ + first, nearest(subset_, first, Mask(true), cuts, outranks));
+    });
+    flatten(team, subset_parent_, subset_.size);
+
+    const auto outranks_loner = [](Floats other, bool is_before) { return is_before ? Mask(true) : other > 0.0f; };
+    for_each_pack(team, tracks.size, [&](int first) {
+      store(parent_ + first, nearest(tracks, first, load(tracks.neighbours + first) == 0.0f, cuts, outranks_loner));
+    });
+  }
+
+  KRECO_INLINE void join_near_cores(const Team& team, const PairCuts& cuts) {
+    for_each_pack(team, subset_.size, [&](int first) {
+      const Ints core = lane_numbers() + first;
+      const Mask joined = cuts.near(load(subset_.z + first) - load(subset_.z + first - 1));
+      store(subset_parent_ + first, select(joined, core - 1, core));
+    });
+    flatten(team, subset_parent_, subset_.size);
+  }
+
+  /// Connected components: in each round a tree hooks onto the lowest root among its members' close cores.
+  KRECO_INLINE void join_close_cores(const Team& team, const PairCuts& cuts) {
+    int* const root = subset_parent_;
+    int* const hook = spare_;
+    for_each(team, subset_.size + lane_count, [&](int core) { root[core] = hook[core] = core; });
+    const auto find_lower_roots = [&](int pack) {
+      const int first = pack * lane_count;
+      const Window window = window_around(subset_, first, min(first + lane_count, subset_.size) - 1, cuts);
+      const Floats z = load(subset_.z + first);
+      const Floats variance = load(subset_.variance + first);
+      Ints lowest = load(root + first);
+      for (int other = window.begin; other < window.end; ++other) {
+        const Mask close = cuts.close(abs(z - subset_.z[other]), variance, subset_.variance[other]);
+        lowest = min(lowest, select(close, Ints(root[other]), Ints(subset_.size + lane_count)));
+      }
+      const PerLane<int> found = unpack(lowest);
+      for (int lane = 0; lane < lane_count; ++lane) {
+        if (found[lane] < root[first + lane]) Kokkos::atomic_min(hook + root[first + lane], found[lane]);
+      }
+      return any(lowest < load(root + first));
+    };
+    while (for_each_any(team, divide_up(subset_.size, lane_count), find_lower_roots)) {
+      flatten(team, hook, subset_.size);
+      for_each(team, subset_.size, [&](int core) { root[core] = hook[core]; });
+    }
+  }
+
+  KRECO_INLINE void attach_to_cores(const Team& team, const PairCuts& cuts, float core_neighbours) {
+    const auto is_core = [&](Floats neighbours, bool /*is_before*/) { return neighbours >= core_neighbours; };
+    for_each_pack(team, tracks.size, [&](int first) {
+      store(parent_ + first, nearest(tracks, first, load(tracks.neighbours + first) < core_neighbours, cuts, is_core));
+    });
+  }
+
+  KRECO_INLINE int number_trees(const Team& team, float core_neighbours, int* labels) {
+    int* const roots = subset_.place;
+    int* const label_of_root = spare_;
+    const int clusters = compact_packs(team, tracks.size, roots, [&](int first) {
+      return load(parent_ + first) == lane_numbers() + first && load(tracks.neighbours + first) >= core_neighbours;
+    });
+    for_each(team, tracks.size, [&](int place) { label_of_root[place] = clusters; });
+    for_each(team, clusters, [&](int cluster) { label_of_root[roots[cluster]] = cluster; });
+    for_each(team, tracks.size, [&](int place) { labels[place] = label_of_root[parent_[place]]; });
+    return clusters;
+  }
+
+  TrackSubset subset_;  ///< the tracks that count neighbours, and then those that have enough to lead
+  int* parent_;
+  int* subset_parent_;
+  int* spare_;
+};
+
+}  // namespace kreco::vertices

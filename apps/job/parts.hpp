@@ -1,0 +1,42 @@
+#pragma once
+
+// The folder beside an output in which its parts gather. Each part is a dataset that appears only when it is whole, so
+// the folder always tells what is left to do.
+
+#include "kreco/apps/job/job.hpp"
+
+namespace kreco::apps {
+
+class PartFolder {
+ public:
+  explicit PartFolder(const io::Path& output);
+
+  [[nodiscard]] const io::Path& path() const { return path_; }
+  [[nodiscard]] io::Path part(std::size_t number) const;
+
+  /// Whether a job has been begun here.
+  [[nodiscard]] bool exists() const;
+  /// Drops any earlier parts. `identity` is all that decides the output, and `cuts` what the input was cut by.
+  void begin(const std::string& identity, std::size_t cuts) const;
+  /// What begin() was given as `cuts`. Refuses the parts of another job.
+  [[nodiscard]] std::size_t resume(const std::string& identity) const;
+  void remove() const;
+
+  /// Writes the output from so many parts, and returns the rows of each table.
+  [[nodiscard]] std::vector<std::size_t> join(std::size_t parts, const std::vector<io::Schema>& tables,
+                                              const io::Metadata& metadata) const;
+
+ private:
+  [[nodiscard]] std::vector<std::size_t> join_rows(std::size_t parts, const std::vector<io::Schema>& tables,
+                                                   const io::Metadata& metadata) const;
+  [[nodiscard]] std::vector<std::size_t> join_text(std::size_t parts, const std::vector<io::Schema>& tables,
+                                                   const io::Metadata& metadata) const;
+
+  io::Path output_;
+  io::Path path_;
+};
+
+/// A text that changes with the program, the physics, the range of events, and the size or time of any input file.
+std::string identity_of(const Job& job, const io::Metadata& metadata);
+
+}  // namespace kreco::apps

@@ -1,0 +1,30 @@
+#pragma once
+
+// From a prepared stage to a committed output, on one rank or several.
+
+#include "kreco/apps/job/job.hpp"
+#include "kreco/apps/mpi/ranks.hpp"
+#include "kreco/core/pipeline/pipeline.hpp"
+
+namespace kreco::apps {
+
+struct Work {
+  const Job& job;
+  Stage& stage;
+  PipelineOptions pipeline;
+  io::Metadata metadata;
+  bool resume = false;
+};
+
+struct WorkDone {
+  /// Counts are summed over the ranks, and times are the slowest rank's. Only `output_rows` includes an earlier run's.
+  Totals totals;
+  double own_compute_seconds = 0;  ///< of this rank
+  std::size_t parts = 0;           ///< none if the output was written directly
+  std::size_t resumed_parts = 0;
+};
+
+/// Only the first rank's result is complete.
+WorkDone carry_out(const Work& work, Ranks& ranks);
+
+}  // namespace kreco::apps

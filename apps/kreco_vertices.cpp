@@ -1,3 +1,0 @@
-#include "kreco/apps/command_line.hpp"
-
-int main(int argc, char** argv) { return kreco::apps::run_app("vertices", argc, argv); }

@@ -1,0 +1,246 @@
+// From the cells of CSV files to typed columns.
+
+#include <algorithm>
+#include <cstring>
+#include <map>
+#include <set>
+
+#include <fmt/format.h>
+#include <yaml-cpp/yaml.h>
+
+#include "kreco/core/errors.hpp"
+#include "kreco/core/io/csv/cell.hpp"
+#include "kreco/core/io/csv/schema.hpp"
+#include "kreco/core/io/formats.hpp"
+
+namespace kreco::io {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Reads a plain number at the start of the text. Returns where it stops, or null if it is anything else.
+template <class T>
+const char* parse_plain(const char* text, const char* end, std::byte* destination) {
+  T value{};
+  const auto [stop, error] = std::from_chars(text, end, value);
+  std::memcpy(destination, &value, sizeof value);
+  return error == std::errc{} ? stop : nullptr;
+}
+
+const char* skip_plain(const char* text, const char* end, char separator) {
+  const char* const stop = std::find(text, end, separator);
+  return std::find(text, stop, '"') == stop ? stop : nullptr;
+}
+
+class CsvTableReader : public TableReader {
+ public:
+  CsvTableReader(const Path& path, const Schema& schema, std::vector<std::size_t>& absent)
+      : file_(path), targets_(file_.header().size()) {
+    const std::vector<std::string>& header = file_.header();
+    std::multimap<std::string_view, std::size_t> columns;
+    for (const std::string& name : header) columns.emplace(name, columns.size());
+    for (std::size_t index = 0; index < schema.fields.size(); ++index) {
+      const Field& field = schema.fields[index];
+      for (int entry = 0; entry < field.width; ++entry) {
+        const std::string name = field.entry_name(entry);
+        const auto column = columns.find(name);
+        if (column == columns.end()) {
+          if (entry > 0) refuse_missing_column(path.string(), name, header);
+          check_absence(path.string(), field, header);
+          absent.push_back(index);
+          break;
+        }
+        if (columns.count(name) > 1) {
+          throw InputError(path.string() + ": column " + printable(name) + " appears twice");
+        }
+        targets_[column->second] = {true, field.type, index, entry * field.row_bytes() / field.width,
+                                    field.row_bytes()};
+      }
+    }
+  }
+
+  std::size_t read(Table& table, std::size_t most) override {
+    const std::size_t first = table.rows();
+    table.resize(first + most);
+    for (Target& target : targets_) {
+      if (target.wanted) target.first = table.bytes(target.field, first) + target.offset;
+    }
+    // Among decimal commas, a number with a point needs a closer look.
+    const bool may_be_plain = file_.decimal_mark() != csv::DecimalMark::comma;
+    std::size_t count = 0;
+    for (; count < most; ++count) {
+      const auto text = file_.next_row();
+      if (!text) break;
+      if (!may_be_plain || !read_plain_row(*text, count)) read_any_row(*text, count);
+    }
+    table.resize(first + count);
+    return count;
+  }
+
+  [[nodiscard]] bool can_seek() const override { return true; }
+  [[nodiscard]] TablePosition position() const override { return file_.position(); }
+  void seek(const TablePosition& position) override { file_.seek(position); }
+
+ private:
+  /// Where a column of the file goes.
+  struct Target {
+    bool wanted = false;
+    Type type = Type::float64;
+    std::size_t field = 0;
+    std::size_t offset = 0;
+    std::size_t stride = 0;
+    std::byte* first = nullptr;
+  };
+
+  /// The quick route, for a row of bare numbers. False if the row is anything else.
+  [[nodiscard]] bool read_plain_row(std::string_view text, std::size_t row) const {
+    const char* next = text.data();
+    const char* const end = next + text.size();
+    const char separator = file_.separator();
+    for (const Target& target : targets_) {
+      if (&target != targets_.data()) {
+        if (next == end || *next != separator) return false;
+        ++next;
+      }
+      next = !target.wanted ? skip_plain(next, end, separator) : with_type(target.type, [&]<class T>(T) {
+        return parse_plain<T>(next, end, target.first + row * target.stride);
+      });
+      if (next == nullptr) return false;
+    }
+    return next == end;
+  }
+
+  void read_any_row(std::string_view text, std::size_t row) const {
+    const std::vector<std::string> cells = file_.cells(text);
+    for (std::size_t column = 0; column < cells.size(); ++column) {
+      const Target& target = targets_[column];
+      if (!target.wanted) continue;
+      with_type(target.type, [&]<class T>(T) {
+        const T value = parse_cell<T>(file_, column, cells[column]);
+        std::memcpy(target.first + row * target.stride, &value, sizeof value);
+      });
+    }
+  }
+
+  CsvFile file_;
+  std::vector<Target> targets_;
+};
+
+/// What a folder and a single file have in common: the location of a table that they have is its file.
+class CsvTables : public DatasetReader {
+ public:
+  explicit CsvTables(std::vector<std::string> dropped) : dropped_(std::move(dropped)) {}
+
+  [[nodiscard]] Schema describe(const Schema& usual) const override {
+    return infer_schema(location(usual.name), usual, dropped_);
+  }
+
+  [[nodiscard]] int width_of(const std::string& table, const std::string& column) const override {
+    if (!has(table)) return 0;
+    const CsvFile file(location(table));
+    const std::set<std::string> names(file.header().begin(), file.header().end());
+    int width = 0;
+    while (names.contains(column + "_" + std::to_string(width))) ++width;
+    return names.contains(column) ? 1 : width;
+  }
+
+ private:
+  [[nodiscard]] std::unique_ptr<TableReader> open_table(const Schema& schema,
+                                                        std::vector<std::size_t>& absent) const override {
+    return std::make_unique<CsvTableReader>(location(schema.name), schema, absent);
+  }
+
+  std::vector<std::string> dropped_;
+};
+
+class SingleCsv : public CsvTables {
+ public:
+  SingleCsv(Path file, const OpenOptions& options)
+      : CsvTables(options.dropped),
+        file_(std::move(file)),
+        table_(options.single_table.empty() ? file_.stem().string() : options.single_table) {}
+
+  [[nodiscard]] bool has(const std::string& table) const override { return lower_case(table) == lower_case(table_); }
+  [[nodiscard]] std::vector<std::string> tables() const override { return {table_}; }
+  [[nodiscard]] std::optional<Metadata> metadata() const override { return std::nullopt; }
+
+  [[nodiscard]] std::string location(const std::string& table) const override {
+    return has(table) ? file_.string()
+                      : fmt::format("{}.csv ({} is a single table, {})", table, file_.string(), table_);
+  }
+
+ private:
+  Path file_;
+  std::string table_;
+};
+
+std::string configuration_text(const YAML::Node& node) {
+  if (!node.IsDefined()) return "";
+  return node.IsScalar() ? node.Scalar() : YAML::Dump(node);
+}
+
+class CsvFolder : public CsvTables {
+ public:
+  CsvFolder(Path folder, const OpenOptions& options) : CsvTables(options.dropped), folder_(std::move(folder)) {
+    read_metadata();
+  }
+
+  [[nodiscard]] bool has(const std::string& table) const override { return fs::is_regular_file(location(table)); }
+  [[nodiscard]] std::string location(const std::string& table) const override {
+    const std::string name = table + ".csv";
+    return folder_ / (fs::is_regular_file(folder_ / name) ? name : in_any_case(name, files()).value_or(name));
+  }
+  [[nodiscard]] std::optional<Metadata> metadata() const override { return metadata_; }
+
+  [[nodiscard]] std::vector<std::string> tables() const override {
+    std::set<std::string> names;
+    for (const std::string& file : files()) names.insert(Path(file).stem());
+    return {names.begin(), names.end()};
+  }
+
+ private:
+  [[nodiscard]] std::vector<std::string> files() const {
+    std::error_code error;
+    const fs::directory_iterator entries(folder_, error);
+    if (error) throw InputError(folder_.string() + ": " + error.message());
+    std::set<std::string> names;
+    for (const fs::directory_entry& entry : entries) {
+      const std::string name = entry.path().filename();
+      if (has_csv_extension(name) && entry.is_regular_file() && !name.starts_with('.')) names.insert(name);
+    }
+    return {names.begin(), names.end()};
+  }
+
+  void read_metadata() {
+    const Path path = folder_ / csv_metadata_file;
+    std::error_code error;
+    if (!fs::is_regular_file(path, error)) {
+      if (error == std::errc::permission_denied) throw InputError(folder_.string() + ": " + error.message());
+      return;
+    }
+    try {
+      const YAML::Node root = YAML::LoadFile(path);
+      if (!root.IsMap() || !root["format_version"]) return;  // the user's own notes
+      check_format_version(folder_, root["format_version"].as<int>());
+      metadata_ = {root["program_version"].as<std::string>(""), root["backend"].as<std::string>(""),
+                   configuration_text(root["configuration"])};
+    } catch (const YAML::Exception& fault) {
+      throw InputError(fmt::format("{}, line {}: {}", path.string(), fault.mark.line + 1, fault.msg));
+    }
+  }
+
+  Path folder_;
+  std::optional<Metadata> metadata_;
+};
+
+}  // namespace
+
+std::unique_ptr<DatasetReader> open_csv(const Path& path, const OpenOptions& options) {
+  if (fs::is_directory(path)) return std::make_unique<CsvFolder>(path, options);
+  // A table is read more than once, from its start.
+  if (!fs::is_regular_file(path))
+    throw InputError(path.string() + ": a pipe or device cannot be read. Save it as a file");
+  return std::make_unique<SingleCsv>(path, options);
+}
+
+}  // namespace kreco::io

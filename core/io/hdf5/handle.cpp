@@ -1,0 +1,83 @@
+#include "kreco/core/io/hdf5/handle.hpp"
+
+#include <algorithm>
+#include <array>
+#include <new>
+
+#include "kreco/core/io/hdf5/lzf.hpp"
+
+namespace kreco::io::hdf5 {
+namespace {
+
+/// Replaces a chunk by its unpacked bytes, and returns their number, or 0 on failure.
+std::size_t lzf_filter(unsigned /*flags*/, std::size_t /*settings*/, const unsigned* /*values*/, std::size_t bytes,
+                       std::size_t* capacity, void** chunk) try {
+  const auto plain = unpack_lzf({static_cast<const std::uint8_t*>(*chunk), bytes});
+  void* const grown = plain && !plain->empty() ? H5resize_memory(*chunk, plain->size()) : nullptr;
+  if (!plain || grown == nullptr) return 0;
+  std::ranges::copy(*plain, static_cast<std::uint8_t*>(*chunk = grown));
+  return *capacity = plain->size();
+} catch (const std::bad_alloc&) {
+  return 0;
+}
+
+}  // namespace
+
+void add_lzf() {
+  constexpr H5Z_filter_t lzf = 32000;
+  const H5Z_class2_t reading_only{H5Z_CLASS_T_VERS, lzf, 0, 1, "lzf", nullptr, nullptr, lzf_filter};
+  if (H5Zfilter_avail(lzf) <= 0) H5Zregister(&reading_only);
+}
+
+void start() {
+  // The library's exit handler crashes on a file whose closing has failed, as on a full disk.
+  H5dont_atexit();
+  H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+}
+
+std::string last_error() {
+  std::string words;
+  const auto keep_innermost = [](unsigned depth, const H5E_error2_t* error, void* text) -> herr_t {
+    if (depth == 0 && error->desc != nullptr) *static_cast<std::string*>(text) = error->desc;
+    return 0;
+  };
+  H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_innermost, &words);
+  // A failed system call comes with a long dump, of which the system's message is the useful part.
+  const std::string opening = "error message = '";
+  if (const std::size_t found = words.find(opening); found != std::string::npos) {
+    words.erase(0, found + opening.size());
+    return words.substr(0, words.find('\''));
+  }
+  return words.empty() ? "HDF5 gives no reason" : words.substr(0, words.find('\n'));
+}
+
+Handle file_access() {
+  // Streaming never returns to a chunk, yet the default cache would keep the index of them all and grow with the file.
+  constexpr std::size_t cache_bytes = std::size_t{128} << 10;
+  Handle access(H5Pcreate(H5P_FILE_ACCESS));
+  H5AC_cache_config_t cache{};
+  cache.version = H5AC__CURR_CACHE_CONFIG_VERSION;
+  H5Pget_mdc_config(access, &cache);
+  cache.set_initial_size = true;
+  cache.initial_size = cache.min_size = cache.max_size = cache_bytes;
+  H5Pset_mdc_config(access, &cache);
+  return access;
+}
+
+hid_t native_type(Type type) {
+  const std::array natives{H5T_NATIVE_UINT8, H5T_NATIVE_UINT16, H5T_NATIVE_INT32, H5T_NATIVE_UINT32,
+                           H5T_NATIVE_INT64, H5T_NATIVE_UINT64, H5T_NATIVE_FLOAT, H5T_NATIVE_DOUBLE};
+  return natives[static_cast<std::size_t>(type)];
+}
+
+Slab select_rows(hid_t column, std::size_t first, std::size_t count, int width) {
+  const std::array<hsize_t, 2> start{first, 0};
+  const std::array<hsize_t, 2> extent{count, static_cast<hsize_t>(width)};
+  Handle in_file(H5Dget_space(column));
+  H5Sselect_hyperslab(in_file, H5S_SELECT_SET, start.data(), nullptr, extent.data(), nullptr);
+  // With the file's shape in memory too, the library copies whole chunks rather than single values.
+  Handle in_memory(H5Screate_simple(H5Sget_simple_extent_ndims(in_file), extent.data(), nullptr));
+  return {std::move(in_file), std::move(in_memory)};
+}
+
+}  // namespace kreco::io::hdf5

@@ -1,0 +1,239 @@
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "kreco/core/errors.hpp"
+#include "kreco/core/io/formats.hpp"
+#include "kreco/core/io/hdf5/table.hpp"
+#include "kreco/core/io/numbers.hpp"
+#include "kreco/core/io/output/crash_guard.hpp"
+#include "kreco/core/io/text.hpp"
+
+namespace kreco::io {
+namespace {
+
+using hdf5::Handle;
+
+class Hdf5TableReader : public TableReader {
+ public:
+  Hdf5TableReader(std::unique_ptr<hdf5::StoredTable> stored, std::string location, const Schema& schema,
+                  std::vector<std::size_t>& absent)
+      : stored_(std::move(stored)), location_(std::move(location)) {
+    const std::vector<std::string> names = stored_->columns();
+    for (std::size_t index = 0; index < schema.fields.size(); ++index) {
+      const Field& field = schema.fields[index];
+      if (const auto name = in_any_case(field.name, names)) {
+        add(*name, field.width, index, 0);
+      } else if (in_any_case(field.entry_name(0), names)) {
+        // An array may be stored entry by entry, as in CSV.
+        for (int entry = 0; entry < field.width; ++entry) {
+          const auto part = in_any_case(field.entry_name(entry), names);
+          if (!part) refuse_missing_column(location_, field.entry_name(entry), names);
+          add(*part, 1, index, entry);
+        }
+      } else {
+        check_absence(location_, {field.name, field.type, 1, field.fallback}, names);
+        absent.push_back(index);
+      }
+    }
+    rows_ = sources_.empty() ? rows_of_any(names) : sources_[0].column.rows;
+  }
+
+  std::size_t read(Table& table, std::size_t most) override {
+    const std::size_t first = table.rows();
+    const std::size_t count = std::min(most, rows_ - next_row_);
+    if (count == 0) return 0;
+    const Suspect suspect(location_);
+    hdf5::start();
+    table.resize(first + count);
+    std::vector<std::byte*> destinations;
+    for (Source& source : sources_) {
+      const Field& wanted = table.schema().fields[source.field];
+      const Field& held = source.column.field;
+      const bool is_as_wanted = wanted.type == held.type && wanted.width == held.width && !source.column.is_extended;
+      source.values.resize(is_as_wanted ? 0 : count * source.column.row_bytes());
+      destinations.push_back(is_as_wanted ? table.bytes(source.field, first) : source.values.data());
+    }
+    stored_->read(next_row_, count, destinations);
+    for (const Source& source : sources_) {
+      if (!source.values.empty())
+        convert(source, count, table.schema().fields[source.field], table.bytes(source.field, first));
+    }
+    next_row_ += count;
+    return count;
+  }
+
+  [[nodiscard]] bool can_seek() const override { return true; }
+  [[nodiscard]] TablePosition position() const override { return {next_row_}; }
+  void seek(const TablePosition& position) override { next_row_ = std::min<std::size_t>(position.row, rows_); }
+
+ private:
+  /// A stored column, and where in the table it goes.
+  struct Source {
+    hdf5::StoredColumn column;
+    std::size_t field;
+    int first_entry;
+    std::vector<std::byte> values{};  ///< as read, unless they go straight to the table
+  };
+
+  void add(const std::string& name, int width, std::size_t field, int first_entry) {
+    const hdf5::StoredColumn column = stored_->inspect(name);
+    if (column.field.width != width) {
+      throw InputError(fmt::format("{}, column {}: it has {} entries in a row, and must have {}", location_, name,
+                                   column.field.width, width));
+    }
+    if (!sources_.empty() && column.rows != sources_[0].column.rows) {
+      throw InputError(fmt::format("{}, column {}: it has {} rows, but column {} has {}", location_, name, column.rows,
+                                   sources_[0].column.field.name, sources_[0].column.rows));
+    }
+    stored_->select(column);
+    sources_.push_back({column, field, first_entry});
+  }
+
+  /// For a schema none of whose columns is there.
+  [[nodiscard]] std::size_t rows_of_any(const std::vector<std::string>& names) const {
+    for (const std::string& name : names) {
+      try {
+        return stored_->inspect(name).rows;
+      } catch (const InputError&) {
+        if (&name == &names.back()) throw;
+      }
+    }
+    return 0;
+  }
+
+  // The library's own conversion would clamp a value that does not fit.
+  void convert(const Source& source, std::size_t count, const Field& wanted, std::byte* destination) const {
+    const std::size_t size = count * source.column.field.width;
+    const std::size_t stride = wanted.width / source.column.field.width;
+    source.column.with_value_type([&]<class From>(From) {
+      with_type(wanted.type, [&]<class To>(To) {
+        const auto* const from = reinterpret_cast<const From*>(source.values.data());
+        auto* const to = reinterpret_cast<To*>(destination) + source.first_entry;
+        for (std::size_t k = 0; k < size; ++k) {
+          const std::optional<To> value = convert_number<To>(from[k]);
+          if (!value) refuse_value(source.column.field, k, fmt::to_string(from[k]), describe_number<To>());
+          to[k * stride] = *value;
+        }
+      });
+    });
+  }
+
+  [[noreturn]] void refuse_value(const Field& field, std::size_t k, const std::string& value,
+                                 const std::string& wanted) const {
+    throw RowError(location_, next_row_ + k / field.width, field.entry_name(static_cast<int>(k % field.width)),
+                   value + " is not " + wanted);
+  }
+
+  std::unique_ptr<hdf5::StoredTable> stored_;
+  std::string location_;
+  std::vector<Source> sources_;
+  std::size_t rows_ = 0;
+  std::size_t next_row_ = 0;
+};
+
+Handle open_scalar_attribute(hid_t file, const char* name) {
+  Handle attribute(H5Aopen(file, name, H5P_DEFAULT));
+  return H5Sget_simple_extent_npoints(Handle(H5Aget_space(attribute))) == 1 ? std::move(attribute) : Handle();
+}
+
+/// Empty if the file has no such text.
+std::string read_text_attribute(hid_t file, const Path& path, const char* name) {
+  const Handle attribute = open_scalar_attribute(file, name);
+  const Handle type(H5Aget_type(attribute));
+  if (H5Tis_variable_str(type) <= 0) return "";
+  char* text = nullptr;
+  if (H5Aread(attribute, type, static_cast<void*>(&text)) < 0) {
+    throw InputError(fmt::format("{}: it is corrupt: attribute {}: {}", path.string(), name, hdf5::last_error()));
+  }
+  const std::unique_ptr<void, herr_t (*)(void*)> owner(text, H5free_memory);
+  return text == nullptr ? "" : text;
+}
+
+class Hdf5DatasetReader : public DatasetReader {
+ public:
+  Hdf5DatasetReader(Path path, const OpenOptions& options) : path_(std::move(path)), dropped_(options.dropped) {
+    const Suspect suspect(path_);
+    hdf5::start();
+    hdf5::add_lzf();
+    const Handle access = hdf5::file_access();
+    file_ = Handle(H5Fopen(path_.c_str(), H5F_ACC_RDONLY, access));
+    if (!file_.valid()) throw InputError(path_.string() + ": cannot be read as HDF5: " + hdf5::last_error());
+    int version = 0;
+    has_metadata_ = H5Aread(open_scalar_attribute(file_, "format_version"), H5T_NATIVE_INT, &version) >= 0;
+    if (has_metadata_) check_format_version(path_, version);
+  }
+
+  [[nodiscard]] bool has(const std::string& table) const override {
+    const Suspect suspect(path_);
+    return H5Lexists(file_, stored_name(table).c_str(), H5P_DEFAULT) > 0;
+  }
+  [[nodiscard]] std::string location(const std::string& table) const override { return path_.string() + ":/" + table; }
+
+  /// Read only on request: the heap that holds texts is the part whose damage the library bears worst.
+  [[nodiscard]] std::optional<Metadata> metadata() const override {
+    if (!has_metadata_) return std::nullopt;
+    const Suspect suspect(path_, 1);
+    const auto text = [&](const char* name) { return read_text_attribute(file_, path_, name); };
+    return Metadata{text("program_version"), text("backend"), text("configuration")};
+  }
+
+  [[nodiscard]] std::vector<std::string> tables() const override {
+    const Suspect suspect(path_);
+    std::vector<std::string> names = hdf5::members(file_);
+    std::ranges::sort(names);
+    return names;
+  }
+
+  [[nodiscard]] Schema describe(const Schema& usual) const override {
+    const Suspect suspect(path_);
+    const auto stored = open_stored(usual.name);
+    Schema schema{usual.name, {}};
+    const std::vector<std::string> names = stored->columns();
+    for (const std::string& name : names) {
+      if (std::ranges::count(dropped_, lower_case(name)) > 0) continue;
+      Field& field = schema.fields.emplace_back(stored->inspect(name).field);
+      if (in_any_case(lower_case(name), names) == name) field.name = lower_case(name);
+    }
+    return schema;
+  }
+
+  [[nodiscard]] int width_of(const std::string& table, const std::string& column) const override {
+    if (!has(table)) return 0;
+    const Suspect suspect(path_);
+    const auto stored = open_stored(table);
+    const std::vector<std::string> names = stored->columns();
+    if (const auto name = in_any_case(column, names)) return stored->inspect(*name).field.width;
+    int width = 0;
+    while (in_any_case(fmt::format("{}_{}", column, width), names)) ++width;
+    return width;
+  }
+
+ private:
+  [[nodiscard]] std::string stored_name(const std::string& table) const {
+    return in_any_case(table, hdf5::members(file_)).value_or(table);
+  }
+
+  [[nodiscard]] std::unique_ptr<hdf5::StoredTable> open_stored(const std::string& table) const {
+    return hdf5::open_stored_table(file_, stored_name(table), location(table));
+  }
+
+  [[nodiscard]] std::unique_ptr<TableReader> open_table(const Schema& schema,
+                                                        std::vector<std::size_t>& absent) const override {
+    const Suspect suspect(path_);
+    return std::make_unique<Hdf5TableReader>(open_stored(schema.name), location(schema.name), schema, absent);
+  }
+
+  Path path_;
+  std::vector<std::string> dropped_;
+  Handle file_;
+  bool has_metadata_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<DatasetReader> open_hdf5(const Path& file, const OpenOptions& options) {
+  return std::make_unique<Hdf5DatasetReader>(file, options);
+}
+
+}  // namespace kreco::io

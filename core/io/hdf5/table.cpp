@@ -1,0 +1,242 @@
+#include "kreco/core/io/hdf5/table.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+#include <fmt/format.h>
+
+#include "kreco/core/errors.hpp"
+#include "kreco/core/io/text.hpp"
+
+namespace kreco::io::hdf5 {
+namespace {
+
+[[noreturn]] void refuse_at(const std::string& place, const std::string& complaint) {
+  throw InputError(place + ": " + complaint);
+}
+
+std::optional<Type> holding_type(hid_t stored) {
+  const Handle base(H5Tget_class(stored) == H5T_ENUM ? H5Tget_super(stored) : H5Tcopy(stored));  // h5py's bool
+  const std::size_t size = H5Tget_size(base);
+  // Only damage gives these, and the library would try to convert them.
+  if (size == 0 || size > 16) return std::nullopt;
+  if (H5Tget_class(base) == H5T_FLOAT) return size <= 4 ? Type::float32 : Type::float64;
+  if (H5Tget_class(base) != H5T_INTEGER || size > 8) return std::nullopt;
+  if (H5Tget_sign(base) != H5T_SGN_NONE) return size <= 4 ? Type::int32 : Type::int64;
+  if (size <= 2) return size == 1 ? Type::uint8 : Type::uint16;
+  return size <= 4 ? Type::uint32 : Type::uint64;
+}
+
+StoredColumn column_of(const std::string& place, const std::string& name, hid_t value_type, hsize_t rows,
+                       hsize_t width) {
+  constexpr hsize_t widest = 1 << 20;
+  const std::optional<Type> type = holding_type(value_type);
+  if (!type) refuse_at(place, "it holds neither integers nor floats");
+  if (width == 0 || width > widest) refuse_at(place, fmt::format("it has {} entries in a row", width));
+  return {{name, *type, static_cast<int>(width)}, H5Tget_size(value_type) > sizeof(double), rows};
+}
+
+/// Rows, and entries in a row, of a space of one or two dimensions.
+std::array<hsize_t, 2> extent_of(hid_t space, const std::string& place) {
+  std::array<hsize_t, 2> extent{0, 1};
+  std::array<hsize_t, 2> limit{0, 1};
+  H5Sget_simple_extent_dims(space, extent.data(), limit.data());
+  // The library would make up the rows that are not there.
+  if (extent[0] > limit[0]) {
+    refuse_at(place, fmt::format("it is corrupt: it claims {} rows of at most {}", extent[0], limit[0]));
+  }
+  return extent;
+}
+
+hid_t value_type_of(const StoredColumn& column) {
+  return column.is_extended ? H5T_NATIVE_LDOUBLE : native_type(column.field.type);
+}
+
+/// Room to keep one row of compressed chunks between reads. Plain chunks are read straight into the table.
+std::size_t cache_bytes(hid_t dataset, int width) {
+  const Handle properties(H5Dget_create_plist(dataset));
+  std::array<hsize_t, 2> chunk{};
+  if (H5Pget_layout(properties) != H5D_CHUNKED || H5Pget_chunk(properties, 2, chunk.data()) < 0) return 0;
+  const bool splits_rows = width > 1 && chunk[1] != static_cast<hsize_t>(width);
+  const std::size_t row_bytes = width * H5Tget_size(Handle(H5Dget_type(dataset)));
+  return H5Pget_nfilters(properties) > 0 || splits_rows ? 3 * chunk[0] * row_bytes : 0;
+}
+
+/// The name of a compression that the dataset has and the library has not.
+std::optional<std::string> missing_filter(hid_t dataset) {
+  const Handle properties(H5Dget_create_plist(dataset));
+  for (int index = 0; index < H5Pget_nfilters(properties); ++index) {
+    std::array<char, 64> name{};
+    std::size_t settings = 0;
+    const H5Z_filter_t filter =
+        H5Pget_filter2(properties, index, nullptr, &settings, nullptr, name.size() - 1, name.data(), nullptr);
+    if (H5Zfilter_avail(filter) <= 0) return fmt::format("{} {}", filter, quote(name.data()));
+  }
+  return std::nullopt;
+}
+
+/// A dataset that is read some rows at a time.
+class RowStream {
+ public:
+  RowStream(hid_t parent, const std::string& name, int width, std::string place)
+      : width_(width), place_(std::move(place)) {
+    const Handle access(H5Pcreate(H5P_DATASET_ACCESS));
+    // The cache is fixed by the first opening, so the one that finds its size must be over.
+    const std::size_t cache = cache_bytes(Handle(H5Dopen2(parent, name.c_str(), H5P_DEFAULT)), width);
+    H5Pset_chunk_cache(access, H5D_CHUNK_CACHE_NSLOTS_DEFAULT, cache, 1.0);
+    dataset_ = Handle(H5Dopen2(parent, name.c_str(), access));
+  }
+
+  [[nodiscard]] hid_t dataset() const { return dataset_; }
+
+  void read(std::size_t first, std::size_t count, hid_t type, void* destination) const {
+    const Slab slab = select_rows(dataset_, first, count, width_);
+    if (H5Dread(dataset_, type, slab.in_memory, slab.in_file, H5P_DEFAULT, destination) >= 0) return;
+    const std::string reason = last_error();
+    const std::optional<std::string> filter = missing_filter(dataset_);
+    refuse_at(place_,
+              filter ? "its compression, filter " + *filter + ", is not installed. Use gzip, or set HDF5_PLUGIN_PATH"
+                     : "cannot be read: " + reason);
+  }
+
+ private:
+  Handle dataset_;
+  int width_;
+  std::string place_;
+};
+
+class GroupTable : public StoredTable {
+ public:
+  GroupTable(Handle group, std::string location) : group_(std::move(group)), location_(std::move(location)) {}
+
+  [[nodiscard]] std::vector<std::string> columns() const override { return members(group_); }
+
+  [[nodiscard]] StoredColumn inspect(const std::string& column) const override {
+    const std::string place = location_ + ", column " + column;
+    const Handle dataset(H5Dopen2(group_, column.c_str(), H5P_DEFAULT));
+    if (!dataset.valid()) refuse_at(place, "cannot be opened: " + last_error());
+    const Handle space(H5Dget_space(dataset));
+    const int rank = H5Sget_simple_extent_ndims(space);
+    if (rank != 1 && rank != 2) refuse_at(place, fmt::format("it has {} dimensions, and a column has 1 or 2", rank));
+    const auto [rows, width] = extent_of(space, place);
+    return column_of(place, column, Handle(H5Dget_type(dataset)), rows, width);
+  }
+
+  void select(const StoredColumn& column) override {
+    const Field& field = column.field;
+    selected_.emplace_back(RowStream(group_, field.name, field.width, location_ + ", column " + field.name),
+                           value_type_of(column));
+  }
+
+  void read(std::size_t first, std::size_t count, std::span<std::byte* const> destinations) override {
+    for (std::size_t index = 0; index < selected_.size(); ++index) {
+      const auto& [stream, type] = selected_[index];
+      stream.read(first, count, type, destinations[index]);
+    }
+  }
+
+ private:
+  Handle group_;
+  std::string location_;
+  std::vector<std::pair<RowStream, hid_t>> selected_;
+};
+
+class CompoundTable : public StoredTable {
+ public:
+  CompoundTable(hid_t file, const std::string& name, const std::string& location)
+      : location_(location), stream_(file, name, 1, location), stored_(H5Dget_type(stream_.dataset())) {
+    const Handle space(H5Dget_space(stream_.dataset()));
+    if (H5Tget_class(stored_) != H5T_COMPOUND || H5Sget_simple_extent_ndims(space) != 1) {
+      refuse_at(location, "a table is a group with a dataset for each column, or a 1-D dataset with named fields");
+    }
+    rows_ = extent_of(space, location)[0];
+  }
+
+  [[nodiscard]] std::vector<std::string> columns() const override {
+    std::vector<std::string> names;
+    for (int member = 0; member < H5Tget_nmembers(stored_); ++member) {
+      const std::unique_ptr<char, herr_t (*)(void*)> name(H5Tget_member_name(stored_, member), H5free_memory);
+      if (name) names.emplace_back(name.get());
+    }
+    return names;
+  }
+
+  [[nodiscard]] StoredColumn inspect(const std::string& column) const override {
+    const std::string place = location_ + ", column " + column;
+    const Handle type = member_type(column);
+    const std::size_t offset = H5Tget_member_offset(stored_, H5Tget_member_index(stored_, column.c_str()));
+    if (offset + H5Tget_size(type) > H5Tget_size(stored_)) refuse_at(place, "it is corrupt: it lies outside its row");
+    if (H5Tget_class(type) != H5T_ARRAY) return column_of(place, column, type, rows_, 1);
+    if (H5Tget_array_ndims(type) != 1)
+      refuse_at(place, "it is a matrix, and a column holds a number or a list of them");
+    hsize_t width = 0;
+    H5Tget_array_dims2(type, &width);
+    return column_of(place, column, Handle(H5Tget_super(type)), rows_, width);
+  }
+
+  void select(const StoredColumn& column) override {
+    const auto width = static_cast<hsize_t>(column.field.width);
+    const bool is_array = H5Tget_class(member_type(column.field.name)) == H5T_ARRAY;
+    const Handle type(is_array ? H5Tarray_create2(value_type_of(column), 1, &width) : H5Tcopy(value_type_of(column)));
+    H5Tset_size(record_, record_bytes_ + column.row_bytes());
+    if (H5Tinsert(record_, column.field.name.c_str(), record_bytes_, type) < 0) refuse_at(location_, last_error());
+    record_bytes_ += column.row_bytes();
+    column_bytes_.push_back(column.row_bytes());
+  }
+
+  void read(std::size_t first, std::size_t count, std::span<std::byte* const> destinations) override {
+    if (column_bytes_.empty()) return;
+    records_.resize(count * record_bytes_);
+    stream_.read(first, count, record_, records_.data());
+    const std::byte* value = records_.data();
+    for (std::size_t row = 0; row < count; ++row) {
+      for (std::size_t index = 0; index < column_bytes_.size(); value += column_bytes_[index++]) {
+        std::memcpy(destinations[index] + row * column_bytes_[index], value, column_bytes_[index]);
+      }
+    }
+  }
+
+ private:
+  [[nodiscard]] Handle member_type(const std::string& column) const {
+    return Handle(H5Tget_member_type(stored_, H5Tget_member_index(stored_, column.c_str())));
+  }
+
+  std::string location_;
+  RowStream stream_;
+  Handle stored_;
+  hsize_t rows_ = 0;
+  Handle record_{H5Tcreate(H5T_COMPOUND, 1)};  ///< the selected columns, packed
+  std::size_t record_bytes_ = 0;
+  std::vector<std::size_t> column_bytes_;
+  std::vector<std::byte> records_;
+};
+
+}  // namespace
+
+std::vector<std::string> members(hid_t group) {
+  std::vector<std::string> names;
+  const auto collect = [](hid_t, const char* name, const H5L_info_t*, void* list) -> herr_t {
+    static_cast<std::vector<std::string>*>(list)->emplace_back(name);
+    return 0;
+  };
+  for (const H5_index_t order : {H5_INDEX_CRT_ORDER, H5_INDEX_NAME}) {
+    names.clear();
+    if (H5Literate(group, order, H5_ITER_INC, nullptr, collect, &names) >= 0) return names;
+  }
+  // Half a list would pass for a table without its optional columns.
+  const std::string reason = last_error();
+  std::array<char, 4096> file{};
+  H5Fget_name(group, file.data(), file.size());
+  refuse_at(file.data(), "it is corrupt: " + reason);
+}
+
+std::unique_ptr<StoredTable> open_stored_table(hid_t file, const std::string& name, const std::string& location) {
+  Handle object(H5Oopen(file, name.c_str(), H5P_DEFAULT));
+  if (!object.valid()) refuse_at(location, "cannot be opened: " + last_error());
+  if (H5Iget_type(object) == H5I_GROUP) return std::make_unique<GroupTable>(std::move(object), location);
+  object = Handle();
+  return std::make_unique<CompoundTable>(file, name, location);
+}
+
+}  // namespace kreco::io::hdf5

@@ -1,0 +1,96 @@
+#include "kreco/core/io/output/crash_guard.hpp"
+
+#include <array>
+#include <csignal>
+#include <cstdlib>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <sys/time.h>
+#include <unistd.h>
+
+#include "kreco/core/io/output/staging.hpp"
+
+namespace kreco::io {
+namespace {
+
+using SignalAction = struct sigaction;
+
+std::string crash_speaker;  ///< empty unless crashes are caught
+int crash_status = 0;
+std::array<SignalAction, NSIG> usual_actions;
+thread_local const std::string* suspected_location = nullptr;
+
+// The heap may be in ruins, so this allocates nothing.
+void handle_crash(int signal, siginfo_t* origin, void* /*context*/) {
+  Staging::remove_all_in_a_crash();
+  if (suspected_location == nullptr) {
+    sigaction(signal, &usual_actions[signal], nullptr);
+    // A faulty instruction raises its signal again by itself.
+    if (origin->si_code <= 0 || signal == SIGVTALRM) std::raise(signal);
+    return;
+  }
+  const std::array<std::string_view, 5> line{crash_speaker, ": ", *suspected_location,
+                                             ": it is corrupt, and the HDF5 library ",
+                                             signal == SIGVTALRM ? "hangs on it\n" : "crashes on it\n"};
+  for (const std::string_view part : line) {
+    if (write(STDERR_FILENO, part.data(), part.size()) < 0) break;
+  }
+  std::_Exit(crash_status);
+}
+
+/// For the handler. A file whose structure leads in a circle overflows the thread's own stack.
+class SpareStack {
+ public:
+  SpareStack() {
+    const stack_t spare{.ss_sp = bytes_.data(), .ss_flags = 0, .ss_size = bytes_.size()};
+    sigaltstack(&spare, &previous_);
+  }
+  ~SpareStack() { sigaltstack(&previous_, nullptr); }
+  SpareStack(const SpareStack&) = delete;
+  SpareStack& operator=(const SpareStack&) = delete;
+
+ private:
+  std::vector<std::byte> bytes_ = std::vector<std::byte>(std::size_t{64} << 10);
+  stack_t previous_{};
+};
+
+void give_thread_spare_stack() { thread_local const SpareStack stack; }
+
+/// 0 stops it.
+void set_processor_timer(int seconds) {
+  const itimerval timer{{0, 0}, {seconds, 0}};
+  setitimer(ITIMER_VIRTUAL, &timer, nullptr);
+}
+
+}  // namespace
+
+void catch_crashes(const std::string& program, int status) {
+  crash_status = status;
+  if (!std::exchange(crash_speaker, program).empty()) return;
+  give_thread_spare_stack();
+  SignalAction action{};
+  action.sa_sigaction = handle_crash;
+  action.sa_flags = SA_SIGINFO | SA_ONSTACK;
+  for (const int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGVTALRM}) {
+    sigaction(signal, &action, &usual_actions[signal]);
+  }
+}
+
+Suspect::Suspect(std::string location)
+    : location_(std::move(location)), outer_(std::exchange(suspected_location, &location_)) {
+  if (!crash_speaker.empty()) give_thread_spare_stack();
+}
+
+Suspect::Suspect(std::string location, int most_seconds) : Suspect(std::move(location)) {
+  is_timed_ = !crash_speaker.empty();
+  if (is_timed_) set_processor_timer(most_seconds);
+}
+
+Suspect::~Suspect() {
+  if (is_timed_) set_processor_timer(0);
+  suspected_location = outer_;
+}
+
+}  // namespace kreco::io
