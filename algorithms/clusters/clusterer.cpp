@@ -16,6 +16,17 @@ void check_columns(const RecHits& hits) {
   }
 }
 
+void check_columns(const Clusters& clusters, int count, int fractions, bool has_times) {
+  if (!have_rows(count, clusters.seed_channel, clusters.topo, clusters.energy, clusters.x, clusters.y, clusters.z,
+                 clusters.eta, clusters.phi, clusters.n_hits) ||
+      !(has_times ? have_rows(count, clusters.time) : have_rows_if_given(count, clusters.time))) {
+    throw InputError("clusters: every column must have " + std::to_string(count) + " rows");
+  }
+  if (!have_rows(fractions, clusters.fractions.channel, clusters.fractions.fraction)) {
+    throw InputError("fractions: every column must have " + std::to_string(fractions) + " rows");
+  }
+}
+
 // Not [[noreturn]], which nvcc cannot combine with a device lambda.
 void refuse_hit(const Exec& exec, const Detector& detector, const RecHits& hits, std::size_t row) {
   const std::uint32_t channel = read_back(exec, hits.channel.data() + row);
@@ -89,14 +100,19 @@ struct Clusterer::Workspace {
             tally};
   }
 
-  Clusters take_clusters(const Exec& exec, const View<int*>& event_offsets, const View<int*>& row_offsets, int rows) {
-    const std::size_t count = row_offsets.size() - 1;
-    return {event_offsets,          seed_channel.take(exec, count),
-            topo.take(exec, count), energy.take(exec, count),
-            x.take(exec, count),    y.take(exec, count),
-            z.take(exec, count),    eta.take(exec, count),
-            phi.take(exec, count),  n_hits.take(exec, count),
-            time.take(exec, count), {row_offsets, fraction_channel.take(exec, rows), fraction.take(exec, rows)}};
+  Clusters take_clusters(const Exec& exec, int count, int rows) {
+    return {{},
+            seed_channel.take(exec, count),
+            topo.take(exec, count),
+            energy.take(exec, count),
+            x.take(exec, count),
+            y.take(exec, count),
+            z.take(exec, count),
+            eta.take(exec, count),
+            phi.take(exec, count),
+            n_hits.take(exec, count),
+            time.take(exec, count),
+            {{}, fraction_channel.take(exec, rows), fraction.take(exec, rows)}};
   }
 };
 
@@ -111,6 +127,10 @@ Clusterer::Clusterer(Clusterer&&) noexcept = default;
 Clusterer& Clusterer::operator=(Clusterer&&) noexcept = default;
 
 Clusters Clusterer::run(const Exec& exec, const RecHits& hits) {
+  return run(exec, hits, [&](int count, int rows) { return workspace_->take_clusters(exec, count, rows); });
+}
+
+Clusters Clusterer::run(const Exec& exec, const RecHits& hits, const std::function<Clusters(int, int)>& place) {
   const Kokkos::Profiling::ScopedRegion region("kreco::clusters");
   Workspace& work = *workspace_;
   check_columns(hits);
@@ -136,7 +156,10 @@ Clusters Clusterer::run(const Exec& exec, const RecHits& hits) {
                          work.share_fraction.take(exec, padded_rows).data()};
   list_fractions(exec, work.fractions, batch, tally, lists);
 
-  Clusters clusters = work.take_clusters(exec, events, row_offsets, rows);
+  Clusters clusters = place(count, rows);
+  check_columns(clusters, count, rows, batch.has_times);
+  clusters.events = events;
+  clusters.fractions.clusters = row_offsets;
   finish(exec, batch, places, lists, clusters);
   clusters.bad_hits = tally.bad_hits;
   return clusters;

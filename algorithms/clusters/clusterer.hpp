@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -37,6 +38,11 @@ class Clusterer {
   /// Enqueues the work on `exec`; fence it before reading the result, which the next call overwrites.
   /// Throws an InputError if the columns and the offsets do not match, or for a bad hit unless those are skipped.
   Clusters run(const Exec& exec, const RecHits& hits);
+
+  /// The same into the caller's memory. `place` is called once, and gives every column but `events` and
+  /// `fractions.clusters`. It may leave `time` empty if the hits have no times.
+  Clusters run(const Exec& exec, const RecHits& hits,
+               const std::function<Clusters(int clusters, int fractions)>& place);
 
   [[nodiscard]] std::vector<KernelReport> kernels() const;
 

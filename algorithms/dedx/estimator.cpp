@@ -8,6 +8,16 @@
 #include "kreco/dedx/kernels/steps.hpp"
 
 namespace kreco::dedx {
+namespace {
+
+void check_columns(const EnergyLoss& loss, int rows) {
+  if (!have_rows(rows, loss.track, loss.dedx_tot, loss.dedx_max, loss.stack_tot, loss.stack_max, loss.n_clusters,
+                 loss.n_sub_threshold, loss.n_rejected)) {
+    throw InputError("dedx: every column must have " + std::to_string(rows) + " rows");
+  }
+}
+
+}  // namespace
 
 struct Estimator::Workspace {
   Parameters parameters;
@@ -32,12 +42,11 @@ struct Estimator::Workspace {
         group(launch),
         average("dedx", "average", launch, 32) {}
 
-  EnergyLoss take_result(const Exec& exec, const Groups& groups) {
-    const std::size_t tracks = groups.tracks.size();
+  EnergyLoss take_result(const Exec& exec, std::size_t tracks) {
     const auto by_stack = [&]<class T>(Buffer<T>& buffer) {
       return View<T* [stack_count]>(buffer.take(exec, tracks * stack_count).data(), tracks);
     };
-    return {groups.events,
+    return {{},
             track.take(exec, tracks),
             dedx_tot.take(exec, tracks),
             dedx_max.take(exec, tracks),
@@ -60,6 +69,10 @@ Estimator::Estimator(Estimator&&) noexcept = default;
 Estimator& Estimator::operator=(Estimator&&) noexcept = default;
 
 EnergyLoss Estimator::run(const Exec& exec, const Clusters& clusters) {
+  return run(exec, clusters, [&](int tracks) { return workspace_->take_result(exec, tracks); });
+}
+
+EnergyLoss Estimator::run(const Exec& exec, const Clusters& clusters, const std::function<EnergyLoss(int)>& place) {
   const Kokkos::Profiling::ScopedRegion region("kreco::dedx");
   Workspace& work = *workspace_;
   const std::size_t rows = clusters.track.size();
@@ -73,7 +86,10 @@ EnergyLoss Estimator::run(const Exec& exec, const Clusters& clusters) {
                                  work.c_max.take(exec, rows + lane_count).data()};
   correct(exec, work.parameters, work.calibration, clusters, charges);
   const Groups groups = work.group(exec, clusters, largest_event);
-  const EnergyLoss result = work.take_result(exec, groups);
+  const int tracks = groups.tracks.extent_int(0);
+  EnergyLoss result = place(tracks);
+  check_columns(result, tracks);
+  result.events = groups.events;
   average(exec, work.average, work.parameters, groups, charges, result);
   return result;
 }

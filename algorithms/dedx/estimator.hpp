@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -21,6 +22,9 @@ class Estimator {
   /// Enqueues the work on `exec`; fence it before reading the result, which the next call overwrites.
   /// Throws a RowError for a sector, row or sub_threshold out of range.
   EnergyLoss run(const Exec& exec, const Clusters& clusters);
+
+  /// The same into the caller's memory. `place` is called once, and gives every column but `events`.
+  EnergyLoss run(const Exec& exec, const Clusters& clusters, const std::function<EnergyLoss(int tracks)>& place);
 
   [[nodiscard]] std::vector<KernelReport> kernels() const;
 

@@ -7,6 +7,16 @@
 #include "kreco/ecal/kernels/steps.hpp"
 
 namespace kreco::ecal {
+namespace {
+
+void check_columns(const RecHits& hits, int rows) {
+  if (!have_rows(rows, hits.channel, hits.amplitude, hits.energy, hits.time, hits.time_error, hits.chi2, hits.flags,
+                 hits.bx_amplitude)) {
+    throw InputError("rechits: every column must have " + std::to_string(rows) + " rows");
+  }
+}
+
+}  // namespace
 
 struct Reconstructor::Workspace {
   Parameters parameters;
@@ -33,8 +43,8 @@ struct Reconstructor::Workspace {
         minimize("ecal", "minimize", launch, 32),
         time("ecal", "time", launch, 32) {}
 
-  RecHits take_rechits(const Exec& exec, const View<int*>& kept_frames, int rows) {
-    return {Kokkos::subview(kept_frames, Kokkos::make_pair(0, rows)),
+  RecHits take_rechits(const Exec& exec, int rows) {
+    return {{},
             channel.take(exec, rows),
             amplitude.take(exec, rows),
             energy.take(exec, rows),
@@ -57,6 +67,10 @@ Reconstructor::Reconstructor(Reconstructor&&) noexcept = default;
 Reconstructor& Reconstructor::operator=(Reconstructor&&) noexcept = default;
 
 RecHits Reconstructor::run(const Exec& exec, const Digis& digis) {
+  return run(exec, digis, [&](int rows) { return workspace_->take_rechits(exec, rows); });
+}
+
+RecHits Reconstructor::run(const Exec& exec, const Digis& digis, const std::function<RecHits(int)>& place) {
   const Kokkos::Profiling::ScopedRegion region("kreco::ecal");
   Workspace& work = *workspace_;
   const std::size_t frames = digis.channel.extent(0);
@@ -67,7 +81,10 @@ RecHits Reconstructor::run(const Exec& exec, const Digis& digis) {
   Batch batch{work.detector, digis, work.frames.take(exec, frames), {}};
   const int unknown_frames = classify(exec, work.parameters, batch);
   const View<int*> kept = work.kept.take(exec, frames);
-  batch.rechits = work.take_rechits(exec, kept, list_kept_frames(exec, batch.frames, kept));
+  const int rows = list_kept_frames(exec, batch.frames, kept);
+  batch.rechits = place(rows);
+  check_columns(batch.rechits, rows);
+  batch.rechits.frame = Kokkos::subview(kept, Kokkos::make_pair(0, rows));
   batch.rechits.unknown_frames = unknown_frames;
   multifit(exec, work.minimize, work.parameters, batch);
   if (work.parameters.time_method == TimeMethod::ratio) ratio_time(exec, work.time, work.parameters, batch);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -21,6 +22,9 @@ class Reconstructor {
   /// Enqueues the work on `exec`; fence it before reading the result, which the next call overwrites.
   /// Throws a RowError for a sample out of range or, unless they are skipped, an unknown channel.
   RecHits run(const Exec& exec, const Digis& digis);
+
+  /// The same into the caller's memory. `place` is called once, and gives every column but `frame`.
+  RecHits run(const Exec& exec, const Digis& digis, const std::function<RecHits(int rows)>& place);
 
   [[nodiscard]] std::vector<KernelReport> kernels() const;
 

@@ -18,6 +18,15 @@ void check_columns(const Tracks& tracks) {
   }
 }
 
+void check_columns(const Vertices& vertices, int rows, int tracks) {
+  if (!have_rows(rows, vertices.z, vertices.z_error, vertices.chi2, vertices.ndof, vertices.n_tracks,
+                 vertices.sum_pt2) ||
+      !have_rows(tracks, vertices.track_vertex)) {
+    throw InputError("vertices: track_vertex must have " + std::to_string(tracks) + " rows, and every other column " +
+                     std::to_string(rows));
+  }
+}
+
 }  // namespace
 
 struct Finder::Workspace {
@@ -65,8 +74,8 @@ struct Finder::Workspace {
             tally};
   }
 
-  Vertices take_vertices(const Exec& exec, const View<int*>& events, int count, int tracks) {
-    return {events,
+  Vertices take_vertices(const Exec& exec, int count, std::size_t tracks) {
+    return {{},
             z.take(exec, count),
             z_error.take(exec, count),
             chi2.take(exec, count),
@@ -87,6 +96,10 @@ Finder::Finder(Finder&&) noexcept = default;
 Finder& Finder::operator=(Finder&&) noexcept = default;
 
 Vertices Finder::run(const Exec& exec, const Tracks& tracks) {
+  return run(exec, tracks, [&](int count) { return workspace_->take_vertices(exec, count, tracks.z0.size()); });
+}
+
+Vertices Finder::run(const Exec& exec, const Tracks& tracks, const std::function<Vertices(int)>& place) {
   const Kokkos::Profiling::ScopedRegion region("kreco::vertices");
   Workspace& work = *workspace_;
   check_columns(tracks);
@@ -101,7 +114,9 @@ Vertices Finder::run(const Exec& exec, const Tracks& tracks) {
   }
   const View<int*> offsets = work.offsets.take(exec, tracks.events.size());
   const VertexCount count = count_vertices(exec, batch, offsets);
-  const Vertices vertices = work.take_vertices(exec, offsets, count.total, batch.rows());
+  Vertices vertices = place(count.total);
+  check_columns(vertices, count.total, batch.rows());
+  vertices.events = offsets;
   rank(exec, work.rank, batch, count.most_clusters, vertices);
   return vertices;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -21,6 +22,10 @@ class Finder {
   /// Enqueues the work on `exec`; fence it before reading the result, which the next call overwrites.
   /// Throws an InputError if the columns and the offsets do not match.
   Vertices run(const Exec& exec, const Tracks& tracks);
+
+  /// The same into the caller's memory. `place` is called once, and gives every column but `events`:
+  /// `track_vertex` with the rows of `tracks`, and the others with `vertices` rows.
+  Vertices run(const Exec& exec, const Tracks& tracks, const std::function<Vertices(int vertices)>& place);
 
   [[nodiscard]] std::vector<KernelReport> kernels() const;
 

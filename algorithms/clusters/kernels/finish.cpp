@@ -91,7 +91,7 @@ struct FinishCluster {
       if (batch.has_times) time.add(batch.members[part.member], part.fraction);
     }
     out.energy(number) = energy;
-    out.time(number) = time.value();
+    if (out.time.extent(0) > 0) out.time(number) = time.value();
   }
 
   KRECO_INLINE static Point centroid_of_whole(const Member* seed, int count) {
