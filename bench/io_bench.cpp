@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "kreco/core/io/events/event_reader.hpp"
+#include "kreco/core/io/output/dataset_writer.hpp"
 #include "kreco/ecal/stage/stage.hpp"
 #include "kreco/simulation/ecal/simulation.hpp"
 #include "kreco/simulation/vertices/simulation.hpp"
@@ -33,7 +34,7 @@ struct Folder {
 
 void write_dataset(const fs::path& path, const std::vector<io::Table>& parts) {
   fs::remove_all(path);
-  const auto writer = io::create_dataset(path);
+  const auto writer = io::create_dataset(path, {"bench"});
   for (const io::Table& part : parts) writer->append(part);
   writer->commit({});
 }

@@ -7,6 +7,7 @@
 
 #include "kreco/apps/mpi/ranks.hpp"
 #include "kreco/apps/suite.hpp"
+#include "kreco/core/io/output/dataset_writer.hpp"
 
 namespace kreco::apps {
 
@@ -33,8 +34,8 @@ struct ReconstructOptions {
   std::string events{};  ///< A:B
   bool resume = false;
   bool steps = false;
+  bool force = false;
 };
-void reconstruct(const Algorithm& algorithm, const ReconstructOptions& options);
 void reconstruct(const Algorithm& algorithm, const ReconstructOptions& options, Ranks& ranks);
 
 struct SimulateOptions {
@@ -42,6 +43,7 @@ struct SimulateOptions {
   std::string events;
   std::string seed;
   io::Path output;
+  bool force = false;
 };
 void simulate(const Algorithm& algorithm, const SimulateOptions& options);
 
@@ -56,6 +58,7 @@ struct ConvertOptions {
   bool group_events = false;
   std::string table{};                 ///< what a single CSV file holds
   std::vector<std::string> dropped{};  ///< columns and tables
+  io::Maker maker{"kreco convert"};
 };
 void convert(const io::Path& input, const io::Path& output, const ConvertOptions& options = {});
 

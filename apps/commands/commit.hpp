@@ -5,7 +5,7 @@
 
 #include <fmt/format.h>
 
-#include "kreco/core/io/dataset.hpp"
+#include "kreco/core/io/output/dataset_writer.hpp"
 #include "kreco/core/io/text.hpp"
 
 namespace kreco::apps {

@@ -67,7 +67,7 @@ void convert(const io::Path& input, const io::Path& output, const ConvertOptions
   if (names.empty()) throw InputError(input.string() + ": there are no tables in it");
 
   catch_interrupts();
-  const auto copy = io::create_dataset(output);
+  const auto copy = io::create_dataset(output, options.maker);
   const io::Metadata metadata = source->metadata().value_or(io::Metadata{version(), "host", ""});
   std::size_t rows = 0;
   for (const std::string& name : names) {

@@ -121,6 +121,7 @@ Job checked_job(const Algorithm& algorithm, Stage& stage, io::Config& config, co
   config.set_flag("conditions", options.conditions);
   config.set_flag("output", options.output);
   Job job = read_job(algorithm, stage, config, describe_machine(), inputs);
+  job.maker = {"kreco-" + algorithm.name, options.force};
   if (job.inputs.empty())
     throw InputError("no input: give --input PATH, or `input:` in the configuration (see --help)");
   if (job.output.empty()) throw InputError("no output: give --output PATH, or `output:` in the configuration");
@@ -202,11 +203,6 @@ void reconstruct(const Algorithm& algorithm, const ReconstructOptions& options, 
   } catch (const ParameterError& error) {
     throw config.locate(error);
   }
-}
-
-void reconstruct(const Algorithm& algorithm, const ReconstructOptions& options) {
-  Ranks alone;
-  reconstruct(algorithm, options, alone);
 }
 
 }  // namespace kreco::apps

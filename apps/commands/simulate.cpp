@@ -19,7 +19,7 @@ void simulate(const Algorithm& algorithm, const SimulateOptions& options) {
 
   io::refuse_overwrite(options.output, options.config.file, "configuration");
   catch_interrupts();
-  const auto output = io::create_dataset(options.output);
+  const auto output = io::create_dataset(options.output, {"kreco simulate " + algorithm.name, options.force});
   for (const io::Table& table : campaign.simulator->conditions_tables()) output->append(table);
   std::size_t items = 0;
   {

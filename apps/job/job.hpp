@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "kreco/apps/suite.hpp"
+#include "kreco/core/io/output/dataset_writer.hpp"
 #include "kreco/core/machine.hpp"
 
 namespace kreco::apps {
@@ -22,6 +23,7 @@ struct Job {
   EventRange events;
   io::Path conditions;
   io::Path output;
+  io::Maker maker;
   LaunchSettings launch;
 };
 

@@ -55,13 +55,25 @@ std::size_t append_lines(const fs::path& source, bool with_header, io::OutputFil
 
 }  // namespace
 
-PartFolder::PartFolder(const io::Path& output) : output_(output), path_(fs::absolute(output).lexically_normal()) {
+PartFolder::PartFolder(const io::Path& output, io::Maker maker)
+    : output_(output), maker_(std::move(maker)), path_(fs::absolute(output).lexically_normal()) {
   if (!path_.has_filename()) path_ = path_.parent_path();
   path_ += ".parts";
 }
 
 io::Path PartFolder::part(std::size_t number) const {
   return path_ / fmt::format("{:06}{}", number, io::is_hdf5(output_) ? ".h5" : "");
+}
+
+void PartFolder::claim_output() { io::create_dataset(output_, maker_); }
+
+bool PartFolder::has_whole_part(std::size_t number) const { return fs::exists(part(number)); }
+
+void PartFolder::write_part(std::size_t number, const io::Metadata& metadata,
+                            const std::function<void(io::DatasetWriter&)>& fill) const {
+  const auto writer = io::create_dataset(part(number), maker_);
+  fill(*writer);
+  writer->commit(metadata);
 }
 
 bool PartFolder::exists() const { return fs::exists(path_ / plan_file); }
@@ -102,7 +114,7 @@ std::vector<std::size_t> PartFolder::join(std::size_t parts, const std::vector<i
 std::vector<std::size_t> PartFolder::join_rows(std::size_t parts, const std::vector<io::Schema>& tables,
                                                const io::Metadata& metadata) const {
   std::vector<std::size_t> rows;
-  const auto output = io::create_dataset(output_);
+  const auto output = io::create_dataset(output_, maker_);
   for (const io::Schema& schema : tables) {
     io::Table table(schema);
     output->append(table);
@@ -125,7 +137,7 @@ std::vector<std::size_t> PartFolder::join_rows(std::size_t parts, const std::vec
 std::vector<std::size_t> PartFolder::join_text(std::size_t parts, const std::vector<io::Schema>& tables,
                                                const io::Metadata& metadata) const {
   io::Staging staging(output_, io::Staging::Kind::folder);
-  io::create_dataset(staging.path())->commit(metadata);
+  io::create_dataset(staging.path(), maker_)->commit(metadata);
   std::vector<std::size_t> rows;
   for (const io::Schema& schema : tables) {
     const std::string name = schema.name + ".csv";

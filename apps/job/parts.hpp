@@ -3,16 +3,24 @@
 // The folder beside an output in which its parts gather. Each part is a dataset that appears only when it is whole, so
 // the folder always tells what is left to do.
 
+#include <functional>
+
 #include "kreco/apps/job/job.hpp"
 
 namespace kreco::apps {
 
 class PartFolder {
  public:
-  explicit PartFolder(const io::Path& output);
+  PartFolder(const io::Path& output, io::Maker maker);
 
   [[nodiscard]] const io::Path& path() const { return path_; }
-  [[nodiscard]] io::Path part(std::size_t number) const;
+
+  /// The first rank's first call. Refuses an output that cannot be written, before the work is done.
+  void claim_output();
+
+  [[nodiscard]] bool has_whole_part(std::size_t number) const;
+  void write_part(std::size_t number, const io::Metadata& metadata,
+                  const std::function<void(io::DatasetWriter&)>& fill) const;
 
   /// Whether a job has been begun here.
   [[nodiscard]] bool exists() const;
@@ -27,12 +35,14 @@ class PartFolder {
                                               const io::Metadata& metadata) const;
 
  private:
+  [[nodiscard]] io::Path part(std::size_t number) const;
   [[nodiscard]] std::vector<std::size_t> join_rows(std::size_t parts, const std::vector<io::Schema>& tables,
                                                    const io::Metadata& metadata) const;
   [[nodiscard]] std::vector<std::size_t> join_text(std::size_t parts, const std::vector<io::Schema>& tables,
                                                    const io::Metadata& metadata) const;
 
   io::Path output_;
+  io::Maker maker_;
   io::Path path_;
 };
 

@@ -22,7 +22,7 @@ struct Assignment {
 
 Totals write_directly(const Work& work) {
   const Job& job = work.job;
-  const auto output = io::create_dataset(job.output);
+  const auto output = io::create_dataset(job.output, job.maker);
   Totals totals;
   if (job.inputs.size() == 1 && job.events == EventRange()) {
     totals = run_pipeline(work.stage, *open_input(job.inputs[0], work.stage), *output, work.pipeline);
@@ -53,9 +53,9 @@ void refuse_sources_within(const io::Path& folder, const Job& job) {
   }
 }
 
-std::vector<Assignment> plan_parts(const Work& work, const PartFolder& folder, int ranks) {
+std::vector<Assignment> plan_parts(const Work& work, PartFolder& folder, int ranks) {
   refuse_sources_within(folder.path(), work.job);
-  io::create_dataset(work.job.output);  // A bad path is refused before the work is done.
+  folder.claim_output();
   const std::string identity = identity_of(work.job, work.metadata);
   std::size_t cuts = work.resume && folder.exists() ? folder.resume(identity) : 0;
   const std::vector<Piece> index = index_events(work.job, work.stage);
@@ -68,7 +68,7 @@ std::vector<Assignment> plan_parts(const Work& work, const PartFolder& folder, i
   std::vector<std::size_t> rows_by_rank(ranks);
   for (const Piece& piece : merge_pieces(index, cuts)) {
     int rank = Assignment::nobody;
-    if (!std::filesystem::exists(folder.part(plan.size()))) {
+    if (!folder.has_whole_part(plan.size())) {
       rank = static_cast<int>(std::ranges::min_element(rows_by_rank) - rows_by_rank.begin());
       rows_by_rank[rank] += piece.leader.rows;
     }
@@ -92,7 +92,7 @@ Totals over_ranks(const Totals& own, const Ranks& ranks) {
   return all;
 }
 
-WorkDone write_in_parts(const Work& work, const PartFolder& folder, Ranks& ranks) {
+WorkDone write_in_parts(const Work& work, PartFolder& folder, Ranks& ranks) {
   std::vector<Assignment> plan;
   ranks.together([&] {
     if (ranks.is_first()) plan = plan_parts(work, folder, ranks.size());
@@ -107,9 +107,7 @@ WorkDone write_in_parts(const Work& work, const PartFolder& folder, Ranks& ranks
   PieceRunner runner(work.job, work.stage, work.pipeline);
   for (std::size_t number = 0; number < plan.size(); ++number) {
     if (plan[number].rank != ranks.rank()) continue;
-    const auto part = io::create_dataset(folder.part(number));
-    runner.run({plan[number].piece}, *part);
-    part->commit(work.metadata);
+    folder.write_part(number, work.metadata, [&](io::DatasetWriter& part) { runner.run({plan[number].piece}, part); });
   }
 
   WorkDone done{over_ranks(runner.totals(), ranks), runner.totals().compute_seconds, plan.size(),
@@ -135,7 +133,7 @@ WorkDone carry_out(const Work& work, Ranks& ranks) {
     });
     return done;
   }
-  const PartFolder folder(work.job.output);
+  PartFolder folder(work.job.output, work.job.maker);
   try {
     return write_in_parts(work, folder, ranks);
   } catch (const Interrupted&) {

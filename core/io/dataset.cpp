@@ -117,10 +117,6 @@ std::unique_ptr<DatasetReader> open_dataset(const Path& path, const OpenOptions&
   return is_hdf5(path) ? open_hdf5(path, options) : open_csv(path, options);
 }
 
-std::unique_ptr<DatasetWriter> create_dataset(const Path& path) {
-  return is_hdf5(path) ? create_hdf5(path) : create_csv(path);
-}
-
 void check_format_version(const Path& dataset, int version) {
   if (version <= format_version) return;
   throw InputError(fmt::format("{}: its format version is {}, and this kreco reads up to {}. Use a newer kreco",

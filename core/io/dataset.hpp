@@ -10,20 +10,12 @@
 #include <string>
 #include <vector>
 
+#include "kreco/core/io/metadata.hpp"
 #include "kreco/core/io/table.hpp"
 
 namespace kreco::io {
 
 using Path = std::filesystem::path;
-
-inline constexpr int format_version = 1;
-
-/// What made a dataset.
-struct Metadata {
-  std::string program_version;
-  std::string backend;
-  std::string configuration;  ///< YAML
-};
 
 /// A place between two rows of a table. It holds for every reader of that table, whatever its columns and in whichever
 /// process, and may travel as bytes.
@@ -84,19 +76,6 @@ class DatasetReader {
                                                                 std::vector<std::size_t>& absent) const = 0;
 };
 
-/// Nothing appears under the dataset's name before commit(), and a writer that is destroyed sooner leaves no trace.
-class DatasetWriter {
- public:
-  virtual ~DatasetWriter() = default;
-
-  /// The first rows of a table create it, even if there are none.
-  virtual void append(const Table& table) = 0;
-  virtual void commit(const Metadata& metadata) = 0;
-
-  /// After commit(): the tables that were there before, and now stand beside the new ones.
-  [[nodiscard]] virtual std::vector<std::string> older_tables() const { return {}; }
-};
-
 struct OpenOptions {
   std::string single_table{};          ///< the table that a single CSV file holds. Default: the file's stem
   std::vector<std::string> dropped{};  ///< columns that describe() leaves out, in lower case
@@ -104,7 +83,6 @@ struct OpenOptions {
 
 std::unique_ptr<DatasetReader> open_dataset(const Path& path);
 std::unique_ptr<DatasetReader> open_dataset(const Path& path, const OpenOptions& options);
-std::unique_ptr<DatasetWriter> create_dataset(const Path& path);
 
 bool is_hdf5(const Path& path);
 bool hdf5_is_built();

@@ -2,7 +2,7 @@
 
 // The formats behind open_dataset and create_dataset.
 
-#include "kreco/core/io/dataset.hpp"
+#include "kreco/core/io/output/dataset_writer.hpp"
 
 namespace kreco::io {
 

@@ -51,6 +51,7 @@ struct Field {
 struct Schema {
   std::string name;
   std::vector<Field> fields;
+  std::vector<std::string> unique{};  ///< columns whose values, taken together, occur once in an event
 
   /// Null if there is no such column.
   [[nodiscard]] const Field* find(std::string_view column) const;
@@ -61,6 +62,8 @@ struct Schema {
 
 /// The column that the tables of events begin with.
 inline Field event_field() { return {"event", Type::uint64}; }
+/// Where a table has this column too, an event is a pair of both numbers.
+inline Field run_field() { return {"run", Type::uint64}; }
 
 /// Rows in memory, column by column. An array column keeps each row's entries together.
 class Table {

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 
+#include "kreco/core/io/output/dataset_writer.hpp"
 #include "kreco/core/pipeline/stage.hpp"
 
 namespace kreco {

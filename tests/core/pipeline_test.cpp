@@ -8,6 +8,7 @@
 #include <catch2/generators/catch_generators.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
+#include "kreco/core/io/output/dataset_writer.hpp"
 #include "kreco/tests/support/sandbox.hpp"
 
 namespace kreco::testing {
@@ -43,7 +44,7 @@ class Counter : public Stage {
 std::string count_rows(Counter& counter, const std::string& rows, const PipelineOptions& options) {
   const Sandbox sandbox;
   sandbox.write("in/rows.csv", "event\n" + rows);
-  const auto output = io::create_dataset(sandbox / "out");
+  const auto output = io::create_dataset(sandbox / "out", {"test"});
   run_pipeline(counter, *io::open_dataset(sandbox / "in"), *output, options);
   output->commit({});
   return sandbox.read("out/counts.csv");

@@ -9,6 +9,7 @@
 #include "kreco/core/config/launch_config.hpp"
 #include "kreco/core/io/dataset.hpp"
 #include "kreco/core/io/hdf5/lzf.hpp"
+#include "kreco/core/io/output/dataset_writer.hpp"
 
 namespace kreco::testing {
 namespace {
@@ -61,7 +62,7 @@ void check_seeking(const io::DatasetReader& dataset, const io::Table& whole) {
 }
 
 void check_copy(const io::Table& table, const io::Path& folder) {
-  const auto writer = io::create_dataset(folder);
+  const auto writer = io::create_dataset(folder, {"test"});
   writer->append(table);
   writer->commit({});
   const io::Table copy = io::open_dataset(folder)->read_all(table.schema());

@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "kreco/core/io/dataset.hpp"
+#include "kreco/core/io/output/dataset_writer.hpp"
 #include "kreco/tests/support/sandbox.hpp"
 
 namespace kreco::testing {
@@ -27,7 +28,7 @@ int status_after(const Sandbox& sandbox, const std::function<void()>& crash) {
     std::signal(SIGABRT, SIG_DFL);  // in place of Catch2's handler
     if (std::freopen((sandbox / "errors").c_str(), "w", stderr) == nullptr) std::_Exit(1);
     io::catch_crashes("program", 2);
-    const auto output = io::create_dataset(sandbox / "out");
+    const auto output = io::create_dataset(sandbox / "out", {"test"});
     output->append(io::Table({"t", {io::event_field()}}));
     crash();
     std::_Exit(0);

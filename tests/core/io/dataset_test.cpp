@@ -10,6 +10,7 @@
 #include <catch2/generators/catch_generators_range.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
+#include "kreco/core/io/output/dataset_writer.hpp"
 #include "kreco/core/io/records.hpp"
 #include "kreco/tests/support/sandbox.hpp"
 
@@ -75,7 +76,7 @@ TEST_CASE("Every value comes back bit for bit, with the metadata", "[dataset]") 
   const Sandbox sandbox;
   const io::Path path = sandbox / GENERATE(from_range(dataset_names()));
   const io::Table table = random_table(GENERATE(0, 1, 20'000));
-  const auto writer = io::create_dataset(path);
+  const auto writer = io::create_dataset(path, {"test"});
   writer->append(table);
   writer->append(table);
   CHECK(!std::filesystem::exists(path));
@@ -100,7 +101,7 @@ TEST_CASE("A configuration that is no YAML stays text", "[dataset]") {
   const Sandbox sandbox;
   const io::Path path = sandbox / GENERATE(from_range(dataset_names()));
   const std::string text = GENERATE("a: 1\n` b: 2\n", "a: [\"1", "a: *nothing");
-  io::create_dataset(path)->commit({"1.2", "openmp", text});
+  io::create_dataset(path, {"test"})->commit({"1.2", "openmp", text});
   CHECK(io::open_dataset(path)->metadata().value_or(io::Metadata{}).configuration == text);
 }
 
@@ -108,15 +109,15 @@ TEST_CASE("A writer that does not commit leaves everything as it was", "[dataset
   const Sandbox sandbox;
   const io::Path path = sandbox / GENERATE(from_range(dataset_names()));
   const std::vector<Row> rows{{1, 2.5f, {3, 4}, 5}};
-  io::create_dataset(path)->append(layout().to_table(rows));
+  io::create_dataset(path, {"test"})->append(layout().to_table(rows));
   CHECK(sandbox.contents().empty());
   {
-    const auto writer = io::create_dataset(path);
+    const auto writer = io::create_dataset(path, {"test"});
     writer->append(layout().to_table(rows));
     writer->commit({});
   }
   const auto before = sandbox.contents();
-  io::create_dataset(path)->append(layout().to_table({{}, {}}));
+  io::create_dataset(path, {"test"})->append(layout().to_table({{}, {}}));
   CHECK(sandbox.contents() == before);
   CHECK(read_rows(path) == rows);
 }
@@ -130,7 +131,7 @@ TEST_CASE("A stored value that does not fit the wanted type is refused", "[datas
   std::ranges::fill(wide.column<std::int64_t>("z"), -3);
   std::ranges::fill(wide.column<int>("gain"), 255);
   const auto store_and_read = [&] {
-    const auto writer = io::create_dataset(path);
+    const auto writer = io::create_dataset(path, {"test"});
     writer->append(wide);
     writer->commit({});
     return read_rows(path);
@@ -204,7 +205,7 @@ TEST_CASE("A position from a pass over the events starts another reader at that 
   const io::Path path = sandbox / GENERATE(from_range(dataset_names()));
   std::vector<Row> rows(40'000);  // beyond a CSV reader's buffer
   for (std::size_t row = 0; row < rows.size(); ++row) rows[row] = {row / 7, static_cast<float>(row)};
-  const auto writer = io::create_dataset(path);
+  const auto writer = io::create_dataset(path, {"test"});
   writer->append(layout().to_table(rows));
   writer->commit({});
 
@@ -248,7 +249,7 @@ TEST_CASE("A table without an event column is event 0, even to a reader of that 
   const Sandbox sandbox;
   const io::Path path = sandbox / GENERATE(from_range(dataset_names()));
   const std::vector<Row> rows{{0, 1, {2, 3}, 7}, {0, 4, {5, 6}, 7}};
-  const auto writer = io::create_dataset(path);
+  const auto writer = io::create_dataset(path, {"test"});
   writer->append(io::RecordLayout<Row>("t")
                      .column("z", &Row::z)
                      .column("gain", &Row::gain)

@@ -7,6 +7,7 @@
 
 #include "kreco/core/io/events/event_reader.hpp"
 #include "kreco/core/io/events/event_sorter.hpp"
+#include "kreco/core/io/output/dataset_writer.hpp"
 #include "kreco/core/io/records.hpp"
 #include "kreco/tests/support/sandbox.hpp"
 
@@ -99,7 +100,7 @@ TEST_CASE("Events up to the limit are read whole, and a fault ahead waits for it
   if (io::is_hdf5(name) && !io::hdf5_is_built()) return;
   const std::vector<int> sizes{3000, 5000, 4000, 999, 4000, 5001};
   const Sandbox sandbox;
-  const auto writer = io::create_dataset(sandbox / name);
+  const auto writer = io::create_dataset(sandbox / name, {"test"});
   io::Table written({"t", {io::event_field(), {"size", io::Type::float64}}});
   for (std::uint64_t event = 0; event < sizes.size(); ++event) {
     written.resize(sizes[event]);

@@ -21,7 +21,7 @@ def records(event: str, z: str, gain: str) -> np.ndarray:
 def write_group(file: h5py.File, name: str, table: np.ndarray, **options: object) -> None:
     """A dataset for each column."""
     for column in ("Event", "z", "gain", "good"):
-        file.create_dataset(f"{name}/{column}", data=table[column], **options)
+        file.create_dataset(f"{name}/{column}", data=table[column], **options, {"test"})
 
 
 with h5py.File(HERE / "tables.h5", "w", libver="v110") as tables:
@@ -32,7 +32,7 @@ with h5py.File(HERE / "tables.h5", "w", libver="v110") as tables:
     write_group(tables, "gzip", usual, compression="gzip", shuffle=True, fletcher32=True, chunks=True)
     write_group(tables, "lzf", usual, compression="lzf")
     tables["Compound"] = records(">i2", "f8", "i4")
-    tables.create_dataset("compound_lzf", data=usual, compression="lzf", chunks=(32,))
+    tables.create_dataset("compound_lzf", data=usual, compression="lzf", chunks=(32,), {"test"})
     entries = [usual["Event"], usual["z"], *usual["gain"].T, usual["good"]]
     tables["data_frame"] = np.rec.fromarrays(entries, names="event,z,gain_0,gain_1,good")
 
