@@ -7,8 +7,14 @@
 
 namespace kreco {
 
-RowError::RowError(std::string table, std::size_t row, std::string column, std::string complaint)
-    : InputError(table + ", row " + std::to_string(row + 1) + ", column " + column + ": " + complaint),
+ParameterError::ParameterError(std::string key, std::string complaint, const std::string& origin)
+    : InputError((origin.empty() ? "" : origin + ": ") + key + " " + complaint),
+      key_(std::move(key)),
+      complaint_(std::move(complaint)) {}
+
+RowError::RowError(std::string table, std::size_t row, std::string column, std::string complaint, std::size_t line)
+    : InputError(table + ", row " + std::to_string(row + 1) +
+                 (line == 0 ? "" : " (line " + std::to_string(line) + ")") + ", column " + column + ": " + complaint),
       table_(std::move(table)),
       row_(row),
       column_(std::move(column)),

@@ -15,20 +15,27 @@ class InputError : public std::runtime_error {
 /// A bad setting, named by its dotted YAML key.
 class ParameterError : public InputError {
  public:
-  ParameterError(const std::string& key, const std::string& complaint) : InputError(key + " " + complaint), key_(key) {}
+  /// `origin` is the file and line that gave the key, if they are known.
+  ParameterError(std::string key, std::string complaint, const std::string& origin = "");
 
   [[nodiscard]] const std::string& key() const { return key_; }
+  [[nodiscard]] const std::string& complaint() const { return complaint_; }
 
  private:
   std::string key_;
+  std::string complaint_;
 };
 
 /// A bad value in a table. Rows count from 0 here and from 1 in messages.
 class RowError : public InputError {
  public:
-  RowError(std::string table, std::size_t row, std::string column, std::string complaint);
+  /// `line` is the row's line in a text file, counting from 1, or 0 if there is none.
+  RowError(std::string table, std::size_t row, std::string column, std::string complaint, std::size_t line = 0);
 
   [[nodiscard]] const std::string& table() const { return table_; }
+  [[nodiscard]] std::size_t row() const { return row_; }
+  [[nodiscard]] const std::string& column() const { return column_; }
+  [[nodiscard]] const std::string& complaint() const { return complaint_; }
 
   /// The same error for a user who knows the table as `location`, where our row 0 is its row `first_row`.
   [[nodiscard]] RowError in(const std::string& location, std::size_t first_row = 0) const {

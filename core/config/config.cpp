@@ -205,9 +205,9 @@ bool Config::is_from_flag(const std::string& key) const {
   return entries_.contains(key) && entries_.at(key).origin.starts_with("--");
 }
 
-InputError Config::locate(const ParameterError& error) const {
+ParameterError Config::locate(const ParameterError& error) const {
   const bool is_in_file = entries_.contains(error.key()) && !is_from_flag(error.key());
-  return InputError{(is_in_file ? entries_.at(error.key()).origin + ": " : "") + error.what()};
+  return is_in_file ? ParameterError(error.key(), error.complaint(), entries_.at(error.key()).origin) : error;
 }
 
 }  // namespace kreco::io

@@ -45,7 +45,7 @@ class Config {
   void refuse_unknown_keys(const std::vector<std::string>& foreign_sections) const;
 
   /// The error, led by the file and line that gave its key.
-  [[nodiscard]] InputError locate(const ParameterError& error) const;
+  [[nodiscard]] ParameterError locate(const ParameterError& error) const;
 
   /// Every key that was given, read or not.
   [[nodiscard]] const YamlEntries& entries() const { return entries_; }
