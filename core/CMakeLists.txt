@@ -32,8 +32,8 @@ target_link_libraries(kreco_io PUBLIC kreco::base fmt::fmt PRIVATE ${KRECO_YAML}
 kreco_optimise_at(2 kreco_io)
 if(KRECO_HDF5)
   target_link_libraries(kreco_io PRIVATE HDF5::HDF5)
-  # In one source only, so that a build without HDF5 finds the other objects in the compiler's cache.
-  set_source_files_properties(io/dataset.cpp PROPERTIES COMPILE_DEFINITIONS KRECO_HDF5)
+  # In two sources only, so that a build without HDF5 finds the other objects in the compiler's cache.
+  set_source_files_properties(io/dataset.cpp io/output/dataset_writer.cpp PROPERTIES COMPILE_DEFINITIONS KRECO_HDF5)
 endif()
 
 # Batches from files, through a chain of algorithms, to files.

@@ -75,7 +75,6 @@ bool hdf5_is_built() { return true; }
 #else
 bool hdf5_is_built() { return false; }
 std::unique_ptr<DatasetReader> open_hdf5(const Path& file, const OpenOptions& /*options*/) { refuse_hdf5(file); }
-std::unique_ptr<DatasetWriter> create_hdf5(const Path& file) { refuse_hdf5(file); }
 #endif
 
 TablePosition TableReader::position() const { throw std::logic_error("this table's reader has no position"); }

@@ -1,15 +1,13 @@
 #pragma once
 
-// The formats behind open_dataset and create_dataset.
+// The formats behind open_dataset.
 
-#include "kreco/core/io/output/dataset_writer.hpp"
+#include "kreco/core/io/dataset.hpp"
 
 namespace kreco::io {
 
 std::unique_ptr<DatasetReader> open_csv(const Path& path, const OpenOptions& options = {});
-std::unique_ptr<DatasetWriter> create_csv(const Path& folder);
 std::unique_ptr<DatasetReader> open_hdf5(const Path& file, const OpenOptions& options = {});
-std::unique_ptr<DatasetWriter> create_hdf5(const Path& file);
 
 inline constexpr const char* csv_metadata_file = "metadata.yaml";
 

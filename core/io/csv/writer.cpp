@@ -11,6 +11,7 @@
 #include "kreco/core/errors.hpp"
 #include "kreco/core/io/formats.hpp"
 #include "kreco/core/io/output/staging.hpp"
+#include "kreco/core/io/output/writers.hpp"
 
 namespace kreco::io {
 namespace {
@@ -145,6 +146,8 @@ class CsvDatasetWriter : public DatasetWriter {
 
 }  // namespace
 
-std::unique_ptr<DatasetWriter> create_csv(const Path& folder) { return std::make_unique<CsvDatasetWriter>(folder); }
+std::unique_ptr<DatasetWriter> create_csv(const Path& folder, const Maker& /*maker*/) {
+  return std::make_unique<CsvDatasetWriter>(folder);
+}
 
 }  // namespace kreco::io

@@ -7,6 +7,7 @@
 #include "kreco/core/io/formats.hpp"
 #include "kreco/core/io/hdf5/handle.hpp"
 #include "kreco/core/io/output/staging.hpp"
+#include "kreco/core/io/output/writers.hpp"
 #include "kreco/core/io/text.hpp"
 
 namespace kreco::io {
@@ -121,6 +122,8 @@ class Hdf5DatasetWriter : public DatasetWriter {
 
 }  // namespace
 
-std::unique_ptr<DatasetWriter> create_hdf5(const Path& file) { return std::make_unique<Hdf5DatasetWriter>(file); }
+std::unique_ptr<DatasetWriter> create_hdf5(const Path& file, const Maker& /*maker*/) {
+  return std::make_unique<Hdf5DatasetWriter>(file);
+}
 
 }  // namespace kreco::io
