@@ -104,6 +104,7 @@ struct ScaleOptions {
   std::vector<std::string> scans;  ///< those to run; all if empty
   io::Path output;
   bool resume = false;
+  bool force = false;
 };
 void scale(const ScaleOptions& options);
 

@@ -5,7 +5,6 @@
 #include <chrono>
 #include <cstdint>
 #include <cstdio>
-#include <cstdlib>
 #include <numeric>
 #include <thread>
 
@@ -14,35 +13,25 @@
 #include <mpi.h>
 #endif
 
+#include "kreco/apps/mpi/launcher.hpp"
 #include "kreco/apps/mpi/processors.hpp"
 #include "kreco/core/errors.hpp"
 #include "kreco/core/io/output/interrupt.hpp"
 
 namespace kreco::apps {
-namespace {
-
-/// Launchers tell their processes so through the environment. One that speaks PMIx alone does not tell how many.
-bool may_have_company() {
-  for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE"}) {
-    if (const char* size = std::getenv(name)) return std::string_view(size) != "1";
-  }
-  return std::getenv("PMIX_RANK") != nullptr;
-}
-
-}  // namespace
 
 #ifdef KRECO_MPI
 
 bool mpi_is_built() { return true; }
 
 void Ranks::start() {
-  if (!may_have_company()) return;
+  if (!launcher_offers_mpi()) return;
   int provided = 0;
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
   started_ = true;
   MPI_Comm_rank(MPI_COMM_WORLD, &rank_);
   MPI_Comm_size(MPI_COMM_WORLD, &size_);
-  share_processors();
+  divide_processors();
 }
 
 void Ranks::stop(int status) const {
@@ -79,10 +68,7 @@ std::vector<std::string> Ranks::gather_bytes(const std::string& bytes) const {
 
 bool mpi_is_built() { return false; }
 
-void Ranks::start() {
-  if (!may_have_company()) return;
-  std::fputs("warning: this build has no MPI, so each process does the whole job. Build with -DKRECO_MPI=ON\n", stderr);
-}
+void Ranks::start() {}
 
 void Ranks::stop(int /*status*/) const {}
 
@@ -90,17 +76,17 @@ std::vector<std::string> Ranks::gather_bytes(const std::string& bytes) const { r
 
 #endif
 
-void Ranks::share_processors() {
+void Ranks::divide_processors() {
   std::array<char, 256> host{};
   gethostname(host.data(), host.size() - 1);
   const std::vector<std::string> hosts = gather_bytes(host.data());
   const std::vector<int> own = allowed_processors();
   const std::vector<std::vector<int>> all = gather(own);
-  int sharers = 0;
+  int ranks_on_own = 0;
   for (int rank = 0; rank < size_; ++rank) {
-    if (hosts[rank] == hosts[rank_] && std::ranges::find_first_of(own, all[rank]) != own.end()) ++sharers;
+    if (hosts[rank] == hosts[rank_] && std::ranges::find_first_of(own, all[rank]) != own.end()) ++ranks_on_own;
   }
-  if (sharers > 1) shared_processors_ = std::max(1, static_cast<int>(own.size()) / sharers);
+  if (ranks_on_own > 1) shared_processors_ = std::max(1, static_cast<int>(own.size()) / ranks_on_own);
 }
 
 void Ranks::part_unless_agreed(const std::string& text) {

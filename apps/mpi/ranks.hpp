@@ -1,6 +1,6 @@
 #pragma once
 
-// The processes that share a job. All of MPI is behind this header.
+// The processes among which a job is divided. All of MPI is behind this header.
 
 #include <functional>
 #include <optional>
@@ -26,14 +26,14 @@ class Ranks {
  public:
   /// Starts MPI, but only if a launcher such as mpirun has started several processes.
   void start();
-  /// The last call. If this rank has failed without the others' knowledge, it ends them all.
+  /// The last call. If this rank has failed outside together(), it aborts all ranks, which may be waiting for it.
   void stop(int status) const;
 
   [[nodiscard]] int rank() const { return rank_; }
   [[nodiscard]] int size() const { return size_; }
   [[nodiscard]] bool is_first() const { return rank_ == 0; }
 
-  /// This rank's fair share of its processors, if other ranks may run on them too.
+  /// If other ranks may run on this rank's processors too: their number, divided by the number of those ranks.
   [[nodiscard]] std::optional<int> shared_processors() const { return shared_processors_; }
 
   /// Unless all ranks give the same text, each goes on as if it were the only one.
@@ -57,7 +57,7 @@ class Ranks {
 
  private:
   [[nodiscard]] std::vector<std::string> gather_bytes(const std::string& bytes) const;
-  void share_processors();
+  void divide_processors();
 
   bool started_ = false;
   bool failed_together_ = false;
