@@ -6,6 +6,7 @@
 #include "kreco/apps/cli/progress.hpp"
 #include "kreco/apps/commands/commands.hpp"
 #include "kreco/apps/mpi/processors.hpp"
+#include "kreco/apps/study/figures.hpp"
 #include "kreco/apps/study/runner.hpp"
 #include "kreco/core/io/output/interrupt.hpp"
 
@@ -25,7 +26,7 @@ Study load_study(const io::Path& file, const ScaleOptions& options) {
   return study;
 }
 
-/// The points take turns, so that a spell of load on the machine falls on all of them.
+/// The points take turns, so that other load on the machine slows all of them alike.
 void run_scan(const Study& study, Series& series, StudyRunner& runner, const Results& results) {
   ProgressLine progress;
   for (int round = 1; round <= study.repeats; ++round) {
@@ -45,6 +46,7 @@ void run_study(const Study& study, const io::Path& file, const ScaleOptions& opt
     io::refuse_overwrite(target, options.base, "configuration");
     for (const io::Path& source : study.sources) io::refuse_overwrite(target, source, "input");
   }
+  if (!options.force) results.refuse_foreign_table();
   if (options.resume) results.resume();
   StudyRunner runner(study, results);
   fmt::print("Study {} of kreco-{}: medians of {}\n", file.stem().string(), study.app, count_of(study.repeats, "run"));
@@ -60,7 +62,7 @@ void run_study(const Study& study, const io::Path& file, const ScaleOptions& opt
 
 void scale(const ScaleOptions& options) {
   unbind();
-  // All are read first, so that a slip in the last does not show only after the others have run.
+  // All are read first, so that a mistake in the last one is found before any has run.
   std::vector<Study> studies;
   for (const std::string& file : options.studies) {
     studies.push_back(load_study(file, options));

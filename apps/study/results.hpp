@@ -1,12 +1,12 @@
 #pragma once
 
-// What a study has measured, as a table, as JSON and as CSV.
+// What a study has measured, and its JSON and CSV files.
 
 #include "kreco/apps/study/study.hpp"
 
 namespace kreco::apps {
 
-/// What ran the jobs, in the words of their reports.
+/// What ran the jobs, as their reports name it.
 struct Platform {
   std::string version;
   std::string backend;
@@ -37,6 +37,8 @@ class Results {
   /// With no runs yet. They will be saved as `stem` with .json and .csv.
   Results(const Study& study, const io::Path& stem);
 
+  /// Throws an InputError if the CSV file's name is taken by a table that no study wrote, such as a dataset's.
+  void refuse_foreign_table() const;
   /// Takes over the saved runs, if there are any. Refuses those of another study.
   void resume();
   void save() const;
@@ -54,7 +56,5 @@ class Results {
   io::Path csv_file_;
   Platform platform_;
 };
-
-void print_table(const Series& series);
 
 }  // namespace kreco::apps

@@ -1,10 +1,13 @@
 #include "kreco/apps/study/runner.hpp"
 
+#include <fstream>
+
 #include <fmt/format.h>
 
+#include "kreco/apps/cli/json_text.hpp"
 #include "kreco/apps/cli/report.hpp"
 #include "kreco/apps/mpi/ranks.hpp"
-#include "kreco/apps/study/process.hpp"
+#include "kreco/core/io/numbers.hpp"
 #include "kreco/core/io/output/interrupt.hpp"
 
 namespace kreco::apps {
@@ -19,18 +22,11 @@ void require_success(const ProcessEnd& end, const Scan& scan, const std::string&
   throw std::runtime_error(message);
 }
 
-/// The app's words, if it refused a launch setting as out of this machine's range.
-std::optional<std::string> launch_refusal(const ProcessEnd& end) {
-  const std::size_t complaint = end.errors.find(" must be auto or ");
-  if (end.status != 2 || complaint == std::string::npos) return std::nullopt;
-  if (end.errors.find("auto or a whole number") != std::string::npos) return std::nullopt;
-  const std::size_t key = end.errors.rfind(' ', complaint - 1) + 1;
-  return end.errors.substr(key, end.errors.find_first_of(":\n", complaint) - key);
-}
-
-/// The message is Open MPI's.
-bool lacks_slots(const ProcessEnd& end) {
-  return end.status != 0 && end.errors.find("not enough slots") != std::string::npos;
+/// The text of a key at one value of a scan, which is empty if the key is not given.
+std::string setting_at(const Study& study, const Scan& scan, const std::string& value, const std::string& key) {
+  if (key == scan.vary) return value;
+  const std::vector<std::string> items = io::parse_yaml(study.configuration, "the study")[key].items;
+  return items.size() == 1 ? items[0] : "";
 }
 
 bool varies_events(const Scan& scan) { return scan.vary == "events" || scan.weak; }
@@ -61,11 +57,56 @@ std::vector<std::string> StudyRunner::input_flags(const Scan& scan, const std::s
   const auto [dataset, is_new] =
       simulated_.try_emplace(flags, file(fmt::format("in{}{}", simulated_.size(), extension_)));
   if (is_new) {
-    flags.insert(flags.begin(),
-                 {sibling_program("kreco"), "simulate", study_.app, file("study.yaml"), "--output", dataset->second});
+    flags.insert(flags.begin(), {sibling_program("kreco"), "simulate", study_.app, file("study.yaml"), "--output",
+                                 dataset->second, "--no-mpi"});
     require_success(run_process(flags, {}, file("errors")), scan, value);
   }
   return {"--input", dataset->second};
+}
+
+std::vector<std::string> StudyRunner::launcher(const std::string& ranks) const {
+  std::vector<std::string> words = study_.launcher;
+  words.push_back(ranks);
+  return words;
+}
+
+ProcessEnd StudyRunner::run_job(const Scan& scan, const std::string& value) {
+  const bool has_ranks = scan.vary == "ranks";
+  std::vector<std::string> words = has_ranks ? launcher(value) : std::vector<std::string>();
+  words.insert(words.end(),
+               {sibling_program("kreco-" + study_.app), file("study.yaml"), "--output", file("out" + extension_),
+                "--report", file("report.json"), "--error-report", file("error.json"),
+                "--kokkos-num-threads=" + (scan.vary == "threads" ? value : std::to_string(scan.threads))});
+  std::ranges::copy(input_flags(scan, value), std::back_inserter(words));
+  if (scan.vary.find('.') != std::string::npos) words.push_back("--set=" + scan.vary + "=" + value);
+  std::filesystem::remove(file("error.json"));
+  // The launcher binds ranks. OpenMP's binding would put all ranks of a socket on its first core.
+  if (has_ranks) return run_process(words, {}, file("errors"));
+  words.emplace_back("--no-mpi");
+  return run_process(words, {"OMP_PROC_BIND=spread", "OMP_PLACES=cores"}, file("errors"));
+}
+
+bool StudyRunner::can_launch(const std::string& ranks) const {
+  std::vector<std::string> words = launcher(ranks);
+  words.emplace_back("true");
+  const bool has_run = run_process(words, {}, file("errors")).status == 0;
+  stop_if_interrupted();
+  return has_run;
+}
+
+std::optional<std::string> StudyRunner::exceeded_limit(const Scan& scan, const std::string& value) const {
+  const Json error = Json::parse(std::ifstream(file("error.json")), nullptr, /*allow_exceptions=*/false);
+  if (error.contains("key")) {
+    const std::string key = error.at("key");
+    // Any positive number is a launch setting that some machine could run. Other text is the user's mistake.
+    const bool is_well_formed = io::parse_number<int>(setting_at(study_, scan, value, key)).value_or(0) > 0;
+    if (key.starts_with("launch.") && is_well_formed) return key + " " + error.at("complaint").get<std::string>();
+  }
+  // A launcher that cannot even start one rank is broken, and its message must be shown.
+  if (scan.vary == "ranks" && error.is_discarded() && !can_launch(value) && can_launch("1")) {
+    return "the launcher has too few slots";
+  }
+  return std::nullopt;
 }
 
 void StudyRunner::measure(const Scan& scan, Point& point) {
@@ -73,37 +114,24 @@ void StudyRunner::measure(const Scan& scan, Point& point) {
     point.refusal = "the study has an input, and simulates nothing";
     return;
   }
-  std::vector<std::string> words;
-  std::vector<std::string> binding{"OMP_PROC_BIND=spread", "OMP_PLACES=cores"};
-  if (scan.vary == "ranks") {
-    if (!mpi_is_built()) {
-      point.refusal = "this build has no MPI";
-      return;
-    }
-    words = study_.launcher;
-    words.push_back(point.value);
-    // That is the launcher's to do: OpenMP would put all ranks of a socket on its first core.
-    binding.clear();
-  }
-  words.insert(words.end(),
-               {sibling_program("kreco-" + study_.app), file("study.yaml"), "--output", file("out" + extension_),
-                "--report", file("report.json"),
-                "--kokkos-num-threads=" + (scan.vary == "threads" ? point.value : std::to_string(scan.threads))});
-  std::ranges::copy(input_flags(scan, point.value), std::back_inserter(words));
-  if (scan.vary.find('.') != std::string::npos) words.push_back("--set=" + scan.vary + "=" + point.value);
-
-  const ProcessEnd end = run_process(words, binding, file("errors"));
-  // One study serves all machines, so it may list launch settings and ranks that this one cannot run.
-  if (const auto refusal = launch_refusal(end)) {
-    point.refusal = "not valid here: " + *refusal;
+  if (scan.vary == "ranks" && !mpi_is_built()) {
+    point.refusal = "this build has no MPI";
     return;
   }
-  if (lacks_slots(end)) {
-    point.refusal = "not valid here: the launcher has too few slots";
+  const ProcessEnd end = run_job(scan, point.value);
+  // One study serves all machines, so it may list launch settings and ranks that this one cannot run.
+  if (const auto limit = end.status == 0 ? std::nullopt : exceeded_limit(scan, point.value)) {
+    point.refusal = "not valid here: " + *limit;
     return;
   }
   require_success(end, scan, point.value);
   results_.add(point, file("report.json"));
+  if (scan.vary == "ranks" && point.ranks != std::stod(point.value)) {
+    throw InputError(
+        fmt::format("scan {}: study.launcher was to start {} ranks, and MPI joined {}. Use [srun, "
+                    "--mpi=pmix, -n], or the mpirun of the MPI that kreco was built with",
+                    scan.name, point.value, point.ranks));
+  }
   std::filesystem::remove_all(file("out" + extension_));
   // In a table without events, the range counts rows.
   const double found = point.events > 0 ? point.events : point.items;

@@ -79,10 +79,7 @@ Study read_keys(io::Config& config) {
   std::vector<std::string> known = sections_of_others("");
   known.insert(known.end(), {"input", "conditions", "output", "launch", "simulation"});
 
-  io::Config lasting = config;
-  lasting.set_flag("study.repeats", "any");
-  Study study{word_of(config, "study.app", known), given_configuration(config), given_configuration(lasting),
-              config.entries().contains("input")};
+  Study study{word_of(config, "study.app", known), given_configuration(config), config.entries().contains("input")};
   if (std::ranges::count(suite(), study.app, &Algorithm::name) == 0) {
     throw ParameterError("study.app", "must be an app such as vertices, not " + io::quote(study.app));
   }

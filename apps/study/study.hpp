@@ -15,12 +15,15 @@ struct Scan {
   int threads = 1;    ///< unless they are varied
 
   [[nodiscard]] bool is_parallel() const { return vary == "threads" || vary == "ranks"; }
+  [[nodiscard]] std::string scaling() const {
+    if (!is_parallel()) return "";
+    return weak ? "weak" : "strong";
+  }
 };
 
 struct Study {
   std::string app;
-  std::string configuration;  ///< YAML
-  std::string identity;       ///< all that the measurements depend on
+  std::string configuration;  ///< YAML, with absolute paths
   bool has_input = false;     ///< if not, it is simulated
   int events = 100;
   int repeats = 5;

@@ -3,12 +3,16 @@
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
+#include "kreco/apps/cli/json_text.hpp"
 #include "kreco/tests/support/mpirun.hpp"
 
 namespace kreco::testing {
 namespace {
 
+using apps::Json;
 using Catch::Matchers::ContainsSubstring;
+
+Json points_in(const Sandbox& sandbox, const std::string& file) { return Json::parse(sandbox.read(file)).at("points"); }
 
 TEST_CASE("A study of a user's input leaves out the scans of the simulation", "[study]") {
   const Sandbox sandbox;
@@ -26,7 +30,7 @@ simulation: {events: 2}
 study:
   app: vertices
   repeats: 1
-  launcher: [sh, -c, 'echo There are not enough slots available in the system >&2; exit 1']
+  launcher: [sh, -c, 'test $0 -le 2 && exec "$@"']
   scans:
     weak: {vary: threads, values: [1, 2], weak: true}
     ranks: {vary: ranks, values: [5000]}
@@ -37,6 +41,10 @@ study:
   require_mpi(sandbox);
   CHECK_THAT(sandbox.succeed("kreco scale s.yaml --output r --scan ranks"),
              ContainsSubstring("5000  not valid here: the launcher has too few slots"));
+  sandbox.refuse("kreco scale s.yaml --output r --scan ranks --set study.scans.ranks.values=2", "MPI joined 1");
+  const Outcome broken = sandbox.run("kreco scale s.yaml --output r --scan ranks --set study.launcher=false");
+  CHECK(broken.status == 1);
+  CHECK_THAT(broken.error, ContainsSubstring("scan ranks failed at ranks = 5000"));
 }
 
 TEST_CASE("A study runs each point, and resumes with the runs that are missing", "[study]") {
@@ -53,12 +61,12 @@ study:
   CHECK_THAT(sandbox.succeed("kreco scale s.yaml --output r"),
              ContainsSubstring("efficiency") && ContainsSubstring("2048  not valid here"));
   CHECK_THAT(sandbox.read("r/s.csv"), ContainsSubstring(R"("weak, ""too""",threads,weak,2,2,1,6,)"));
-  const std::string first = sandbox.read("r/s.json");
-  CHECK(figure(first.substr(first.find(R"("value": "100")")), "items") > 3 * figure(first, "items"));
+  const Json first = points_in(sandbox, "r/s.json");
+  CHECK(first.at(1).at("value") == "100");
+  CHECK(first.at(1).at("items") > 3 * first.at(0).at("items").get<int>());
 
   sandbox.succeed("kreco scale s.yaml --output r --resume --set study.repeats=2");
-  const std::size_t list = first.find("\"compute_seconds\": [");
-  CHECK_THAT(sandbox.read("r/s.json"), ContainsSubstring(first.substr(list, first.find(']', list) - list) + ", "));
+  CHECK(points_in(sandbox, "r/s.json").at(0).at("compute_seconds").at(0) == first.at(0).at("compute_seconds").at(0));
   CHECK(figure(sandbox.read("r/s.json"), "runs") == 2);
   CHECK(sandbox.contents().size() == 4);
 
@@ -68,12 +76,68 @@ study:
   sandbox.refuse(again + "--set study.repeat=2", "study.repeats");
   sandbox.refuse(again + "--set study.scans.teams.vary=cores", "must be threads, ranks, events or a dotted key");
   sandbox.refuse(again + "--set study.scans.pileup.vary=vertices.esp", "vertices.eps");
+  sandbox.refuse(again + "--scan teams --set study.scans.teams.values=many", "must be auto or a whole number");
 
   require_mpi(sandbox);
   sandbox.write("m.yaml",
                 "simulation: {events: 2}\nstudy: {app: vertices, repeats: 1, scans: {s: {vary: ranks, values: [2]}}}");
   sandbox.succeed(mpi_environment + "kreco scale m.yaml --output r");
   CHECK(figure(sandbox.read("r/m.json"), "ranks") == 2);
+}
+
+TEST_CASE("A study's results hold no absolute path, and still tell its inputs apart", "[study]") {
+  const Sandbox sandbox;
+  sandbox.succeed("kreco simulate vertices --events 2 --output a/in && mkdir b && cp -r a/in b");
+  sandbox.write("s.yaml", "{input: a/in, study: {app: vertices, repeats: 1, scans: {s: {vary: events, values: [2]}}}}");
+  const std::string study = "kreco scale s.yaml --output r --set \"study.launcher=[mpirun, --hostfile=$PWD/hosts]\" ";
+  sandbox.succeed(study);
+  CHECK_THAT(sandbox.read("r/s.json") + sandbox.read("r/s.csv"), !ContainsSubstring("kreco-test-"));
+  sandbox.succeed(study + "--resume");
+  sandbox.refuse(study + "--resume --set input=b/in", "not results of this study");
+  sandbox.write("r/s.json", "{\"study\": ");
+  sandbox.refuse(study + "--resume", "not results of this study");
+}
+
+TEST_CASE("A study resumes from results that name its input by the whole path", "[study]") {
+  const Sandbox sandbox;
+  sandbox.succeed("kreco simulate vertices --events 2 --output in");
+  sandbox.write("s.yaml", "{input: in, study: {app: vertices, repeats: 1, scans: {s: {vary: events, values: [2]}}}}");
+  sandbox.write("r/s.json", R"({
+  "app": "vertices", "version": "0.1.0", "backend": "openmp", "device": "any",
+  "study": "input: INPUT\u000astudy:\u000a  app: vertices\u000a  repeats: any\u000a  scans:\u000a    s:\u000a      values: [2]\u000a      vary: events\u000a",
+  "points": [
+    {"scan": "s", "value": "2", "threads": 1, "ranks": 1, "events": 2, "items": 50, "efficiency": null,
+     "compute_seconds": [1e-05], "total_seconds": [7]}
+  ]
+})");
+  sandbox.edit("r/s.json", "INPUT", std::filesystem::canonical(sandbox / "in"));
+  sandbox.succeed("kreco scale s.yaml --output r --resume");
+  CHECK(points_in(sandbox, "r/s.json").at(0).at("total_seconds") == Json::array({7}));
+}
+
+TEST_CASE("A study's CSV keeps names as text in a spreadsheet, and numbers as numbers", "[study]") {
+  const Sandbox sandbox;
+  sandbox.write("s.yaml", R"(simulation: {events: 1, vertices: {pileup: 2}}
+study:
+  app: vertices
+  repeats: 1
+  scans:
+    "=1+1": {vary: events, values: [1]}
+    "@a;b": {vary: vertices.pt_min, values: ["+0.5"]}
+)");
+  sandbox.succeed("kreco scale s.yaml --output r");
+  CHECK_THAT(sandbox.read("r/s.csv"),
+             ContainsSubstring(",'=1+1,events,") && ContainsSubstring(R"(,"'@a;b",vertices.pt_min,,+0.5,)"));
+  CHECK(points_in(sandbox, "r/s.json").at(0).at("scan") == "=1+1");
+}
+
+TEST_CASE("A study does not replace a dataset's table of its name", "[study]") {
+  const Sandbox sandbox;
+  sandbox.write("data/vertices.csv", "event,z\n1,0.5\n");
+  sandbox.write("vertices.yaml", "study: {app: vertices, repeats: 1, scans: {s: {vary: events, values: [1]}}}");
+  sandbox.refuse("kreco scale vertices.yaml --output data", "--force");
+  CHECK(sandbox.read("data/vertices.csv") == "event,z\n1,0.5\n");
+  sandbox.succeed("kreco scale vertices.yaml --output data --force && kreco scale vertices.yaml --output data");
 }
 
 TEST_CASE("The shipped studies are accepted", "[study]") {

@@ -1,0 +1,25 @@
+#include "kreco/apps/study/identity.hpp"
+
+#include <filesystem>
+#include <functional>
+
+#include <fmt/format.h>
+
+#include "kreco/core/config/yaml_entries.hpp"
+
+namespace kreco::apps {
+
+std::string study_identity(const std::string& yaml) {
+  io::YamlEntries entries = io::parse_yaml(yaml, "the study");
+  entries.erase("study.repeats");
+  for (auto& [key, value] : entries) {
+    for (std::string& item : value.items) {
+      // A path need not start the text, as in a launcher's --hostfile=/home/me/hosts.
+      if (item.find('/') == std::string::npos) continue;
+      item = fmt::format("{} ({:x})", std::filesystem::path(item).filename().string(), std::hash<std::string>()(item));
+    }
+  }
+  return io::format_yaml({entries.begin(), entries.end()});
+}
+
+}  // namespace kreco::apps
