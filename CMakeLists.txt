@@ -24,6 +24,7 @@ if(KRECO_BACKEND AND NOT Kokkos_ENABLE_${KRECO_BACKEND})
   message(FATAL_ERROR "The Kokkos in ${Kokkos_DIR} has no ${KRECO_BACKEND} back end. "
                       "Set Kokkos_ROOT to one that has: docs/backends.md shows how to get it.")
 endif()
+include(cmake/vector_unit.cmake)
 find_package(KokkosKernels REQUIRED)
 if(KRECO_PROGRAMS)
   find_package(Eigen3 REQUIRED NO_MODULE)
