@@ -1,14 +1,13 @@
 #include "kreco/core/io/dataset.hpp"
 
 #include <algorithm>
-#include <array>
 #include <stdexcept>
 #include <utility>
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include "kreco/core/errors.hpp"
+#include "kreco/core/io/columns.hpp"
 #include "kreco/core/io/formats.hpp"
 #include "kreco/core/io/text.hpp"
 
@@ -43,23 +42,17 @@ class FallbackFiller : public TableReader {
   std::vector<std::size_t> absent_;
 };
 
-std::string listing(std::vector<std::string> names) {
-  constexpr std::size_t most = 12;
-  const bool cut = names.size() > most;
-  names.resize(std::min(names.size(), most));
-  std::ranges::transform(names, names.begin(), quote);
-  return names.empty() ? "none" : fmt::format("{}{}", fmt::join(names, ", "), cut ? ", ..." : "");
-}
-
-/// Such as `EventID`, `evt_no` or uproot's `entry`, but not `event_weight`.
-bool may_number_events(const std::string& column) {
-  constexpr std::array stems{"event", "ievent", "evnt", "evt", "ievt", "ev", "entry"};
-  constexpr std::array endings{"", "s", "id", "idx", "index", "no", "nr", "num", "number"};
-  std::string letters = lower_case(column);
-  std::erase_if(letters, [](char letter) { return letter < 'a' || letter > 'z'; });
-  return std::ranges::any_of(stems, [&](std::string_view stem) {
-    return letters.starts_with(stem) && std::ranges::count(endings, letters.substr(stem.size())) > 0;
-  });
+Labels read_labels(const DatasetReader& dataset, const std::string& table, const Field& field, std::size_t most) {
+  Table values({table, {field}});
+  const auto reader = dataset.open(values.schema());
+  const std::size_t step = values.schema().rows_per_step();
+  const std::size_t size = field.row_bytes();
+  Labels labels;
+  for (; reader->read(values, std::min(step, most - labels.size())) > 0; values.resize(0)) {
+    const auto* const bytes = reinterpret_cast<const char*>(values.bytes(0));
+    for (std::size_t row = 0; row < values.rows(); ++row) labels.push_back(label_of({bytes + row * size, size}));
+  }
+  return labels;
 }
 
 #ifndef KRECO_HDF5
@@ -81,12 +74,34 @@ TablePosition TableReader::position() const { throw std::logic_error("this table
 
 void TableReader::seek(const TablePosition& /*position*/) { throw std::logic_error("this table's reader cannot seek"); }
 
+std::vector<std::string> DatasetReader::columns(const std::string& table) const {
+  std::vector<std::string> names;
+  for (const Field& field : describe({table, {}}).fields) names.push_back(field.name);
+  return names;
+}
+
+std::vector<Labels> DatasetReader::labels(const std::string& table, const std::vector<std::string>& columns,
+                                          std::size_t most) const {
+  const Schema stored = describe({table, {}});
+  std::vector<Labels> labels;
+  for (const std::string& column : columns) {
+    const Field* const field = stored.find(column);
+    labels.push_back(field == nullptr || field->width > 1 ? Labels() : read_labels(*this, table, *field, most));
+  }
+  return labels;
+}
+
 std::unique_ptr<TableReader> DatasetReader::open(const Schema& schema) const {
   if (!has(schema.name)) {
     throw InputError(fmt::format("{}: no such table. The dataset has {}", location(schema.name), listing(tables())));
   }
   std::vector<std::size_t> absent;
   auto reader = open_table(schema, absent);
+  for (const std::size_t index : absent) {
+    const std::string& column = schema.fields[index].name;
+    if (column == event_field().name) refuse_unnamed_events(*this, schema);
+    refuse_near_column(*this, schema, column);
+  }
   return std::make_unique<FallbackFiller>(std::move(reader), std::move(absent));
 }
 
@@ -120,24 +135,6 @@ void check_format_version(const Path& dataset, int version) {
   if (version <= format_version) return;
   throw InputError(fmt::format("{}: its format version is {}, and this kreco reads up to {}. Use a newer kreco",
                                dataset.string(), version, format_version));
-}
-
-void check_absence(const std::string& location, const Field& field, const std::vector<std::string>& present) {
-  if (field.fallback) return;
-  if (field.name != event_field().name) refuse_missing_column(location, field.entry_name(0), present);
-  const auto suspect = std::ranges::find_if(present, may_number_events);
-  if (suspect == present.end()) return;
-  throw InputError(
-      fmt::format("{}: column event is missing. If {} numbers the events, name it event. If the table is "
-                  "one event, give that column another name",
-                  location, quote(*suspect)));
-}
-
-void refuse_missing_column(const std::string& location, const std::string& column,
-                           const std::vector<std::string>& present) {
-  const bool is_unsplit = present.size() == 1 && present[0].find_first_of(" |:") != std::string::npos;
-  throw InputError(fmt::format("{}: column {} is missing. The table has {}{}", location, column, listing(present),
-                               is_unsplit ? " as one column. Put commas, semicolons or tabs between cells" : ""));
 }
 
 }  // namespace kreco::io

@@ -48,6 +48,9 @@ class TableReader {
   virtual void seek(const TablePosition& position);
 };
 
+/// A hash of each row's value in a column of numbers or text. It serves to tell rows apart.
+using Labels = std::vector<std::uint32_t>;
+
 /// Whatever is wrong with a dataset is thrown as an InputError that says where.
 class DatasetReader {
  public:
@@ -65,8 +68,16 @@ class DatasetReader {
   [[nodiscard]] virtual int width_of(const std::string& table, const std::string& column) const = 0;
   [[nodiscard]] virtual std::optional<Metadata> metadata() const = 0;
 
-  /// Reads the schema's columns, in the schema's types, and ignores all others. A table without the `event` column
-  /// that the schema asks for is event 0.
+  // The defaults of these two go through describe(), which suits tables in memory. A wrapper of a file must forward
+  // them, since describe() reads a whole CSV file and refuses text.
+  /// The names of a table's columns as they are stored, so in CSV `adc_0`, `adc_1` and so on.
+  [[nodiscard]] virtual std::vector<std::string> columns(const std::string& table) const;
+  /// The labels of the first `most` rows, for each of some columns(). A column that is not scalar has none.
+  [[nodiscard]] virtual std::vector<Labels> labels(const std::string& table, const std::vector<std::string>& columns,
+                                                   std::size_t most) const;
+
+  /// Reads the schema's columns, in the schema's types, and ignores all others, except that it refuses a near miss of
+  /// an absent optional column. A table without the `event` column that the schema asks for is event 0.
   [[nodiscard]] std::unique_ptr<TableReader> open(const Schema& schema) const;
   [[nodiscard]] Table read_all(const Schema& schema) const;
 
@@ -76,9 +87,21 @@ class DatasetReader {
                                                                 std::vector<std::size_t>& absent) const = 0;
 };
 
+/// Whether the dataset has the table. If not, a table whose name is a near miss of it is refused.
+bool has_optional_table(const DatasetReader& dataset, const std::string& table);
+
+/// Whether the table `known.name` has the column. If not, a column whose name is a near miss of it is refused, unless
+/// it is one of `known.fields`.
+bool has_optional_column(const DatasetReader& dataset, const Schema& known, const std::string& column);
+
+/// Refuses a table in which two collisions would be taken for one event. Without an `event` column, that is one whose
+/// `schema.unique` columns repeat across the values of an ignored column. Without a `run` column, it is also one where
+/// a column such as `RunNumber` changes within an event. Call it once for each input table of events.
+void require_single_event(const DatasetReader& dataset, const Schema& schema);
+
 struct OpenOptions {
   std::string single_table{};          ///< the table that a single CSV file holds. Default: the file's stem
-  std::vector<std::string> dropped{};  ///< columns that describe() leaves out, in lower case
+  std::vector<std::string> dropped{};  ///< columns that count as absent, in lower case
 };
 
 std::unique_ptr<DatasetReader> open_dataset(const Path& path);

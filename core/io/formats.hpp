@@ -13,13 +13,11 @@ inline constexpr const char* csv_metadata_file = "metadata.yaml";
 
 bool has_csv_extension(const Path& file);
 
+inline Labels::value_type label_of(std::string_view bytes) {
+  return static_cast<Labels::value_type>(std::hash<std::string_view>{}(bytes));
+}
+
 /// Refuses a format that is newer than this program.
 void check_format_version(const Path& dataset, int version);
-
-/// Refuses a table that lacks the field, unless it can do without. `present` names the table's columns.
-void check_absence(const std::string& location, const Field& field, const std::vector<std::string>& present);
-
-[[noreturn]] void refuse_missing_column(const std::string& location, const std::string& column,
-                                        const std::vector<std::string>& present);
 
 }  // namespace kreco::io

@@ -4,27 +4,11 @@
 #include <cctype>
 #include <numeric>
 #include <utility>
-#include <vector>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace kreco::io {
-namespace {
-
-std::size_t edit_distance(std::string_view a, std::string_view b) {
-  std::vector<std::size_t> costs(b.size() + 1);
-  std::iota(costs.begin(), costs.end(), 0);
-  for (const char letter : a) {
-    std::size_t diagonal = costs[0]++;
-    for (std::size_t k = 1; k <= b.size(); ++k) {
-      const std::size_t replacing = diagonal + (letter == b[k - 1] ? 0 : 1);
-      diagonal = std::exchange(costs[k], std::min({replacing, costs[k] + 1, costs[k - 1] + 1}));
-    }
-  }
-  return costs.back();
-}
-
-}  // namespace
 
 std::string lower_case(std::string_view text) {
   std::string lower(text);
@@ -44,6 +28,33 @@ std::string printable(std::string_view text) {
 std::string quote(std::string_view text) {
   constexpr std::size_t longest = 80;
   return fmt::format("'{}{}'", printable(text.substr(0, longest)), text.size() > longest ? "..." : "");
+}
+
+std::string listing(std::vector<std::string> names) {
+  constexpr std::size_t most = 12;
+  const bool cut = names.size() > most;
+  names.resize(std::min(names.size(), most));
+  std::ranges::transform(names, names.begin(), quote);
+  return names.empty() ? "none" : fmt::format("{}{}", fmt::join(names, ", "), cut ? ", ..." : "");
+}
+
+std::size_t edit_distance(std::string_view a, std::string_view b) {
+  // Three rows of the table of distances between prefixes.
+  std::vector<std::size_t> before(b.size() + 1);
+  std::vector<std::size_t> above(b.size() + 1);
+  std::vector<std::size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (std::size_t i = 1; i <= a.size(); ++i) {
+    std::swap(before, above);
+    std::swap(above, row);
+    row[0] = i;
+    for (std::size_t k = 1; k <= b.size(); ++k) {
+      row[k] = std::min({above[k] + 1, row[k - 1] + 1, above[k - 1] + (a[i - 1] == b[k - 1] ? 0 : 1)});
+      const bool is_swap = i > 1 && k > 1 && a[i - 1] == b[k - 2] && a[i - 2] == b[k - 1];
+      if (is_swap) row[k] = std::min(row[k], before[k - 2] + 1);
+    }
+  }
+  return row.back();
 }
 
 std::optional<std::string> in_any_case(std::string_view name, std::span<const std::string> candidates) {

@@ -4,6 +4,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace kreco::io {
 
@@ -15,7 +16,13 @@ std::string printable(std::string_view text);
 /// A user's text as a message shows it: quoted, shortened, and with no control characters.
 std::string quote(std::string_view text);
 
-/// The candidate that is `name`, or else is so in another case.
+/// The first few names, quoted, for a message.
+std::string listing(std::vector<std::string> names);
+
+/// The fewest insertions, deletions, replacements and swaps of adjacent letters that turn one text into the other.
+std::size_t edit_distance(std::string_view a, std::string_view b);
+
+/// The candidate that equals `name`, or else one that equals it when case is ignored.
 std::optional<std::string> in_any_case(std::string_view name, std::span<const std::string> candidates);
 
 /// The candidate that takes the fewest edits to reach, if there is any candidate.

@@ -38,6 +38,12 @@ CsvFile::CsvFile(std::filesystem::path path) : path_(std::move(path)), stream_(p
   read_header();
 }
 
+std::vector<std::string> CsvFile::header_without(const std::vector<std::string>& dropped) const {
+  std::vector<std::string> names = header();
+  for (const std::string& name : dropped) std::ranges::replace(names, name, std::string());
+  return names;
+}
+
 TablePosition CsvFile::position() const { return {row_, {row_, bytes_buffered_ - unread_.size(), line_}}; }
 
 void CsvFile::seek(const TablePosition& position) {

@@ -23,6 +23,8 @@ class CsvFile {
 
   /// In lower case. A column may have no name.
   [[nodiscard]] const std::vector<std::string>& header() const { return header_.names; }
+  /// The header with no name for the columns in `dropped`.
+  [[nodiscard]] std::vector<std::string> header_without(const std::vector<std::string>& dropped) const;
   [[nodiscard]] char separator() const { return header_.separator; }
   [[nodiscard]] csv::DecimalMark decimal_mark() const { return header_.decimal_mark; }
 

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <cstring>
-#include <map>
 #include <set>
 
 #include <fmt/format.h>
 #include <yaml-cpp/yaml.h>
 
 #include "kreco/core/errors.hpp"
+#include "kreco/core/io/columns.hpp"
 #include "kreco/core/io/csv/cell.hpp"
 #include "kreco/core/io/csv/schema.hpp"
 #include "kreco/core/io/formats.hpp"
@@ -34,27 +34,20 @@ const char* skip_plain(const char* text, const char* end, char separator) {
 
 class CsvTableReader : public TableReader {
  public:
-  CsvTableReader(const Path& path, const Schema& schema, std::vector<std::size_t>& absent)
+  CsvTableReader(const Path& path, const Schema& schema, const std::vector<std::string>& dropped,
+                 std::vector<std::size_t>& absent)
       : file_(path), targets_(file_.header().size()) {
-    const std::vector<std::string>& header = file_.header();
-    std::multimap<std::string_view, std::size_t> columns;
-    for (const std::string& name : header) columns.emplace(name, columns.size());
+    const ColumnIndex columns(path.string(), file_.header_without(dropped));
     for (std::size_t index = 0; index < schema.fields.size(); ++index) {
       const Field& field = schema.fields[index];
-      for (int entry = 0; entry < field.width; ++entry) {
-        const std::string name = field.entry_name(entry);
-        const auto column = columns.find(name);
-        if (column == columns.end()) {
-          if (entry > 0) refuse_missing_column(path.string(), name, header);
-          check_absence(path.string(), field, header);
-          absent.push_back(index);
-          break;
-        }
-        if (columns.count(name) > 1) {
-          throw InputError(path.string() + ": column " + printable(name) + " appears twice");
-        }
-        targets_[column->second] = {true, field.type, index, entry * field.row_bytes() / field.width,
-                                    field.row_bytes()};
+      const std::vector<std::size_t> places = columns.locate(field);
+      if (places.empty()) {
+        absent.push_back(index);
+      } else if (std::ssize(places) != field.width) {
+        columns.refuse_width(field.name, 1, field.width);
+      }
+      for (std::size_t entry = 0; entry < places.size(); ++entry) {
+        targets_[places[entry]] = {true, field.type, index, entry * field.row_bytes() / field.width, field.row_bytes()};
       }
     }
   }
@@ -137,17 +130,35 @@ class CsvTables : public DatasetReader {
 
   [[nodiscard]] int width_of(const std::string& table, const std::string& column) const override {
     if (!has(table)) return 0;
-    const CsvFile file(location(table));
-    const std::set<std::string> names(file.header().begin(), file.header().end());
-    int width = 0;
-    while (names.contains(column + "_" + std::to_string(width))) ++width;
-    return names.contains(column) ? 1 : width;
+    const ColumnIndex index(location(table), columns(table));
+    return index.find(column) ? 1 : static_cast<int>(index.entries(column).size());
+  }
+
+  [[nodiscard]] std::vector<std::string> columns(const std::string& table) const override {
+    return CsvFile(location(table)).header_without(dropped_);
+  }
+
+  [[nodiscard]] std::vector<Labels> labels(const std::string& table, const std::vector<std::string>& names,
+                                           std::size_t most) const override {
+    CsvFile file(location(table));
+    std::vector<std::size_t> places;
+    places.reserve(names.size());
+    for (const std::string& name : names)
+      places.push_back(std::ranges::find(file.header(), name) - file.header().begin());
+    std::vector<Labels> labels(names.size());
+    for (std::size_t row = 0; row < most && !names.empty(); ++row) {
+      const auto text = file.next_row();
+      if (!text) break;
+      const std::vector<std::string> cells = file.cells(*text);
+      for (std::size_t k = 0; k < names.size(); ++k) labels[k].push_back(label_of(cells.at(places[k])));
+    }
+    return labels;
   }
 
  private:
   [[nodiscard]] std::unique_ptr<TableReader> open_table(const Schema& schema,
                                                         std::vector<std::size_t>& absent) const override {
-    return std::make_unique<CsvTableReader>(location(schema.name), schema, absent);
+    return std::make_unique<CsvTableReader>(location(schema.name), schema, dropped_, absent);
   }
 
   std::vector<std::string> dropped_;

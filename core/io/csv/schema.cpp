@@ -70,8 +70,7 @@ std::vector<Field> group_columns(const std::vector<std::string>& header, const s
 
 Schema infer_schema(const Path& path, const Schema& usual, const std::vector<std::string>& dropped) {
   CsvFile file(path);
-  std::vector<std::string> names = file.header();
-  for (const std::string& name : dropped) std::ranges::replace(names, name, std::string());
+  const std::vector<std::string> names = file.header_without(dropped);
   std::vector<TypeGuess> guesses(file.header().size());
   while (const auto row = file.next_row()) {
     const std::vector<std::string> cells = file.cells(*row);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "kreco/core/errors.hpp"
+#include "kreco/core/io/columns.hpp"
 #include "kreco/core/io/formats.hpp"
 #include "kreco/core/io/hdf5/table.hpp"
 #include "kreco/core/io/numbers.hpp"
@@ -16,24 +17,19 @@ using hdf5::Handle;
 
 class Hdf5TableReader : public TableReader {
  public:
-  Hdf5TableReader(std::unique_ptr<hdf5::StoredTable> stored, std::string location, const Schema& schema,
-                  std::vector<std::size_t>& absent)
+  Hdf5TableReader(std::unique_ptr<hdf5::StoredTable> stored, std::string location,
+                  const std::vector<std::string>& names, const Schema& schema, std::vector<std::size_t>& absent)
       : stored_(std::move(stored)), location_(std::move(location)) {
-    const std::vector<std::string> names = stored_->columns();
+    const ColumnIndex columns(location_, names);
     for (std::size_t index = 0; index < schema.fields.size(); ++index) {
-      const Field& field = schema.fields[index];
-      if (const auto name = in_any_case(field.name, names)) {
-        add(*name, field.width, index, 0);
-      } else if (in_any_case(field.entry_name(0), names)) {
-        // An array may be stored entry by entry, as in CSV.
-        for (int entry = 0; entry < field.width; ++entry) {
-          const auto part = in_any_case(field.entry_name(entry), names);
-          if (!part) refuse_missing_column(location_, field.entry_name(entry), names);
-          add(*part, 1, index, entry);
-        }
-      } else {
-        check_absence(location_, {field.name, field.type, 1, field.fallback}, names);
-        absent.push_back(index);
+      const std::vector<std::size_t> places = columns.locate(schema.fields[index]);
+      if (places.empty()) absent.push_back(index);
+      // An array may be stored entry by entry, as in CSV.
+      const int width = places.size() == 1 ? schema.fields[index].width : 1;
+      for (int entry = 0; const std::size_t place : places) {
+        const hdf5::StoredColumn column = stored_->inspect(columns.name(place));
+        if (column.field.width != width) columns.refuse_width(column.field.name, column.field.width, width);
+        add(column, index, entry++);
       }
     }
     rows_ = sources_.empty() ? rows_of_any(names) : sources_[0].column.rows;
@@ -76,15 +72,10 @@ class Hdf5TableReader : public TableReader {
     std::vector<std::byte> values{};  ///< as read, unless they go straight to the table
   };
 
-  void add(const std::string& name, int width, std::size_t field, int first_entry) {
-    const hdf5::StoredColumn column = stored_->inspect(name);
-    if (column.field.width != width) {
-      throw InputError(fmt::format("{}, column {}: it has {} entries in a row, and must have {}", location_, name,
-                                   column.field.width, width));
-    }
+  void add(const hdf5::StoredColumn& column, std::size_t field, int first_entry) {
     if (!sources_.empty() && column.rows != sources_[0].column.rows) {
-      throw InputError(fmt::format("{}, column {}: it has {} rows, but column {} has {}", location_, name, column.rows,
-                                   sources_[0].column.field.name, sources_[0].column.rows));
+      throw InputError(fmt::format("{}, column {}: it has {} rows, but column {} has {}", location_, column.field.name,
+                                   column.rows, sources_[0].column.field.name, sources_[0].column.rows));
     }
     stored_->select(column);
     sources_.push_back({column, field, first_entry});
@@ -189,9 +180,8 @@ class Hdf5DatasetReader : public DatasetReader {
     const Suspect suspect(path_);
     const auto stored = open_stored(usual.name);
     Schema schema{usual.name, {}};
-    const std::vector<std::string> names = stored->columns();
+    const std::vector<std::string> names = columns(usual.name);
     for (const std::string& name : names) {
-      if (std::ranges::count(dropped_, lower_case(name)) > 0) continue;
       Field& field = schema.fields.emplace_back(stored->inspect(name).field);
       if (in_any_case(lower_case(name), names) == name) field.name = lower_case(name);
     }
@@ -201,12 +191,27 @@ class Hdf5DatasetReader : public DatasetReader {
   [[nodiscard]] int width_of(const std::string& table, const std::string& column) const override {
     if (!has(table)) return 0;
     const Suspect suspect(path_);
-    const auto stored = open_stored(table);
-    const std::vector<std::string> names = stored->columns();
-    if (const auto name = in_any_case(column, names)) return stored->inspect(*name).field.width;
-    int width = 0;
-    while (in_any_case(fmt::format("{}_{}", column, width), names)) ++width;
-    return width;
+    const ColumnIndex index(location(table), columns(table));
+    if (const auto place = index.find(column)) return open_stored(table)->inspect(index.name(*place)).field.width;
+    return static_cast<int>(index.entries(column).size());
+  }
+
+  [[nodiscard]] std::vector<std::string> columns(const std::string& table) const override {
+    const Suspect suspect(path_);
+    std::vector<std::string> names = open_stored(table)->columns();
+    std::erase_if(names, [&](const std::string& name) { return std::ranges::count(dropped_, lower_case(name)) > 0; });
+    return names;
+  }
+
+  [[nodiscard]] std::vector<Labels> labels(const std::string& table, const std::vector<std::string>& names,
+                                           std::size_t most) const override {
+    const Suspect suspect(path_);
+    std::vector<Labels> labels(names.size());
+    for (std::size_t k = 0; k < names.size(); ++k) {
+      open_stored(table)->visit_values(names[k], most,
+                                       [&](std::string_view bytes) { labels[k].push_back(label_of(bytes)); });
+    }
+    return labels;
   }
 
  private:
@@ -221,7 +226,8 @@ class Hdf5DatasetReader : public DatasetReader {
   [[nodiscard]] std::unique_ptr<TableReader> open_table(const Schema& schema,
                                                         std::vector<std::size_t>& absent) const override {
     const Suspect suspect(path_);
-    return std::make_unique<Hdf5TableReader>(open_stored(schema.name), location(schema.name), schema, absent);
+    return std::make_unique<Hdf5TableReader>(open_stored(schema.name), location(schema.name), columns(schema.name),
+                                             schema, absent);
   }
 
   Path path_;

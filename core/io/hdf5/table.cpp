@@ -106,6 +106,33 @@ class RowStream {
   std::string place_;
 };
 
+/// Visits the first `most` values of a 1-D dataset. `record` is the type to read: `value`, or a compound of it alone.
+void visit_stored_values(hid_t dataset, hid_t value, hid_t record, std::size_t most, const BytesVisitor& visit) {
+  const Handle space(H5Dget_space(dataset));
+  const bool is_scalar = holding_type(value) || H5Tget_class(value) == H5T_STRING;
+  if (!is_scalar || H5Sget_simple_extent_ndims(space) != 1) return;
+  const std::size_t rows = std::min<std::size_t>(most, H5Sget_simple_extent_npoints(space));
+  const std::size_t size = H5Tget_size(record);
+  const bool holds_pointers = H5Tis_variable_str(value) > 0;
+  const std::size_t step = (std::size_t{1} << 20) / size + 1;
+  for (std::size_t first = 0; first < rows; first += step) {
+    const std::size_t count = std::min(step, rows - first);
+    const Slab slab = select_rows(dataset, first, count, 1);
+    std::vector<char> bytes(count * size);
+    if (H5Dread(dataset, record, slab.in_memory, slab.in_file, H5P_DEFAULT, bytes.data()) < 0) return;
+    for (std::size_t row = 0; row < count; ++row) {
+      if (!holds_pointers) {
+        visit({&bytes[row * size], size});
+        continue;
+      }
+      char* text = nullptr;
+      std::memcpy(static_cast<void*>(&text), &bytes[row * size], sizeof text);
+      const std::unique_ptr<void, herr_t (*)(void*)> owner(text, H5free_memory);
+      visit(text == nullptr ? "" : text);
+    }
+  }
+}
+
 class GroupTable : public StoredTable {
  public:
   GroupTable(Handle group, std::string location) : group_(std::move(group)), location_(std::move(location)) {}
@@ -121,6 +148,12 @@ class GroupTable : public StoredTable {
     if (rank != 1 && rank != 2) refuse_at(place, fmt::format("it has {} dimensions, and a column has 1 or 2", rank));
     const auto [rows, width] = extent_of(space, place);
     return column_of(place, column, Handle(H5Dget_type(dataset)), rows, width);
+  }
+
+  void visit_values(const std::string& column, std::size_t most, const BytesVisitor& visit) const override {
+    const Handle dataset(H5Dopen2(group_, column.c_str(), H5P_DEFAULT));
+    const Handle type(H5Dget_type(dataset));
+    if (type.valid()) visit_stored_values(dataset, type, type, most, visit);
   }
 
   void select(const StoredColumn& column) override {
@@ -173,6 +206,13 @@ class CompoundTable : public StoredTable {
     hsize_t width = 0;
     H5Tget_array_dims2(type, &width);
     return column_of(place, column, Handle(H5Tget_super(type)), rows_, width);
+  }
+
+  void visit_values(const std::string& column, std::size_t most, const BytesVisitor& visit) const override {
+    const Handle type = member_type(column);
+    const Handle record(H5Tcreate(H5T_COMPOUND, H5Tget_size(type)));
+    if (H5Tinsert(record, column.c_str(), 0, type) < 0) return;
+    visit_stored_values(stream_.dataset(), type, record, most, visit);
   }
 
   void select(const StoredColumn& column) override {

@@ -2,6 +2,7 @@
 
 // The two ways in which an HDF5 file holds a table: a group with a dataset for each column, or one compound dataset.
 
+#include <functional>
 #include <memory>
 #include <span>
 
@@ -28,6 +29,8 @@ struct StoredColumn {
   }
 };
 
+using BytesVisitor = std::function<void(std::string_view)>;
+
 class StoredTable {
  public:
   virtual ~StoredTable() = default;
@@ -35,6 +38,8 @@ class StoredTable {
   [[nodiscard]] virtual std::vector<std::string> columns() const = 0;
   /// Throws an InputError if the column is not one of numbers.
   [[nodiscard]] virtual StoredColumn inspect(const std::string& column) const = 0;
+  /// Visits the bytes of the first `most` values, if the column has one number or text in each row.
+  virtual void visit_values(const std::string& column, std::size_t most, const BytesVisitor& visit) const = 0;
 
   /// Adds a column to those that read() gives.
   virtual void select(const StoredColumn& column) = 0;

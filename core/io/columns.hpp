@@ -1,0 +1,43 @@
+#pragma once
+
+// Matches the columns that an app wants with those that a table has, in the same way for every format.
+
+#include <map>
+
+#include "kreco/core/io/dataset.hpp"
+
+namespace kreco::io {
+
+/// Finds a table's columns by name, in any case. A column is given as its place in `present`.
+class ColumnIndex {
+ public:
+  /// `location` is the table as messages name it.
+  ColumnIndex(std::string location, std::vector<std::string> present);
+
+  [[nodiscard]] const std::string& name(std::size_t place) const { return present_[place]; }
+  [[nodiscard]] std::optional<std::size_t> find(const std::string& column) const;
+  /// The columns `array_0`, `array_1` and so on, up to the first gap.
+  [[nodiscard]] std::vector<std::size_t> entries(const std::string& array) const;
+
+  /// One column for each of the field's entries, or else one column of the field's name, whose width the caller checks.
+  /// Nothing if the field is absent and may be. Refuses anything else.
+  [[nodiscard]] std::vector<std::size_t> locate(const Field& field) const;
+
+  [[noreturn]] void refuse_width(const std::string& column, int width, int wanted) const;
+
+ private:
+  std::string location_;
+  std::vector<std::string> present_;
+  std::multimap<std::string, std::size_t> places_;  ///< by name in lower case
+};
+
+/// Those of `present` that the schema does not read.
+std::vector<std::string> ignored_columns(const Schema& schema, std::vector<std::string> present);
+
+/// Refuses a column that `known` lacks and whose name is a near miss of `absent`.
+void refuse_near_column(const DatasetReader& dataset, const Schema& known, const std::string& absent);
+
+/// For a table without `event`: refuses a column that is named like event numbers, unless it is constant.
+void refuse_unnamed_events(const DatasetReader& dataset, const Schema& schema);
+
+}  // namespace kreco::io
