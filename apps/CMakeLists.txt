@@ -29,7 +29,7 @@ function(kreco_add_main program source)
 endfunction()
 
 kreco_add_main(kreco tools_main.cpp)
-foreach(app IN LISTS KRECO_ALGORITHMS)
+foreach(app IN LISTS KRECO_ALGORITHMS ITEMS chain)
   kreco_add_main(kreco-${app} app_main.cpp)
   target_compile_definitions(kreco-${app} PRIVATE KRECO_APP="${app}")
 endforeach()

@@ -2,7 +2,11 @@
 
 #include <algorithm>
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include "kreco/clusters/stage/stage.hpp"
+#include "kreco/core/io/text.hpp"
 #include "kreco/dedx/stage/stage.hpp"
 #include "kreco/ecal/stage/stage.hpp"
 #include "kreco/simulation/clusters/simulation.hpp"
@@ -19,39 +23,45 @@ const std::vector<Algorithm>& suite() {
   static const std::vector<Algorithm> algorithms{
       {.name = "ecal",
        .purpose = "Crystal amplitudes, energies and times from ADC samples, by the CMS ECAL multifit.",
-       .item = "frame",
        .kernels = {ecal::kernel_names.begin(), ecal::kernel_names.end()},
        .make_stage = ecal::make_stage,
+       .known_tables = ecal::known_tables,
        .make_simulator = simulation::make_ecal_simulator,
+       .validated_table = "rechits",
        .validate = simulation::validate_ecal},
       {.name = "clusters",
        .purpose = "Clusters from calorimeter hits, by CMS's particle-flow clustering.",
-       .item = "hit",
        .kernels = {clusters::kernel_names.begin(), clusters::kernel_names.end()},
        .make_stage = clusters::make_stage,
+       .known_tables = clusters::known_tables,
        .make_simulator = simulation::make_cluster_simulator,
+       .validated_table = "clusters",
        .validate = simulation::validate_clusters},
       {.name = "tracks",
        .purpose = "Helix parameters from the hits of track candidates, by the Broken Line or the Riemann fit.",
-       .item = "track",
        .kernels = {tracks::kernel_names.begin(), tracks::kernel_names.end()},
        .make_stage = tracks::make_stage,
+       .known_tables = tracks::known_tables,
        .make_simulator = simulation::make_track_simulator,
+       .validated_table = "tracks",
        .validate = simulation::validate_tracks},
       {.name = "vertices",
        .purpose = "Primary vertices along z from tracks, by the method of the CMS pixel vertex finder.",
-       .item = "track",
        .kernels = {vertices::kernel_names.begin(), vertices::kernel_names.end()},
        .make_stage = vertices::make_stage,
+       .known_tables = vertices::known_tables,
        .make_simulator = simulation::make_vertex_simulator,
+       .validated_table = "vertices",
        .validate = simulation::validate_vertices},
       {.name = "dedx",
        .purpose = "Energy loss of tracks in the ALICE TPC, and the evaluation and fit of piecewise polynomials.",
-       .item = "cluster",
        .kernels = {dedx::kernel_names.begin(), dedx::kernel_names.end()},
        .make_stage = dedx::make_stage,
+       .known_tables = dedx::known_tables,
        .make_simulator = simulation::make_tpc_simulator,
+       .validated_table = "dedx",
        .validate = simulation::validate_tpc},
+      {.name = "chain", .purpose = "The apps of chain.apps in one process, with nothing copied between them."},
   };
   return algorithms;
 }
@@ -62,15 +72,32 @@ const Algorithm& algorithm_named(const std::string& name) {
   return *found;
 }
 
+Chain read_chain(const Algorithm& algorithm, io::Config& config) {
+  std::vector<std::string> names{algorithm.name};
+  std::vector<std::string> keep;
+  if (algorithm.is_chain()) {
+    names = {"tracks", "vertices"};
+    config.read("chain.apps", names);
+    config.read("chain.keep", keep);
+  }
+  const std::vector<std::string> valid = sections_of_others("chain");
+  std::vector<Chain::Link> links;
+  for (const std::string& name : names) {
+    if (std::ranges::count(valid, name) == 0) {
+      throw ParameterError("chain.apps",
+                           fmt::format("must list some of {}, not {}", fmt::join(valid, ", "), io::quote(name)));
+    }
+    if (std::ranges::count(names, name) > 1) throw ParameterError("chain.apps", "has " + name + " twice");
+    links.push_back({name, algorithm_named(name).make_stage(config)});
+  }
+  return {std::move(links), keep, algorithm.is_chain()};
+}
+
 io::Schema usual_schema(const std::string& table) {
   io::Schema usual{table, {}};
   for (const Algorithm& algorithm : suite()) {
-    const auto stage = algorithm.make_stage();
-    std::vector<io::Schema> tables = stage->outputs();
-    tables.push_back(stage->input());
-    if (const auto companion = stage->companion()) tables.push_back(*companion);
-    for (const io::Schema& other : stage->other_tables()) tables.push_back(other);
-    for (const io::Schema& known : tables) {
+    if (algorithm.is_chain()) continue;
+    for (const io::Schema& known : algorithm.known_tables()) {
       if (known.name == table) usual.fields.insert(usual.fields.end(), known.fields.begin(), known.fields.end());
     }
   }
@@ -82,6 +109,12 @@ std::vector<std::string> sections_of_others(const std::string& name, const std::
   for (const Algorithm& other : suite()) {
     if (other.name != name) sections.push_back(parent + other.name);
   }
+  return sections;
+}
+
+std::vector<std::string> sections_of_others(const Chain& chain) {
+  std::vector<std::string> sections = sections_of_others(chain.names_apps() ? "chain" : "");
+  for (const Chain::Link& link : chain.links()) std::erase(sections, link.app);
   return sections;
 }
 

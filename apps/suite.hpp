@@ -4,29 +4,38 @@
 #include <string>
 #include <vector>
 
-#include "kreco/core/pipeline/stage.hpp"
+#include "kreco/core/pipeline/chain.hpp"
 #include "kreco/simulation/simulator.hpp"
 
 namespace kreco::apps {
 
-/// All that the programs know about an algorithm.
+/// All that the programs know about an algorithm. `chain` has only a name and a purpose, and stands for the algorithms
+/// that the configuration lists.
 struct Algorithm {
   std::string name;  ///< of its app and of its YAML section
   std::string purpose;
-  std::string item;  ///< what a row of its input is
-  std::vector<std::string> kernels;
-  std::unique_ptr<Stage> (*make_stage)();
-  std::unique_ptr<simulation::Simulator> (*make_simulator)(io::Config& config, std::uint64_t seed);
-  simulation::Validation (*validate)(const io::DatasetReader& truth, const io::DatasetReader& result);
+  std::vector<std::string> kernels{};
+  std::unique_ptr<Stage> (*make_stage)(io::Config& config) = nullptr;
+  std::vector<io::Schema> (*known_tables)() = nullptr;
+  std::unique_ptr<simulation::Simulator> (*make_simulator)(io::Config& config, std::uint64_t seed) = nullptr;
+  std::string validated_table{};  ///< of its output
+  simulation::Validation (*validate)(const io::DatasetReader& truth, const io::DatasetReader& result) = nullptr;
+
+  [[nodiscard]] bool is_chain() const { return make_stage == nullptr; }
 };
 
 const std::vector<Algorithm>& suite();
 const Algorithm& algorithm_named(const std::string& name);
+
+/// Reads and checks the app's section, or for `chain` its own and those of its apps.
+Chain read_chain(const Algorithm& algorithm, io::Config& config);
 
 /// The columns that the apps know for a table of this name, if any.
 io::Schema usual_schema(const std::string& table);
 
 /// The sections that one file may hold for other apps than this one.
 std::vector<std::string> sections_of_others(const std::string& name, const std::string& parent = "");
+/// Those for other apps than the chain's.
+std::vector<std::string> sections_of_others(const Chain& chain);
 
 }  // namespace kreco::apps

@@ -5,12 +5,9 @@
 
 #include <unistd.h>
 
+#include "kreco/apps/tuning/sample.hpp"
 #include "kreco/core/io/events/event_reader.hpp"
 #include "kreco/core/io/output/dataset_writer.hpp"
-#include "kreco/ecal/stage/stage.hpp"
-#include "kreco/simulation/ecal/simulation.hpp"
-#include "kreco/simulation/vertices/simulation.hpp"
-#include "kreco/vertices/stage/stage.hpp"
 
 #include "measure.hpp"
 
@@ -40,28 +37,16 @@ void write_dataset(const fs::path& path, const std::vector<io::Table>& parts) {
 }
 
 /// The batches of an app's input table, or of one of its output tables: about 300,000 rows of input.
-std::vector<io::Table> batches_of(const std::string& table, const Folder& folder) {
+std::vector<io::Table> batches_of(const std::string& table) {
   const bool is_ecal = table == "digis" || table == "rechits";
-  io::Config config;
-  const auto simulator =
-      is_ecal ? simulation::make_ecal_simulator(config, 1) : simulation::make_vertex_simulator(config, 1);
-  std::vector<io::Table> simulated = simulator->conditions_tables();
-  for (int event = 0; event < (is_ecal ? 40 : 220); ++event) {
-    simulated.push_back(std::move(simulator->event_tables(event)[0]));
-  }
-  write_dataset(folder.path / "simulated", simulated);
-
-  const auto input = io::open_dataset(folder.path / "simulated");
-  const auto stage = is_ecal ? ecal::make_stage() : vertices::make_stage();
-  stage->prepare(*input, {});
-  io::EventReader reader(*input, stage->input(), {.rows = 12'000});
+  const apps::Sample sample(apps::algorithm_named(is_ecal ? "ecal" : "vertices"), {}, {.rows = 300'000});
+  io::MemoryDataset output("the output");
+  apps::Trial(sample, {}).pass(&output);
+  const io::Table& whole = (output.has(table) ? output : sample.tables()).table(table);
+  constexpr std::size_t batch_rows = 12'000;
   std::vector<io::Table> batches;
-  for (io::EventBatch batch(stage->input()); reader.next(batch);) {
-    std::vector<io::Table> results;
-    for (const io::Schema& schema : stage->outputs()) results.emplace_back(schema);
-    const bool is_input = table == stage->input().name;
-    if (!is_input) stage->process(batch, results);
-    batches.push_back(is_input ? std::exchange(batch.table, io::Table(stage->input())) : std::move(results.back()));
+  for (std::size_t first = 0; first < whole.rows(); first += batch_rows) {
+    batches.emplace_back(whole.schema()).append(whole, first, std::min(batch_rows, whole.rows() - first));
   }
   return batches;
 }
@@ -75,7 +60,7 @@ void measure_files(benchmark::State& state, const std::string& table, const std:
   }
   const Folder folder;
   const fs::path path = folder.path / name;
-  const std::vector<io::Table> batches = batches_of(table, folder);
+  const std::vector<io::Table> batches = batches_of(table);
   write_dataset(path, batches);
   std::size_t rows = 0;
   for (const io::Table& batch : batches) rows += batch.rows();

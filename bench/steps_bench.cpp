@@ -31,7 +31,7 @@ void app_step(benchmark::State& state, const std::string& app, const std::string
   const apps::Sample sample(apps::algorithm_named(app), config,
                             {.rows = (machine.is_host ? 4 : 1) * apps::batch_size({}, machine).rows, .seconds = 2});
   apps::Trial trial(sample, {});
-  apps::MemoryDataset output("the output");
+  io::MemoryDataset output("the output");
   trial.pass(&output);
   double least_seconds = std::numeric_limits<double>::infinity();
   for ([[maybe_unused]] auto iteration : state) {

@@ -1,4 +1,7 @@
-# ECAL showers from ADC samples to clusters. One file serves the simulation, kreco-ecal and kreco-clusters.
+# ECAL showers from ADC samples to clusters. One file serves the simulation, kreco-chain and each app by itself.
+chain:
+  apps: [ecal, clusters]
+
 ecal:
   time_method: ratio
 

@@ -1,5 +1,6 @@
 #include "kreco/core/machine.hpp"
 
+#include <algorithm>
 #include <cctype>
 #include <fstream>
 #include <thread>
@@ -72,6 +73,13 @@ bool has_spare_core() {
   if (cpu_set_t allowed; sched_getaffinity(0, sizeof allowed, &allowed) == 0) cores = CPU_COUNT(&allowed);
 #endif
   return cores > (runs_on_host ? Exec().concurrency() : 1);
+}
+
+int idle_cores() {
+  std::string average;
+  int running = 0;
+  std::ifstream("/proc/loadavg") >> average >> average >> average >> running;
+  return std::max(0, static_cast<int>(std::thread::hardware_concurrency()) - running);
 }
 
 const char* version() { return KRECO_VERSION; }

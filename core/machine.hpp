@@ -30,6 +30,14 @@ Machine describe_machine();
 /// Whether a new thread would get a processor without taking one from the kernels.
 bool has_spare_core();
 
+/// Of the whole machine, at this moment. Without Linux's /proc, all seem idle.
+int idle_cores();
+/// The same before Kokkos started, whose threads keep cores busy while they wait.
+int idle_cores_at_start();
+
+/// Whether a flag or the environment has set the number of threads.
+bool threads_were_chosen();
+
 const char* version();
 
 /// Removes the --kokkos-* flags from a command line, so that the rest can be parsed before Kokkos starts.

@@ -15,6 +15,9 @@
 namespace kreco {
 namespace {
 
+int cores_idle_at_start = 0;
+bool has_thread_flag = false;
+
 #if defined(KOKKOS_ENABLE_CUDA)
 
 int count_devices() {
@@ -76,15 +79,23 @@ Runtime::Runtime(std::vector<std::string> kokkos_flags) {
   std::vector<char*> arguments{program.data()};
   for (std::string& flag : kokkos_flags) {
     check_flag(flag, devices);
+    has_thread_flag = has_thread_flag || flag.starts_with("--kokkos-num-threads");
     arguments.push_back(flag.data());
   }
   int count = static_cast<int>(arguments.size());
   arguments.push_back(nullptr);
   // Kokkos would warn about thread binding on every run; docs/performance.md gives that advice once.
   setenv("KOKKOS_DISABLE_WARNINGS", "1", 0);
+  cores_idle_at_start = idle_cores();
   Kokkos::initialize(count, arguments.data());
 }
 
 Runtime::~Runtime() { Kokkos::finalize(); }
+
+int idle_cores_at_start() { return cores_idle_at_start; }
+
+bool threads_were_chosen() {
+  return has_thread_flag || std::getenv("OMP_NUM_THREADS") != nullptr || std::getenv("KOKKOS_NUM_THREADS") != nullptr;
+}
 
 }  // namespace kreco

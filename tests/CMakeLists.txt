@@ -11,18 +11,28 @@ target_compile_definitions(kreco_test_support PRIVATE KRECO_BINARY_DIR="${PROJEC
                                                       KRECO_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 kreco_optimise_at(0 kreco_test_support)
 
+kreco_add_library(test_main support/kokkos_main.cpp)
+target_link_libraries(kreco_test_main PUBLIC kreco::core Catch2::Catch2)
+kreco_optimise_at(0 kreco_test_main)
+
 # Tests that launch kernels.
 kreco_find_sources(sources algorithms core)
-list(REMOVE_ITEM sources core/pipeline_test.cpp)
-kreco_add_program(kreco-kernel-tests ${sources} support/kokkos_main.cpp)
+kreco_add_program(kreco-kernel-tests ${sources})
 target_link_libraries(kreco-kernel-tests PRIVATE ${KRECO_LIBRARIES} kreco::reference Kokkos::kokkoskernels
-                                                 Catch2::Catch2)
+                                                 kreco::test_main)
 kreco_optimise_at(1 kreco-kernel-tests)
 kreco_list_device_sources(core/polynomial_example.cpp)
 kreco_discover_tests(kreco-kernel-tests)
 # Teams as wide as a GPU's need that many threads, however few the cores.
 add_test(NAME "Wide teams" COMMAND kreco-kernel-tests [teams])
 set_tests_properties("Wide teams" PROPERTIES ENVIRONMENT "OMP_NUM_THREADS=64;OMP_WAIT_POLICY=passive")
+
+# Tests of the pipeline, which scripts/check-emulation runs too.
+kreco_find_sources(sources pipeline)
+kreco_add_program(kreco-pipeline-tests ${sources})
+target_link_libraries(kreco-pipeline-tests PRIVATE kreco::test_main kreco::test_support kreco::apps kreco::pipeline)
+kreco_optimise_at(0 kreco-pipeline-tests)
+kreco_discover_tests(kreco-pipeline-tests)
 
 # Tests of files and configurations.
 kreco_find_sources(sources core/io)
@@ -36,7 +46,7 @@ kreco_discover_tests(kreco-io-tests)
 
 # Tests of the programs, mostly as a user runs them.
 kreco_find_sources(sources apps)
-kreco_add_program(kreco-app-tests ${sources} core/pipeline_test.cpp)
+kreco_add_program(kreco-app-tests ${sources})
 target_link_libraries(kreco-app-tests PRIVATE kreco::test_support kreco::apps kreco::pipeline Catch2::Catch2WithMain
                                               nlohmann_json::nlohmann_json)
 kreco_optimise_at(0 kreco-app-tests)

@@ -22,6 +22,15 @@ std::string scratch_levels(const Sample& sample, const std::string& kernel) {
   return is_valid({kernel, &KernelSettings::scratch_level, 0}, sample) ? "0 or 1" : "1";
 }
 
+std::vector<std::string> kernel_names(const Chain& chain) {
+  std::vector<std::string> names;
+  for (const Chain::Link& link : chain.links()) {
+    for (const std::string& kernel : algorithm_named(link.app).kernels)
+      names.push_back(chain.qualified(link.app, kernel));
+  }
+  return names;
+}
+
 void list_kernels(const Algorithm& algorithm, const Sample& sample) {
   const Machine machine = describe_machine();
   Trial trial(sample, sample.job().launch);
@@ -29,16 +38,17 @@ void list_kernels(const Algorithm& algorithm, const Sample& sample) {
   const std::vector<KernelReport> kernels = trial.kernels();
   fmt::print("The team kernels of kreco-{} on {} ({}, {})\n\n", algorithm.name, machine.device, machine.backend,
              count_of(machine.threads, "thread"));
-  constexpr const char* columns = "{:<12}{:<22}{:<15}{}\n";
-  fmt::print(columns, "kernel", "team_size", "vector_length", "scratch_level");
-  for (const std::string& name : algorithm.kernels) {
+  constexpr const char* columns = "{:<{}}{:<22}{:<15}{}\n";
+  const int name_width = algorithm.is_chain() ? 24 : 12;
+  fmt::print(columns, "kernel", name_width, "team_size", "vector_length", "scratch_level");
+  for (const std::string& name : kernel_names(trial.chain())) {
     const auto kernel = std::ranges::find(kernels, name, &KernelReport::name);
     if (kernel == kernels.end()) {
-      fmt::print("{:<12}not launched in this configuration\n", name);
+      fmt::print("{:<{}}not launched in this configuration\n", name, name_width);
     } else {
-      fmt::print(columns, name, fmt::format("{} (now {})", team_sizes(sample, name, machine), kernel->team_size),
-                 kernel->vector_length,
-                 fmt::format("{} (now {})", scratch_levels(sample, name), kernel->scratch_level));
+      fmt::print(
+          columns, name, name_width, fmt::format("{} (now {})", team_sizes(sample, name, machine), kernel->team_size),
+          kernel->vector_length, fmt::format("{} (now {})", scratch_levels(sample, name), kernel->scratch_level));
     }
   }
   const io::BatchSize batch = batch_size(sample.job().launch, machine);
@@ -64,7 +74,7 @@ void info() {
   line("formats", io::hdf5_is_built() ? "CSV, HDF5" : "CSV");
   line("MPI", mpi_is_built() ? "yes" : "no");
   for (const Algorithm& algorithm : suite()) {
-    line(algorithm.name + " kernels", fmt::format("{}", fmt::join(algorithm.kernels, ", ")));
+    if (!algorithm.is_chain()) line(algorithm.name + " kernels", fmt::format("{}", fmt::join(algorithm.kernels, ", ")));
   }
 }
 

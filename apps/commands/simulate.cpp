@@ -21,20 +21,22 @@ void simulate(const Algorithm& algorithm, const SimulateOptions& options) {
   catch_interrupts();
   const auto output = io::create_dataset(options.output, {"kreco simulate " + algorithm.name, options.force});
   for (const io::Table& table : campaign.simulator->conditions_tables()) output->append(table);
-  std::size_t items = 0;
+  std::string leader;
+  std::size_t rows = 0;
   {
     ProgressLine progress;
     for (int done = 0; done < campaign.events; ++done) {
       const std::vector<io::Table> tables = campaign.simulator->event_tables(done + 1);
       for (const io::Table& table : tables) output->append(table);
-      items += tables.front().rows();
+      leader = tables.front().schema().name;
+      rows += tables.front().rows();
       progress.show(fmt::format("{} of {}", fmt::group_digits(done + 1), count_of(campaign.events, "event")));
       stop_if_interrupted();
     }
   }
   commit(*output, options.output, {version(), "host", config.effective()});
-  fmt::print("Simulated {} ({}) into {} in {}\n", count_of(campaign.events, "event"), count_of(items, algorithm.item),
-             options.output.string(), duration_text(stopwatch.seconds()));
+  fmt::print("Simulated {} ({} of {}) into {} in {}\n", count_of(campaign.events, "event"), count_of(rows, "row"),
+             leader, options.output.string(), duration_text(stopwatch.seconds()));
 }
 
 }  // namespace kreco::apps

@@ -13,7 +13,7 @@
 namespace kreco::apps {
 namespace {
 
-constexpr const char* attempt_columns = "{:<37}{:>8}{:>11}{:>9}{:>8}  {}\n";
+constexpr const char* attempt_columns = "{:<41}{:>8}{:>11}{:>9}{:>8}  {}\n";
 
 void print_attempt(const std::string& key, const std::string& value, const Attempt& attempt) {
   constexpr std::array verdicts{"faster: kept", "no clear gain", "not valid here", "OUTPUT DIFFERS", "out of time"};
@@ -26,7 +26,8 @@ void print_attempt(const std::string& key, const std::string& value, const Attem
 }
 
 /// The user's configuration, with the settings in the section of this back end, so that it can serve others too.
-std::string with_settings(io::Config config, const LaunchSettings& launch, const std::string& backend) {
+std::string with_settings(io::Config config, const LaunchSettings& launch, const std::string& backend,
+                          const std::string& app, const io::Path& file) {
   const bool has_section = backend == "openmp" || backend == "cuda" || backend == "hip";
   const std::string section = has_section ? "launch." + backend + "." : "launch.";
   const auto write = [&](const std::string& key, const Setting& setting) {
@@ -36,10 +37,16 @@ std::string with_settings(io::Config config, const LaunchSettings& launch, const
   write("batch_events", launch.batch_events);
   write("team_size", launch.team_size);
   for (const auto& [name, kernel] : launch.kernels) {
-    write("kernels." + name + ".team_size", kernel.team_size);
-    write("kernels." + name + ".scratch_level", kernel.scratch_level);
+    const auto write_own = [&](const std::string& leaf, const Setting& setting) {
+      // A key that names the app would win over one that does not.
+      const std::string with_app = fmt::format("kernels.{}.{}.{}", app, name, leaf);
+      write(config.entries().contains(section + with_app) ? with_app : fmt::format("kernels.{}.{}", name, leaf),
+            setting);
+    };
+    write_own("team_size", kernel.team_size);
+    write_own("scratch_level", kernel.scratch_level);
   }
-  return given_configuration(config);
+  return given_configuration(config, std::filesystem::absolute(file).parent_path());
 }
 
 bool search_and_write(const Algorithm& algorithm, const io::Config& given, const TuneOptions& options) {
@@ -80,7 +87,8 @@ bool search_and_write(const Algorithm& algorithm, const io::Config& given, const
   }
 
   file.write_text(fmt::format("# Tuned by kreco {} for kreco-{} on {}.\n# {}\n{}", version(), algorithm.name, setting,
-                              finding, with_settings(given, search.best(), machine.backend)));
+                              finding,
+                              with_settings(given, search.best(), machine.backend, algorithm.name, options.output)));
   fmt::print("\n{} Wrote {} after {}\n", finding, options.output.string(), duration_text(stopwatch.seconds()));
   if (std::ranges::count(verdicts, Verdict::out_of_time) > 0) {
     fmt::print("Time ran out. For a whole search, give more --seconds or fewer --rows\n");

@@ -1,19 +1,44 @@
 #include <fmt/format.h>
+#include <nlohmann/json.hpp>
 
 #include "kreco/apps/cli/report.hpp"
 #include "kreco/apps/commands/commands.hpp"
 
 namespace kreco::apps {
+namespace {
+
+/// Every app whose table the result has. One simulation may lack the truth for some, and the text then says so.
+simulation::Validation validate_chain(const io::DatasetReader& truth, const io::DatasetReader& result,
+                                      const io::Path& path) {
+  simulation::Validation all;
+  std::string refusal = path.string() + ": it has no table that an app makes";
+  for (const Algorithm& app : suite()) {
+    if (app.is_chain() || !result.has(app.validated_table)) continue;
+    try {
+      const simulation::Validation own = app.validate(truth, result);
+      all.text += fmt::format("\n{}: {}", app.name, own.text);
+      for (const auto& [name, value] : own.figures) all.figures.emplace_back(app.name + "." + name, value);
+    } catch (const InputError& error) {
+      refusal = error.what();
+      all.text += fmt::format("\n{}: not validated. {}\n", app.name, refusal);
+    }
+  }
+  if (all.figures.empty()) throw InputError(refusal);
+  return all;
+}
+
+}  // namespace
 
 void validate(const Algorithm& algorithm, const ValidateOptions& options) {
   io::refuse_overwrite(options.report, options.truth, "truth");
   io::refuse_overwrite(options.report, options.result, "result");
   const auto truth = io::open_dataset(options.truth);
   const auto result = io::open_dataset(options.result);
-  const simulation::Validation validation = algorithm.validate(*truth, *result);
-  JsonObject figures;
-  for (const auto& [name, value] : validation.figures) figures.number(name, value);
-  ReportFile(options.report).write(figures);
+  const simulation::Validation validation =
+      algorithm.is_chain() ? validate_chain(*truth, *result, options.result) : algorithm.validate(*truth, *result);
+  nlohmann::ordered_json figures = nlohmann::ordered_json::object();
+  for (const auto& [name, value] : validation.figures) figures[name] = value;
+  ReportFile(options.report).write_text(figures.dump(2) + "\n");
   fmt::print("Against the truth: {}", validation.text);
 }
 

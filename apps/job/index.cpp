@@ -6,9 +6,10 @@
 #include <fmt/format.h>
 
 #include "kreco/apps/cli/progress.hpp"
-#include "kreco/apps/job/dataset_view.hpp"
+#include "kreco/core/io/dataset_view.hpp"
 #include "kreco/core/io/events/batch_reader.hpp"
 #include "kreco/core/io/output/interrupt.hpp"
+#include "kreco/core/pipeline/region.hpp"
 
 namespace kreco::apps {
 namespace {
@@ -36,93 +37,104 @@ class TrailReader : public io::TableReader {
 };
 
 /// Gives a span that knows only its first row the landmark that makes seeking it quick.
-void add_landmark(RowSpan& span, const Trail& trail) {
+void add_landmark(io::RowSpan& span, const Trail& trail) {
   const auto later = trail.upper_bound(span.start.row);
   if (later == trail.begin()) return;
   const auto& [row, position] = *std::prev(later);
   span.start = position.after(span.start.row - row);
 }
 
-void extend(Piece& piece, const Piece& next) {
-  piece.events += next.events;
-  piece.leader.rows += next.leader.rows;
-  piece.companion.rows += next.companion.rows;
+bool may_join(const Piece& piece, const Piece& next) {
+  return piece.branch == next.branch && piece.input == next.input;
 }
 
-/// The least that must be read to count a table's events or rows: a column that the table has.
+void extend(Piece& piece, const Piece& next) {
+  piece.events += next.events;
+  for (std::size_t table = 0; table < Piece::most_tables; ++table) piece.spans[table].rows += next.spans[table].rows;
+}
+
+/// The least that must be read to count a table's events or rows. It includes a column that the table has.
 io::Schema narrowed(const io::Schema& schema, const io::DatasetReader& dataset) {
-  const io::Field* const event = schema.find("event");
+  const auto numbers_events = [](const io::Field& field) { return field.name == "run" || field.name == "event"; };
   io::Schema least{schema.name, {}};
-  if (event != nullptr) least.fields.push_back(*event);
-  if (event != nullptr && dataset.width_of(schema.name, "event") > 0) return least;
+  std::ranges::copy_if(schema.fields, std::back_inserter(least.fields), numbers_events);
+  if (!least.fields.empty() && dataset.width_of(schema.name, least.fields[0].name) > 0) return least;
   const auto required = std::ranges::find_if(
-      schema.fields, [](const io::Field& field) { return field.name != "event" && !field.fallback; });
+      schema.fields, [&](const io::Field& field) { return !numbers_events(field) && !field.fallback; });
   if (required == schema.fields.end()) return schema;
   least.fields.push_back(*required);
   return least;
 }
 
-RowSpan rows_of(const io::EventBatch& batch, std::size_t event) {
+io::RowSpan rows_of(const io::EventBatch& batch, std::size_t event) {
   return {{batch.first_row + batch.offsets[event]},
           static_cast<std::size_t>(batch.offsets[event + 1] - batch.offsets[event])};
 }
 
 class Indexer {
  public:
-  Indexer(const Job& job, const Stage& stage) : job_(job), stage_(stage), has_events_(has_events(stage)) {}
+  Indexer(const Job& job, const Chain& chain, std::size_t branch)
+      : job_(job), chain_(chain), branch_(branch), has_events_(chain.has_events(branch)) {}
 
   std::vector<Piece> run() && {
     for (std::size_t input = 0; input < job_.inputs.size() && (input == 0 || place_ < job_.events.end); ++input) {
       scan(input);
     }
-    if (pieces_.empty()) pieces_.emplace_back();
+    if (pieces_.empty()) pieces_.push_back({branch_});
     return std::move(pieces_);
   }
 
  private:
   void scan(std::size_t input) {
-    const auto dataset = open_input(job_.inputs[input], stage_);
+    const auto dataset = open_input(job_.inputs[input], chain_);
     std::map<std::string, Trail> trails;
-    const DatasetView view(*dataset, [&](const io::Schema& schema) {
+    const io::DatasetView view(*dataset, [&](const io::Schema& schema) {
       return std::make_unique<TrailReader>(dataset->open(schema), trails[schema.name]);
     });
-    const io::Schema leader = narrowed(stage_.input(), *dataset);
-    std::optional<io::Schema> companion = stage_.companion();
-    if (companion) companion = narrowed(*companion, *dataset);
+    std::vector<io::Schema> schemas = chain_.inputs(branch_);
+    std::vector<io::EventBatch> tables;
+    tables.reserve(schemas.size());
+    for (io::Schema& schema : schemas) tables.emplace_back(schema = narrowed(schema, *dataset));
 
-    io::BatchReader reader(view, leader, companion, {});
-    for (io::EventBatch batch(leader); place_ < job_.events.end && reader.next(batch);) {
+    io::BatchReader reader(view, schemas, {});
+    for (std::vector<io::EventId> events; place_ < job_.events.end && reader.next(events, tables);) {
       stop_if_interrupted();
-      add_batch(input, batch, dataset->location(leader.name));
+      add_batch(input, events, tables, dataset->location(schemas[0].name));
       progress_.show("indexing: " + count_of(place_, has_events_ ? "event" : "row"));
     }
     for (auto piece = pieces_.rbegin(); piece != pieces_.rend() && piece->input == input; ++piece) {
-      add_landmark(piece->leader, trails[leader.name]);
-      if (companion) add_landmark(piece->companion, trails[companion->name]);
+      for (std::size_t table = 0; table < schemas.size(); ++table)
+        add_landmark(piece->spans[table], trails[schemas[table].name]);
     }
   }
 
-  void add_batch(std::size_t input, const io::EventBatch& batch, const std::string& location) {
-    const std::size_t events = has_events_ ? batch.events() : batch.table.rows();
-    for (std::size_t event = 0; event < events && place_ < job_.events.end; ++event, ++place_) {
-      if (has_events_ && job_.inputs.size() > 1) refuse_repeat(batch, event, location);
+  void add_batch(std::size_t input, const std::vector<io::EventId>& events, const std::vector<io::EventBatch>& tables,
+                 const std::string& location) {
+    const io::EventBatch& leader = tables[0];
+    const std::size_t places = has_events_ ? events.size() : leader.table.rows();
+    for (std::size_t event = 0; event < places && place_ < job_.events.end; ++event, ++place_) {
+      Piece piece{branch_, input, 1};
+      for (std::size_t table = 0; table < tables.size(); ++table) {
+        piece.spans.at(table) =
+            has_events_ ? rows_of(tables[table], event) : io::RowSpan{{leader.first_row + event}, 1};
+      }
+      if (has_events_ && job_.inputs.size() > 1) refuse_repeat(events[event], piece.spans[0].start.row, location);
       if (place_ < job_.events.first) continue;
-      add({input, 1, has_events_ ? rows_of(batch, event) : RowSpan{{batch.first_row + event}, 1},
-           batch.companion ? rows_of(*batch.companion, event) : RowSpan{}});
+      add(piece);
       if (pieces_.size() > most_pieces + job_.inputs.size()) coarsen();
     }
   }
 
-  void refuse_repeat(const io::EventBatch& batch, std::size_t event, const std::string& location) {
-    const std::uint64_t number = batch.table.column<std::uint64_t>("event")[batch.offsets[event]];
-    if (seen_.insert(number)) return;
-    throw RowError(location, batch.first_row + batch.offsets[event], "event",
-                   fmt::format("event {} is in an earlier input too. One output needs distinct numbers{}", number,
-                               number == 0 ? ", and a table without this column is event 0" : ""));
+  void refuse_repeat(const io::EventId& id, std::size_t row, const std::string& location) {
+    if (seen_.insert(id)) return;
+    throw RowError(location, row, "event",
+                   fmt::format("{} is in an earlier input too. One output needs distinct numbers, or a run column that "
+                               "tells the inputs apart{}",
+                               id.text(), id.event == 0 ? ". A table without column event is event 0" : ""));
   }
 
   void add(const Piece& piece) {
-    if (!pieces_.empty() && pieces_.back().input == piece.input && pieces_.back().leader.rows < grain_) {
+    if (!pieces_.empty() && may_join(pieces_.back(), piece) && pieces_.back().rows() < grain_) {
       extend(pieces_.back(), piece);
     } else {
       pieces_.push_back(piece);
@@ -130,14 +142,15 @@ class Indexer {
   }
 
   void coarsen() {
-    grain_ = 2 * std::max(grain_, sum_of(pieces_).leader.rows / pieces_.size());
+    grain_ = 2 * std::max(grain_, sum_of(pieces_).rows() / pieces_.size());
     for (const Piece& piece : std::exchange(pieces_, {})) add(piece);
   }
 
   static constexpr std::size_t most_pieces = 100'000;
 
   const Job& job_;
-  const Stage& stage_;
+  const Chain& chain_;
+  std::size_t branch_;
   bool has_events_;
   std::size_t place_ = 0;
   std::size_t grain_ = 1;  ///< a piece with fewer rows takes the next event too
@@ -148,7 +161,14 @@ class Indexer {
 
 }  // namespace
 
-std::vector<Piece> index_events(const Job& job, const Stage& stage) { return Indexer(job, stage).run(); }
+std::vector<Piece> index_events(const Job& job, const Chain& chain) {
+  const ProfilingRegion region("read");
+  std::vector<Piece> pieces;
+  for (std::size_t branch = 0; branch < chain.branches(); ++branch) {
+    std::ranges::copy(Indexer(job, chain, branch).run(), std::back_inserter(pieces));
+  }
+  return pieces;
+}
 
 Piece sum_of(const std::vector<Piece>& pieces) {
   Piece sum;
@@ -157,19 +177,19 @@ Piece sum_of(const std::vector<Piece>& pieces) {
 }
 
 std::vector<Piece> merge_pieces(const std::vector<Piece>& pieces, std::size_t count) {
-  const std::size_t total = std::max<std::size_t>(sum_of(pieces).leader.rows, 1);
+  const std::size_t total = std::max<std::size_t>(sum_of(pieces).rows(), 1);
   std::vector<Piece> merged;
   std::size_t rows = 0;
-  std::size_t last_share = 0;
+  std::size_t last_cut = 0;
   for (const Piece& piece : pieces) {
-    const std::size_t share = (rows + piece.leader.rows / 2) * count / total;
-    if (!merged.empty() && share == last_share && merged.back().input == piece.input) {
+    const std::size_t cut = (rows + piece.rows() / 2) * count / total;
+    if (!merged.empty() && cut == last_cut && may_join(merged.back(), piece)) {
       extend(merged.back(), piece);
     } else {
       merged.push_back(piece);
     }
-    rows += piece.leader.rows;
-    last_share = share;
+    rows += piece.rows();
+    last_cut = cut;
   }
   return merged;
 }

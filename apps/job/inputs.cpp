@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "kreco/apps/job/dataset_view.hpp"
+#include "kreco/core/io/dataset_view.hpp"
+#include "kreco/core/io/events/batch_reader.hpp"
 #include "kreco/core/io/same_bits.hpp"
+#include "kreco/core/pipeline/region.hpp"
 
 namespace kreco::apps {
 namespace {
@@ -19,7 +21,7 @@ std::string columns_of(const io::Schema& schema) {
 }
 
 /// Notes the tables that are read from a dataset, and those that are looked for in vain.
-class NotingView : public DatasetView {
+class NotingView : public io::DatasetView {
  public:
   NotingView(const io::DatasetReader& source, ConditionsUse& use)
       : DatasetView(source, [&](const io::Schema& schema) { return source.open(use.read.emplace_back(schema)); }),
@@ -35,37 +37,52 @@ class NotingView : public DatasetView {
   ConditionsUse& use_;
 };
 
+void require_like_columns(const Chain& first, const Chain& other, const io::DatasetReader& input) {
+  for (std::size_t place = 0; place < first.tables().size(); ++place) {
+    const io::Schema& expected = first.tables()[place].schema;
+    const io::Schema& found = other.tables().at(place).schema;
+    if (first.tables()[place].maker || columns_of(found) == columns_of(expected)) continue;
+    throw InputError(fmt::format("{}: its columns are {}, but the first input's are {}", input.location(expected.name),
+                                 columns_of(found), columns_of(expected)));
+  }
+}
+
 }  // namespace
 
-ConditionsUse prepare_stage(Stage& stage, const Job& job) {
-  const auto input = open_input(job.inputs[0], stage);
-  stage.inspect(*input);
+void plan_chain(Chain& chain, const io::DatasetReader& input, const io::DatasetReader& conditions) {
+  chain.plan(input, conditions);
+  for (std::size_t branch = 0; branch < chain.branches(); ++branch) {
+    const std::vector<io::Schema> tables = chain.inputs(branch);
+    const io::BatchReader checks_columns(input, tables, {});
+    if (!chain.has_events(branch)) continue;
+    for (const io::Schema& table : tables) io::require_single_event(input, table);
+  }
+}
+
+ConditionsUse prepare_chain(Chain& chain, const Job& job) {
+  const ProfilingRegion region("prepare");
+  const auto input = open_input(job.inputs[0], chain);
   const auto own_conditions = job.conditions.empty() ? nullptr : io::open_dataset(job.conditions);
-  const io::DatasetReader& conditions = own_conditions ? *own_conditions : *input;
   ConditionsUse use;
-  stage.prepare(NotingView(conditions, use), job.launch);
+  const NotingView conditions(own_conditions ? *own_conditions : *input, use);
+  plan_chain(chain, *input, conditions);
+  chain.prepare(conditions, job.launch);
   return use;
 }
 
-void require_like_inputs(const Algorithm& algorithm, const io::Config& config, const Job& job, const Stage& stage,
+void require_like_inputs(const Algorithm& algorithm, const io::Config& config, const Job& job, const Chain& chain,
                          const ConditionsUse& conditions) {
   if (job.inputs.size() == 1) return;
+  const auto source = job.conditions.empty() ? open_input(job.inputs[0], chain) : io::open_dataset(job.conditions);
   std::vector<io::Table> in_force;
   if (job.conditions.empty()) {
-    const auto first = open_input(job.inputs[0], stage);
-    for (const io::Schema& schema : conditions.read) in_force.push_back(first->read_all(schema));
+    for (const io::Schema& schema : conditions.read) in_force.push_back(source->read_all(schema));
   }
   for (std::size_t number = 1; number < job.inputs.size(); ++number) {
-    const auto input = open_input(job.inputs[number], stage);
-    const std::unique_ptr<Stage> other = algorithm.make_stage();
-    io::Config copy = config;
-    other->configure(copy);
-    other->inspect(*input);
-    if (input->has(stage.input().name) && columns_of(other->input()) != columns_of(stage.input())) {
-      throw InputError(fmt::format("{}: its columns are {}, but the first input's are {}",
-                                   input->location(stage.input().name), columns_of(other->input()),
-                                   columns_of(stage.input())));
-    }
+    const auto input = open_input(job.inputs[number], chain);
+    Chain other = make_chain(algorithm, config);
+    plan_chain(other, *input, *source);
+    require_like_columns(chain, other, *input);
     for (const std::string& table : conditions.absent) {
       if (!job.conditions.empty() || !input->has(table)) continue;
       throw InputError(input->location(table) +

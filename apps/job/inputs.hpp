@@ -6,17 +6,20 @@
 
 namespace kreco::apps {
 
-/// The tables of conditions that a stage has asked for.
+/// The tables of conditions that the stages have asked for.
 struct ConditionsUse {
   std::vector<io::Schema> read;
   std::set<std::string> absent;
 };
 
-/// Shows a configured stage the job's first input and its conditions.
-ConditionsUse prepare_stage(Stage& stage, const Job& job);
+/// Plans the chain for this input, and refuses one that lacks what it needs.
+void plan_chain(Chain& chain, const io::DatasetReader& input, const io::DatasetReader& conditions);
 
-/// Refuses a further input whose columns would set up the stage in another way, or that brings other conditions.
-void require_like_inputs(const Algorithm& algorithm, const io::Config& config, const Job& job, const Stage& stage,
+/// Plans and prepares it for the job's first input and its conditions.
+ConditionsUse prepare_chain(Chain& chain, const Job& job);
+
+/// Refuses a further input whose columns would set up the chain in another way, or that brings other conditions.
+void require_like_inputs(const Algorithm& algorithm, const io::Config& config, const Job& job, const Chain& chain,
                          const ConditionsUse& conditions);
 
 }  // namespace kreco::apps

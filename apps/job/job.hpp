@@ -27,24 +27,21 @@ struct Job {
   LaunchSettings launch;
 };
 
-/// Configures the stage too, and refuses unknown keys. Any `inputs` replace those of the configuration.
-Job read_job(const Algorithm& algorithm, Stage& stage, io::Config& config, const Machine& machine,
+/// Checks every key, and refuses unknown ones. Any `inputs` replace those of the configuration. Afterwards the
+/// configuration's effective() has every value in force, with paths that tell nothing of the user's folders.
+Job read_job(const Algorithm& algorithm, io::Config& config, const Machine& machine,
              const std::vector<io::Path>& inputs);
 
-/// Every value in force, as YAML that the app accepts.
-std::string effective_configuration(const Job& job, const io::Config& config);
+/// A chain of its own for whoever runs the job.
+inline Chain make_chain(const Algorithm& algorithm, io::Config config) { return read_chain(algorithm, config); }
 
-/// The keys that were given, as YAML that means the same in any folder.
-std::string given_configuration(const io::Config& config);
+/// The keys that were given, as YAML for a file in `folder`, or without one, for a file anywhere on this machine.
+std::string given_configuration(const io::Config& config, const io::Path& folder = {});
 
 /// Throws an InputError if writing `target` would destroy what the job reads.
 void protect_sources(const io::Path& target, const Job& job, const io::Path& config_file);
 
-/// A single CSV file is taken for the table that the stage reads.
-std::unique_ptr<io::DatasetReader> open_input(const io::Path& path, const Stage& stage);
-
-bool has_events(const Stage& stage);
-
-io::BatchSize batch_size(const LaunchSettings& launch, const Machine& machine);
+/// A single CSV file is taken for the first table that the chain reads.
+std::unique_ptr<io::DatasetReader> open_input(const io::Path& path, const Chain& chain);
 
 }  // namespace kreco::apps

@@ -5,9 +5,10 @@
 #include <fmt/format.h>
 
 #include "kreco/apps/commands/commit.hpp"
+#include "kreco/apps/job/index.hpp"
 #include "kreco/apps/job/parts.hpp"
-#include "kreco/apps/job/pieces.hpp"
 #include "kreco/core/io/output/interrupt.hpp"
+#include "kreco/core/pipeline/region.hpp"
 
 namespace kreco::apps {
 namespace {
@@ -20,26 +21,31 @@ struct Assignment {
   int rank = nobody;
 };
 
+void stream_piece(const Work& work, const Piece& piece, Pipeline& pipeline, io::DatasetWriter& output) {
+  pipeline.stream(piece.branch, *open_input(work.job.inputs[piece.input], work.chain), piece.spans, output);
+}
+
 Totals write_directly(const Work& work) {
   const Job& job = work.job;
   const auto output = io::create_dataset(job.output, job.maker);
-  Totals totals;
+  Pipeline pipeline(work.chain, work.pipeline);
   if (job.inputs.size() == 1 && job.events == EventRange()) {
-    totals = run_pipeline(work.stage, *open_input(job.inputs[0], work.stage), *output, work.pipeline);
+    pipeline.run(*open_input(job.inputs[0], work.chain), *output);
   } else {
-    PieceRunner runner(job, work.stage, work.pipeline);
-    runner.run(merge_pieces(index_events(job, work.stage), 1), *output);
-    totals = runner.totals();
+    for (const Piece& piece : merge_pieces(index_events(job, work.chain), 1))
+      stream_piece(work, piece, pipeline, *output);
+    pipeline.finish(*output);
   }
+  const ProfilingRegion region("write");
   commit(*output, job.output, work.metadata);
-  return totals;
+  return pipeline.totals();
 }
 
 /// As many parts for every rank: small ones, so that a failure loses little, but each worth its files.
 std::size_t count_cuts(const Piece& all, const io::BatchSize& batch, std::size_t ranks) {
   constexpr std::size_t batches_a_part = 32;
   constexpr std::size_t most_parts_a_rank = 64;
-  const std::size_t batches = batch.events ? all.events / *batch.events : all.leader.rows / batch.rows;
+  const std::size_t batches = batch.events ? all.events / *batch.events : all.rows() / batch.rows;
   return ranks * std::clamp<std::size_t>(batches / (ranks * batches_a_part), 1, most_parts_a_rank);
 }
 
@@ -58,7 +64,7 @@ std::vector<Assignment> plan_parts(const Work& work, PartFolder& folder, int ran
   folder.claim_output();
   const std::string identity = identity_of(work.job, work.metadata);
   std::size_t cuts = work.resume && folder.exists() ? folder.resume(identity) : 0;
-  const std::vector<Piece> index = index_events(work.job, work.stage);
+  const std::vector<Piece> index = index_events(work.job, work.chain);
   if (cuts == 0) {
     cuts = count_cuts(sum_of(index), work.pipeline.batch_size, ranks);
     folder.begin(identity, cuts);
@@ -70,26 +76,41 @@ std::vector<Assignment> plan_parts(const Work& work, PartFolder& folder, int ran
     int rank = Assignment::nobody;
     if (!folder.has_whole_part(plan.size())) {
       rank = static_cast<int>(std::ranges::min_element(rows_by_rank) - rows_by_rank.begin());
-      rows_by_rank[rank] += piece.leader.rows;
+      rows_by_rank[rank] += piece.rows();
     }
     plan.push_back({piece, rank});
   }
   return plan;
 }
 
+template <class T>
+T sum_over_ranks(T own, const Ranks& ranks) {
+  T sum = 0;
+  for (const std::vector<T>& value : ranks.gather(std::vector{own})) sum += value[0];
+  return sum;
+}
+
 Totals over_ranks(const Totals& own, const Ranks& ranks) {
-  Totals all;
-  for (const auto& counts : ranks.gather(std::vector{own.events, own.items, own.batches})) {
-    all.events += counts[0];
-    all.items += counts[1];
-    all.batches += counts[2];
-  }
-  for (const auto& seconds : ranks.gather(std::vector{own.compute_seconds, own.copy_seconds})) {
-    if (seconds[0] < all.compute_seconds) continue;
-    all.compute_seconds = seconds[0];
-    all.copy_seconds = seconds[1];
-  }
+  std::vector<double> own_seconds{own.compute_seconds, own.copy_seconds};
+  for (const Totals::App& app : own.apps) own_seconds.push_back(app.compute_seconds);
+  const std::vector<double> slowest = std::ranges::max(ranks.gather(own_seconds));
+  Totals all{sum_over_ranks(own.events, ranks), sum_over_ranks(own.batches, ranks), {}, {}, slowest[0], slowest[1]};
+  for (const Totals::App& app : own.apps)
+    all.apps.push_back({sum_over_ranks(app.items, ranks), slowest[2 + all.apps.size()]});
   return all;
+}
+
+/// A doubt may be about the conditions, which every rank has, so those stay the first rank's.
+std::vector<std::vector<Count>> counts_over_ranks(const Chain& chain, const Ranks& ranks) {
+  std::vector<std::vector<Count>> counts;
+  for (const Chain::Link& link : chain.links()) {
+    for (Count& count : counts.emplace_back(link.stage->summary().counts)) {
+      if (count.name.empty()) continue;
+      count.rows = sum_over_ranks(count.rows, ranks);
+      count.out_of = sum_over_ranks(count.out_of, ranks);
+    }
+  }
+  return counts;
 }
 
 WorkDone write_in_parts(const Work& work, PartFolder& folder, Ranks& ranks) {
@@ -104,17 +125,20 @@ WorkDone write_in_parts(const Work& work, PartFolder& folder, Ranks& ranks) {
   });
 
   // No rank waits for the others here, so one that fails ends them at once.
-  PieceRunner runner(work.job, work.stage, work.pipeline);
+  Pipeline pipeline(work.chain, work.pipeline);
   for (std::size_t number = 0; number < plan.size(); ++number) {
     if (plan[number].rank != ranks.rank()) continue;
-    folder.write_part(number, work.metadata, [&](io::DatasetWriter& part) { runner.run({plan[number].piece}, part); });
+    folder.write_part(number, work.metadata,
+                      [&](io::DatasetWriter& part) { stream_piece(work, plan[number].piece, pipeline, part); });
   }
 
-  WorkDone done{over_ranks(runner.totals(), ranks), runner.totals().compute_seconds, plan.size(),
-                static_cast<std::size_t>(std::ranges::count(plan, Assignment::nobody, &Assignment::rank))};
+  WorkDone done{over_ranks(pipeline.totals(), ranks), pipeline.totals().compute_seconds, plan.size(),
+                static_cast<std::size_t>(std::ranges::count(plan, Assignment::nobody, &Assignment::rank)),
+                counts_over_ranks(work.chain, ranks)};
   ranks.together([&] {
     if (!ranks.is_first()) return;
-    done.totals.output_rows = folder.join(plan.size(), work.stage.outputs(), work.metadata);
+    const ProfilingRegion region("write");
+    done.totals.output_rows = folder.join(plan.size(), work.chain.outputs(), work.metadata);
     folder.remove();
   });
   return done;
@@ -123,13 +147,14 @@ WorkDone write_in_parts(const Work& work, PartFolder& folder, Ranks& ranks) {
 }  // namespace
 
 WorkDone carry_out(const Work& work, Ranks& ranks) {
-  if (work.stage.needs_all_rows() || (ranks.size() == 1 && !work.resume)) {
+  if (work.chain.needs_all_rows() || (ranks.size() == 1 && !work.resume)) {
     WorkDone done;
     ranks.together([&] {
       if (!ranks.is_first()) return;
       if (ranks.size() > 1) fmt::print(stderr, "warning: this result needs all rows at once, so one rank makes it\n");
       done.totals = write_directly(work);
       done.own_compute_seconds = done.totals.compute_seconds;
+      done.counts = counts_over_ranks(work.chain, Ranks());
     });
     return done;
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-// From a prepared stage to a committed output, on one rank or several.
+// From a prepared chain to a committed output, on one rank or several.
 
 #include "kreco/apps/job/job.hpp"
 #include "kreco/apps/mpi/ranks.hpp"
@@ -10,7 +10,7 @@ namespace kreco::apps {
 
 struct Work {
   const Job& job;
-  Stage& stage;
+  const Chain& chain;
   PipelineOptions pipeline;
   io::Metadata metadata;
   bool resume = false;
@@ -22,6 +22,7 @@ struct WorkDone {
   double own_compute_seconds = 0;  ///< of this rank
   std::size_t parts = 0;           ///< none if the output was written directly
   std::size_t resumed_parts = 0;
+  std::vector<std::vector<Count>> counts{};  ///< by link
 };
 
 /// Only the first rank's result is complete.

@@ -3,8 +3,8 @@
 // Events in memory, and an algorithm that can be timed on them again and again.
 
 #include "kreco/apps/job/job.hpp"
-#include "kreco/apps/tuning/memory_dataset.hpp"
-#include "kreco/core/pipeline/slot.hpp"
+#include "kreco/apps/job/pipeline_options.hpp"
+#include "kreco/core/io/memory_dataset.hpp"
 
 namespace kreco::apps {
 
@@ -20,23 +20,22 @@ class Sample {
 
   [[nodiscard]] const Job& job() const { return job_; }
   [[nodiscard]] const io::DatasetReader& source() const { return *source_; }
-  [[nodiscard]] const MemoryDataset& tables() const { return tables_; }
+  [[nodiscard]] const io::MemoryDataset& tables() const { return tables_; }
   /// A row counts as one in a table without events.
   [[nodiscard]] std::size_t events() const { return events_; }
   [[nodiscard]] std::size_t rows() const { return rows_; }
 
-  [[nodiscard]] std::unique_ptr<Stage> prepared_stage(const LaunchSettings& launch) const;
+  [[nodiscard]] Chain prepared_chain(const LaunchSettings& launch) const;
 
  private:
-  [[nodiscard]] std::unique_ptr<Stage> inspecting_stage() const;
-  void take_events(std::size_t rows);
+  void take_events(const Chain& chain, std::size_t branch, std::size_t rows);
 
   const Algorithm& algorithm_;
   io::Config config_;
   Job job_;
   std::shared_ptr<const io::DatasetReader> source_;
   std::shared_ptr<const io::DatasetReader> conditions_;
-  MemoryDataset tables_{"the sample"};
+  io::MemoryDataset tables_{"the sample"};
   std::size_t events_ = 0;
   std::size_t rows_ = 0;
 };
@@ -47,17 +46,17 @@ class Trial {
   Trial(const Sample& sample, const LaunchSettings& launch);
 
   /// Processes the sample once, and returns the time that a report calls kernel_seconds.
-  double pass(MemoryDataset* output = nullptr);
+  double pass(io::MemoryDataset* output = nullptr);
 
   /// Of the last pass.
   [[nodiscard]] std::size_t items() const { return items_; }
-  [[nodiscard]] std::vector<KernelReport> kernels() const { return stage_->kernels(); }
+  [[nodiscard]] const Chain& chain() const { return chain_; }
+  [[nodiscard]] std::vector<KernelReport> kernels() const { return chain_.kernels(); }
 
  private:
   const Sample& sample_;
-  io::BatchSize batch_size_;
-  std::unique_ptr<Stage> stage_;
-  Slot slot_;
+  Chain chain_;
+  Pipeline pipeline_;
   std::size_t items_ = 0;
 };
 

@@ -37,7 +37,7 @@ Attempt Search::challenge(const LaunchSettings& launch, double soft_end, double 
   std::unique_ptr<Trial> challenger;
   try {
     challenger = std::make_unique<Trial>(sample_, launch);
-    MemoryDataset output("the output");
+    io::MemoryDataset output("the output");
     challenger->pass(&output);
     if (!output.has_same_bits(expected_)) return {Verdict::output_differs};
   } catch (const ParameterError&) {

@@ -43,7 +43,7 @@ class Search {
   LaunchSettings best_;
   bool has_changed_ = false;
   std::unique_ptr<Trial> holder_;
-  MemoryDataset expected_{"the expected output"};
+  io::MemoryDataset expected_{"the expected output"};
   double pass_seconds_ = 0;
   std::vector<Change> changes_;
 };

@@ -91,6 +91,10 @@ void Config::record(const std::string& key, const std::string& text) {
   recorded_.emplace_back(key, YamlValue{Kind::scalar, {text}});
 }
 
+void Config::record(const std::string& key, const std::vector<std::string>& list) {
+  recorded_.emplace_back(key, YamlValue{Kind::list, list});
+}
+
 template <class T>
 void Config::record_list(const std::string& key, std::span<const T> values) {
   YamlValue& list = recorded_.emplace_back(key, YamlValue{Kind::list}).second;
@@ -158,7 +162,33 @@ void Config::read(const std::string& key, fs::path& path) {
     if (entry->items[0].empty()) throw ParameterError(key, "has no value");
     path = entry->folder / entry->items[0];
   }
-  if (!path.empty()) record(key, fs::absolute(path));
+}
+
+const YamlValue* Config::given_list(const std::string& key) {
+  return given(key, entries_.contains(key) && entries_.at(key).kind == Kind::list ? Kind::list : Kind::scalar);
+}
+
+void Config::read(const std::string& key, std::vector<fs::path>& paths) {
+  const YamlValue* entry = given_list(key);
+  if (entry == nullptr) return;
+  paths.clear();
+  for (const std::string& item : entry->items) {
+    if (item.empty()) throw ParameterError(key, "has no value");
+    paths.push_back(entry->folder / item);
+  }
+}
+
+void Config::read(const std::string& key, std::string& text) {
+  if (const YamlValue* entry = given(key, Kind::scalar)) text = entry->items[0];
+  if (!text.empty()) record(key, text);
+}
+
+void Config::read(const std::string& key, std::vector<std::string>& words) {
+  if (const YamlValue* entry = given_list(key)) {
+    if (entry->items.empty()) throw ParameterError(key, "must list at least one name");
+    words = entry->items;
+  }
+  if (!words.empty()) record(key, words);
 }
 
 void Config::read(const std::string& key, Setting& setting, int least) {

@@ -28,7 +28,12 @@ class Config {
   void read(const std::string& key, std::vector<int>& values);
   void read(const std::string& key, std::span<float> values);
   void read(const std::string& key, std::variant<float, std::vector<float>>& number_or_list);
+  void read(const std::string& key, std::string& text);
+  /// One word counts as a list of one.
+  void read(const std::string& key, std::vector<std::string>& words);
+  // Paths are not recorded, since only the caller knows how much of them an output may tell.
   void read(const std::string& key, std::filesystem::path& path);
+  void read(const std::string& key, std::vector<std::filesystem::path>& paths);
 
   /// `words` names the enumerators, in order.
   template <class Enum>
@@ -40,6 +45,7 @@ class Config {
   /// the last one read wins, except that a file never overrides a flag.
   void read(const std::string& key, Setting& setting, int least);
   void record(const std::string& key, const std::string& text);
+  void record(const std::string& key, const std::vector<std::string>& list);
 
   /// Refuses the first key that was given but never read, unless it lies in one of these sections.
   void refuse_unknown_keys(const std::vector<std::string>& foreign_sections) const;
@@ -55,6 +61,7 @@ class Config {
 
  private:
   const YamlValue* given(const std::string& key, YamlValue::Kind kind);
+  const YamlValue* given_list(const std::string& key);
   std::size_t read_word(const std::string& key, std::size_t chosen, const std::vector<std::string>& words);
   template <class T>
   void read_number(const std::string& key, T& value);

@@ -4,7 +4,7 @@
 
 #include "kreco/core/io/table.hpp"
 
-namespace kreco::apps {
+namespace kreco::io {
 
 /// For tables of one schema.
 inline bool same_bits(const io::Table& a, const io::Table& b) {
@@ -14,4 +14,4 @@ inline bool same_bits(const io::Table& a, const io::Table& b) {
   return true;
 }
 
-}  // namespace kreco::apps
+}  // namespace kreco::io

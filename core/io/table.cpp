@@ -41,7 +41,7 @@ Table::Table(Schema schema, std::pmr::memory_resource& memory)
 void Table::resize(std::size_t rows) {
   for (std::size_t field = 0; field < columns_.size(); ++field) {
     Storage& old = columns_[field];
-    old.device_copy = nullptr;
+    old.borrowed = nullptr;
     if (rows <= old.capacity) continue;
     const std::size_t row_bytes = schema_.fields[field].row_bytes();
     const std::size_t capacity = rows + rows / 2;
@@ -62,11 +62,11 @@ void Table::append(const Table& other, std::size_t first, std::size_t count) {
   }
 }
 
-void Table::swap_column(std::string_view name, Table& other) {
+void Table::borrow(std::string_view name, const Table& lender) {
   const std::size_t own = find(name);
-  const std::size_t others = other.find(name);
-  check_type(own, rows_ == other.rows_ && schema_.fields[own].row_bytes() == other.schema_.fields[others].row_bytes());
-  std::swap(columns_[own], other.columns_[others]);
+  const std::size_t lent = lender.find(name);
+  check_type(own, rows_ == lender.rows_ && schema_.fields[own].row_bytes() == lender.schema_.fields[lent].row_bytes());
+  columns_[own].borrowed = lender.start(lent, 0);
 }
 
 std::size_t Table::find(std::string_view name) const {
@@ -80,7 +80,8 @@ void Table::check_type(std::size_t field, bool matches) const {
 }
 
 std::byte* Table::start(std::size_t field, std::size_t row) const {
-  return columns_[field].first + row * schema_.fields[field].row_bytes();
+  const Storage& column = columns_[field];
+  return (column.borrowed != nullptr ? column.borrowed : column.first) + row * schema_.fields[field].row_bytes();
 }
 
 }  // namespace kreco::io

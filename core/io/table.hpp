@@ -79,12 +79,11 @@ class Table {
   /// Appends rows of a table that has the same schema.
   void append(const Table& other, std::size_t first, std::size_t count);
 
-  /// Trades a column for that of the same name in a table of as many rows, without copying.
-  void swap_column(std::string_view name, Table& other);
+  /// Until the next resize(), a column is that of the same name in a table of as many rows. Nothing is copied.
+  void borrow(std::string_view name, const Table& lender);
 
-  /// Where a device has a copy of a column, or null. The next resize() forgets it.
-  [[nodiscard]] const std::byte* device_copy(std::string_view name) const { return columns_[find(name)].device_copy; }
-  void set_device_copy(std::size_t field, const std::byte* copy) { columns_[field].device_copy = copy; }
+  /// A column's place in the schema.
+  [[nodiscard]] std::size_t find(std::string_view name) const;
 
   [[nodiscard]] std::byte* bytes(std::size_t field, std::size_t row = 0) { return start(field, row); }
   [[nodiscard]] const std::byte* bytes(std::size_t field, std::size_t row = 0) const { return start(field, row); }
@@ -110,7 +109,7 @@ class Table {
     std::unique_ptr<std::byte, Release> bytes;  // a vector would zero what it adds
     std::byte* first = nullptr;                 ///< within them
     std::size_t capacity = 0;                   ///< in rows
-    const std::byte* device_copy = nullptr;
+    std::byte* borrowed = nullptr;
   };
 
   template <class T>
@@ -119,7 +118,6 @@ class Table {
     check_type(field, with_type(schema_.fields[field].type, []<class Own>(Own) { return std::is_same_v<Own, T>; }));
     return {reinterpret_cast<T*>(start(field, 0)), rows_ * schema_.fields[field].width};
   }
-  [[nodiscard]] std::size_t find(std::string_view name) const;
   void check_type(std::size_t field, bool matches) const;
   [[nodiscard]] std::byte* start(std::size_t field, std::size_t row) const;
 

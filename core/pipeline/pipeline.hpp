@@ -1,35 +1,68 @@
 #pragma once
 
+// read -> copy in -> stage, stage, ... -> copy out what is kept -> write
+
 #include <cstdint>
 #include <functional>
+#include <span>
 
+#include "kreco/core/io/events/event_reader.hpp"
 #include "kreco/core/io/output/dataset_writer.hpp"
-#include "kreco/core/pipeline/stage.hpp"
+#include "kreco/core/pipeline/chain.hpp"
+#include "kreco/core/pipeline/thread_budget.hpp"
 
 namespace kreco {
 
 struct Totals {
-  std::size_t events = 0;
-  std::size_t items = 0;
+  struct App {
+    std::size_t items = 0;
+    double compute_seconds = 0;
+  };
+
+  std::size_t events = 0;  ///< of the first branch
   std::size_t batches = 0;
-  std::vector<std::size_t> output_rows;  ///< by output table
+  std::vector<App> apps;                 ///< by link
+  std::vector<std::size_t> output_rows;  ///< by kept table
   double compute_seconds = 0;
-  double copy_seconds = 0;  ///< the part of it that went on copies to and from a device
+  double copy_seconds = 0;  ///< the part of it that went on copies to and from a device, if those are timed
+
+  [[nodiscard]] std::size_t items() const { return apps.empty() ? 0 : apps[0].items; }
 };
 
-/// Whether to read and write on another thread while the stage works.
+/// Whether to read and write on another thread while the stages work.
 enum class Overlap : std::uint8_t { never, if_worthwhile, always };
 
 struct PipelineOptions {
   io::BatchSize batch_size{};
   Overlap overlap = Overlap::never;
+  bool times_copies = false;                    ///< which on a device costs a fence after each stage
+  std::optional<ThreadBudget> thread_budget{};  ///< without one, every batch gets all of a host's threads
   std::function<void(const Totals&)> on_progress = [](const Totals&) {};
-  /// Keeps the tables in pinned memory, and sends a batch to the device as soon as it is read. Kokkos must be running.
-  bool sends_ahead = false;
 };
 
-/// Streams the input through a prepared stage, with two batches in memory at most. The caller commits the output.
-Totals run_pipeline(Stage& stage, const io::DatasetReader& input, io::DatasetWriter& output,
-                    const PipelineOptions& options);
+/// Streams input through a prepared chain, with two batches in memory at most. Kokkos must be running.
+class Pipeline {
+ public:
+  Pipeline(const Chain& chain, PipelineOptions options);
+  ~Pipeline();
+  Pipeline(const Pipeline&) = delete;
+  Pipeline& operator=(const Pipeline&) = delete;
+
+  /// All of one input, to the end. The caller commits the output.
+  void run(const io::DatasetReader& input, io::DatasetWriter& output);
+
+  /// One of several pieces of input: a span of each table that the branch reads, or without spans, all rows.
+  void stream(std::size_t branch, const io::DatasetReader& input, std::span<const io::RowSpan> spans,
+              io::DatasetWriter& output);
+  /// Follows the last piece.
+  void finish(io::DatasetWriter& output);
+
+  /// Of all calls so far.
+  [[nodiscard]] const Totals& totals() const;
+
+ private:
+  class Driver;
+  std::unique_ptr<Driver> driver_;
+};
 
 }  // namespace kreco

@@ -3,31 +3,37 @@
 #include <memory>
 #include <vector>
 
-#include "kreco/core/errors.hpp"
-#include "kreco/core/pipeline/device_link.hpp"
-#include "kreco/core/pipeline/stage.hpp"
+#include "kreco/core/pipeline/batch.hpp"
+#include "kreco/core/pipeline/chain.hpp"
 
 namespace kreco {
 
-/// Room for a stage's batch and its results.
+/// Room for one batch of a chain's branch, from the rows that are read to those that are written.
 class Slot {
  public:
-  /// One that sends ahead keeps its tables in pinned memory, and needs Kokkos to be running.
-  Slot(const Stage& stage, bool sends_ahead);
+  Slot(const Chain& chain, std::size_t branch);
 
-  /// Gives the device the batch that has just been read, if this slot sends ahead.
-  void send_ahead();
-  [[nodiscard]] double seconds_sending() const { return seconds_sending_; }
+  /// Starts to use what has been read. A device gets its copy on a stream of its own, and has it when this returns.
+  void copy_in();
+  [[nodiscard]] Batch batch_for(const Chain::Link& link, const Exec& exec);
+  /// Brings the kept tables to host memory, with one fence.
+  void copy_out(const Exec& exec);
 
-  /// A stage's error in this batch, with the table and the row as they stand in `input`.
-  [[nodiscard]] RowError locate(const RowError& error, const io::DatasetReader& input) const;
+  /// By their place in the chain's tables.
+  [[nodiscard]] const Columns& table(std::size_t place) const { return *tables_[place]; }
+  [[nodiscard]] const std::vector<const io::Table*>& results() const { return results_; }
 
-  io::EventBatch batch;
-  std::vector<io::Table> results;
+  std::vector<io::EventId> events;
+  std::vector<io::EventBatch> inputs;
+  double seconds_copying_in = 0;
+  bool has_results = false;  ///< that are still to be written
 
  private:
-  std::vector<std::unique_ptr<TableSender>> senders_;  ///< for the batch, and for its companion
-  double seconds_sending_ = 0;
+  Exec sender_;
+  std::vector<io::EventBatch> made_;
+  std::vector<std::unique_ptr<Columns>> tables_;  ///< null for those of other branches
+  std::vector<Columns*> kept_;
+  std::vector<const io::Table*> results_;
 };
 
 }  // namespace kreco

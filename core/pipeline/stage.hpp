@@ -1,58 +1,69 @@
 #pragma once
 
-#include <optional>
+#include <cstdint>
 #include <string>
 #include <vector>
 
 #include "kreco/core/config/config.hpp"
-#include "kreco/core/io/events/event_reader.hpp"
+#include "kreco/core/io/dataset.hpp"
 #include "kreco/core/launch_settings.hpp"
 
 namespace kreco {
 
-/// An algorithm as the driver sees it: tables in, tables out. The driver calls these in the order given.
+class Batch;
+
+/// What a stage can draw on.
+struct Sources {
+  const io::DatasetReader& tables;  ///< the input's, and those of the stages before it. Their rows cannot be read here
+  const io::DatasetReader& conditions;
+};
+
+struct Plan {
+  std::vector<io::Schema> needs;  ///< the first has every event of the others. Without `event`, it is batched by rows
+  std::vector<io::Schema> makes;
+  std::string item;             ///< what the report counts, such as `track`
+  std::string item_table;       ///< the table that has a row for each, among those made or else needed
+  bool needs_all_rows = false;  ///< its result comes from finish(), so neither ranks nor a chain can divide the work
+};
+
+/// The rows that a stage has set aside, could not fit or has doubts about, for one reason.
+struct Count {
+  enum class Warn : std::uint8_t { never, if_most, if_any };
+
+  std::string name;  ///< in the report's `counts`. A mere doubt has none, and only warns
+  std::size_t rows;
+  std::size_t out_of;
+  Warn warn = Warn::never;
+  std::string reason{};  ///< follows "3 of 4 ", and names the column or key behind it
+};
+
+struct Summary {
+  std::vector<KernelReport> kernels;
+  std::vector<Count> counts{};  ///< the same names in every run with the same plan
+};
+
+/// An algorithm as the driver sees it: tables in, tables out. It is made from its section of the configuration, and
+/// then called in the order given here.
 class Stage {
  public:
   virtual ~Stage() = default;
 
-  /// Reads and checks the algorithm's section.
-  virtual void configure(io::Config& config) = 0;
+  /// The first table that it needs, which a lone CSV file is taken to be.
+  [[nodiscard]] virtual std::string leading_table() const = 0;
 
-  /// For a stage whose tables depend on the columns that the input has.
-  virtual void inspect(const io::DatasetReader& /*input*/) {}
-
-  /// A table with no `event` column is batched by rows.
-  [[nodiscard]] virtual io::Schema input() const = 0;
-  /// A second input table, which has some of the first one's events.
-  [[nodiscard]] virtual std::optional<io::Schema> companion() const { return std::nullopt; }
-  [[nodiscard]] virtual std::vector<io::Schema> outputs() const = 0;
-  /// Tables of its conditions or its other modes, whose types a copy from CSV must keep.
-  [[nodiscard]] virtual std::vector<io::Schema> other_tables() const { return {}; }
+  virtual Plan plan(const Sources& sources) = 0;
 
   /// Loads the conditions, if it has any, and gets ready to run.
   virtual void prepare(const io::DatasetReader& conditions, const LaunchSettings& launch) = 0;
 
-  /// Replaces the rows of `results`, a table for each output. It may take columns from the batch.
-  virtual void process(io::EventBatch& batch, std::vector<io::Table>& results) = 0;
+  /// Wraps the batch's columns as Views, and has its library write into the tables that it makes.
+  virtual void run(const Batch& batch) = 0;
 
-  /// Fills `results`, which are empty, with what is known only after the last batch.
-  virtual void finish(std::vector<io::Table>& /*results*/) {}
+  /// The rows that are known only after the last batch.
+  virtual std::vector<io::Table> finish() { return {}; }
 
-  /// True if finish() makes a result from all batches, so that ranks cannot share them.
-  [[nodiscard]] virtual bool needs_all_rows() const { return false; }
-
-  /// What an item is called, where that depends on the configuration.
-  [[nodiscard]] virtual std::optional<std::string> item_name() const { return std::nullopt; }
-
-  /// What the report counts: the rows of the input, unless an item takes several.
-  [[nodiscard]] virtual std::size_t items(std::size_t input_rows, const std::vector<io::Table>& /*results*/) const {
-    return input_rows;
-  }
-
-  [[nodiscard]] virtual std::vector<KernelReport> kernels() const = 0;
-
-  /// What the user should know about the input, a line each.
-  [[nodiscard]] virtual std::vector<std::string> warnings() const { return {}; }
+  /// Of all batches so far.
+  [[nodiscard]] virtual Summary summary() const = 0;
 };
 
 }  // namespace kreco

@@ -39,7 +39,7 @@ TEST_CASE("kreco-clusters gives CMSSW's clusters on the edge cases", "[clusters_
   const Outcome outcome =
       sandbox.run("kreco-clusters case/config.yaml --input case/input --conditions case/conditions --output out");
   REQUIRE(outcome.status == 0);
-  CHECK_THAT(outcome.error, ContainsSubstring("skipped 6 bad hits"));
+  CHECK_THAT(outcome.error, ContainsSubstring("6 of 614 hits are skipped"));
   sandbox.succeed(
       "kreco compare case/expected out --tolerance energy=0,2e-4 --tolerance x=5e-3 --tolerance y=5e-3 "
       "--tolerance z=5e-3 --tolerance eta=1e-4 --tolerance phi=1e-4 --tolerance fraction=0,1e-2");
@@ -153,7 +153,7 @@ TEST_CASE("kreco-clusters names a bad hit, or skips it", "[clusters_app]") {
     sandbox.refuse(cluster_them, "in event 42, " + message);
   }
   const Outcome skipping = sandbox.run(cluster_them + std::string("--set clusters.bad_hits=skip"));
-  CHECK_THAT(skipping.error, ContainsSubstring("skipped 1 bad hit"));
+  CHECK_THAT(skipping.error, ContainsSubstring("1 of 3 hits are skipped"));
   CHECK(read_reals(sandbox / "out", "clusters", "energy") == std::vector<float>{1, 2});
 }
 

@@ -71,7 +71,7 @@ TEST_CASE("A fit's output loads as conditions", "[dedx_app]") {
   const Sandbox sandbox;
   write_polynomials(sandbox);
   const Outcome outcome = sandbox.run(run_fit + std::string(" --set launch.batch_events=1"));
-  CHECK_THAT(outcome.error, ContainsSubstring("in 1 of 3 cells"));
+  CHECK_THAT(outcome.error, ContainsSubstring("1 of 3 cells"));
   CHECK(sandbox.read("out/fit_cells.csv") == "polynomial,cell,points,rank,chi2\n0,0,1,1,0\n5,0,1,1,0\n5,1,1,1,0\n");
   sandbox.succeed("kreco-dedx --set dedx.mode=evaluate --input in --conditions out --output back");
   CHECK(sandbox.read("back/values.csv") == "value\n4\n6\n8\n");

@@ -20,7 +20,7 @@ TEST_CASE("kreco-ecal gives CMSSW's rechits on the edge cases", "[ecal_app]") {
   sandbox.bring("tests/data/ecal_edge_cases", "case");
   const Outcome outcome = sandbox.run(run_case);
   REQUIRE(outcome.status == 0);
-  CHECK_THAT(outcome.error, ContainsSubstring("frames of unknown channels"));
+  CHECK_THAT(outcome.error, ContainsSubstring("2 of 100 frames are skipped"));
 
   io::Schema schema{"rechits", {io::event_field()}};
   for (const char* name : {"channel", "flags", "amplitude", "chi2", "time", "time_error"}) {

@@ -12,7 +12,6 @@
 #include "kreco/core/machine.hpp"
 #include "kreco/ecal/stage/tables.hpp"
 #include "kreco/tests/support/sandbox.hpp"
-#include "kreco/tracks/stage/tables.hpp"
 
 namespace kreco::testing {
 namespace {
@@ -80,7 +79,7 @@ std::vector<ManualRow> manual_rows(const std::string& app) {
 std::map<std::string, Words> values_in_force(const apps::Algorithm& app, const Words& assignments = {}) {
   io::Config config;
   for (const std::string& assignment : assignments) config.set(assignment);
-  app.make_stage()->configure(config);
+  app.make_stage(config);
   app.make_simulator(config, 1);
   std::map<std::string, Words> values;
   for (const auto& [key, value] : io::parse_yaml(config.effective(), "effective")) {
@@ -142,16 +141,7 @@ void check_keys(const apps::Algorithm& app) {
 
 /// The app's input, output and conditions, with all their optional parts.
 std::vector<io::Schema> tables_of(const apps::Algorithm& app) {
-  std::vector<io::Schema> tables;
-  for (const std::string mode : {"tracks", "evaluate", "fit"}) {
-    io::Config config;
-    config.set("dedx.mode=" + mode);
-    const auto stage = app.make_stage();
-    stage->configure(config);
-    tables.push_back(stage->input());
-    if (const auto companion = stage->companion()) tables.push_back(*companion);
-    for (const io::Schema& output : stage->outputs()) tables.push_back(output);
-  }
+  std::vector<io::Schema> tables = app.known_tables();
   io::Config config;
   config.set("simulation.dedx.vertices=[2, 2, 2, 2, 2]");
   std::vector<io::Table> conditions = app.make_simulator(config, 1)->conditions_tables();
@@ -161,10 +151,6 @@ std::vector<io::Schema> tables_of(const apps::Algorithm& app) {
     conditions = ecal::conditions_tables(with_bias);
   } else if (app.name == "clusters") {
     conditions.push_back(clusters::channels_table({{}, true, true}));
-    tables.push_back(clusters::rechits_schema(clusters::Timing::time_and_error));
-    tables.push_back(clusters::clusters_schema(clusters::Timing::time_and_error));
-  } else if (app.name == "tracks") {
-    tables.push_back(tracks::hits_schema(tracks::ErrorForm::either));
   }
   for (const io::Table& table : conditions) tables.push_back(table.schema());
   return tables;
@@ -192,7 +178,7 @@ std::map<std::string, Names> documented_columns(const apps::Algorithm& app) {
 void check_columns(const apps::Algorithm& app) {
   std::map<std::string, Names> known;
   for (const io::Schema& table : tables_of(app)) {
-    for (const io::Field& field : table.fields) known[table.name].insert(field.name);
+    for (const io::Field& field : table.fields) known[table.name].insert(field.name == "x_0" ? "x" : field.name);
   }
   std::map<std::string, Names> documented = documented_columns(app);
   CHECK(documented.size() == known.size());
@@ -205,6 +191,7 @@ void check_columns(const apps::Algorithm& app) {
 TEST_CASE("The manual has every key, default, table and column, and no other", "[manual]") {
   const Runtime runtime({});  // a simulator may fit its conditions
   for (const apps::Algorithm& app : apps::suite()) {
+    if (app.is_chain()) continue;
     CAPTURE(app.name);
     check_keys(app);
     check_columns(app);

@@ -9,7 +9,7 @@
 #include <fmt/format.h>
 
 #include "kreco/apps/tuning/duel.hpp"
-#include "kreco/apps/tuning/memory_dataset.hpp"
+#include "kreco/core/io/memory_dataset.hpp"
 #include "kreco/tests/support/sandbox.hpp"
 
 namespace kreco::testing {
@@ -46,7 +46,7 @@ TEST_CASE("The tuner compares outputs bit by bit", "[tuning]") {
     io::Table table({"t", {{"x", io::Type::float32}}});
     table.resize(values.size());
     std::ranges::copy(values, table.column<float>("x").begin());
-    apps::MemoryDataset memory("test");
+    io::MemoryDataset memory("test");
     memory.append(table);
     return memory;
   };

@@ -1,15 +1,17 @@
 #include "kreco/clusters/stage/stage.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "kreco/clusters/clusterer.hpp"
 #include "kreco/clusters/stage/tables.hpp"
 #include "kreco/core/io/conditions.hpp"
-#include "kreco/core/pipeline/event_columns.hpp"
-#include "kreco/core/pipeline/transfer.hpp"
+#include "kreco/core/pipeline/row_tools.hpp"
 
 namespace kreco::clusters {
 namespace {
+
+using Warn = Count::Warn;
 
 /// A channel that does not fit becomes one that no conditions have.
 void narrow_channels(const Exec& exec, const View<const std::int64_t*>& wide, const View<std::uint32_t*>& narrow) {
@@ -20,107 +22,121 @@ void narrow_channels(const Exec& exec, const View<const std::int64_t*>& wide, co
       });
 }
 
+/// Gives each fraction its cluster's number, and finds where each event begins among them.
+void number_fractions(const Exec& exec, const Clusters& found, const View<const int*>& cluster_numbers,
+                      const View<int*>& numbers, const View<int*>& events) {
+  const Offsets clusters = found.events;
+  const Offsets fractions = found.fractions.clusters;
+  const int cluster_count = cluster_numbers.extent_int(0);
+  const int offset_count = events.extent_int(0);
+  Kokkos::parallel_for(
+      "kreco::clusters::number", Range(exec, 0, std::max(cluster_count, offset_count)), KOKKOS_LAMBDA(int k) {
+        if (k < offset_count) events(k) = fractions(clusters(k));
+        if (k >= cluster_count) return;
+        const int number = cluster_numbers(k);
+        const int end = fractions(k + 1);
+        for (int row = fractions(k); row < end; ++row) numbers(row) = number;
+      });
+}
+
+/// Farther than CMS's most forward calorimeter, and nearer than its ECAL would be in mm.
+bool is_far(const Channel& channel) { return std::hypot(channel.x, channel.y, channel.z) > 1280.0f; }
+
 class ClustersStage : public Stage {
  public:
-  [[nodiscard]] io::Schema input() const override { return rechits_schema(timing_); }
-  [[nodiscard]] std::vector<io::Schema> outputs() const override {
-    return {clusters_schema(timing_), fractions_schema()};
-  }
+  explicit ClustersStage(Parameters parameters) : parameters_(std::move(parameters)) {}
 
-  void configure(io::Config& config) override { parameters_ = read_parameters(config); }
-  void inspect(const io::DatasetReader& dataset) override { timing_ = timing_of(dataset); }
+  [[nodiscard]] std::string leading_table() const override { return "rechits"; }
+
+  Plan plan(const Sources& sources) override {
+    timing_ = timing_of(sources.tables);
+    return {{rechits_schema(timing_)}, {clusters_schema(timing_), fractions_schema()}, "hit", "rechits"};
+  }
 
   void prepare(const io::DatasetReader& conditions, const LaunchSettings& launch) override {
     const Conditions tables = read_conditions(conditions);
     clusterer_ = io::make_with_conditions<Clusterer>(conditions, parameters_, tables, launch);
+    channels_ = tables.channels.size();
+    far_channels_ = std::ranges::count_if(tables.channels, is_far);
   }
 
-  void process(io::EventBatch& batch, std::vector<io::Table>& results) override {
-    const Exec exec;
-    const Clusters found = run(exec, batch);
-    bad_hits_ += found.bad_hits;
-
-    io::Table& clusters = results[0];
-    io::Table& fractions = results[1];
-    clusters.resize(found.energy.size());
-    fractions.resize(found.fractions.fraction.size());
-    cluster_offsets_.resize(found.events.size());
-    fraction_offsets_.resize(found.fractions.clusters.size());
-    download(exec, found.events, std::span(cluster_offsets_));
-    download(exec, found.seed_channel, clusters, "seed_channel");
-    download(exec, found.topo, clusters, "topo");
-    download(exec, found.energy, clusters, "energy");
-    download(exec, found.x, clusters, "x");
-    download(exec, found.y, clusters, "y");
-    download(exec, found.z, clusters, "z");
-    download(exec, found.eta, clusters, "eta");
-    download(exec, found.phi, clusters, "phi");
-    download(exec, found.n_hits, clusters, "n_hits");
-    if (timing_ != Timing::none) download(exec, found.time, clusters, "time");
-    download(exec, found.fractions.clusters, std::span(fraction_offsets_));
-    download(exec, found.fractions.channel, fractions, "channel");
-    download(exec, found.fractions.fraction, fractions, "fraction");
-    number_rows(batch, clusters, fractions);
+  void run(const Batch& batch) override {
+    const Columns& in = batch.input("rechits");
+    Columns& out = batch.output("clusters");
+    Columns& fractions = batch.output("fractions");
+    const RecHits hits{in.offsets(), channels_of(batch.exec, in), in["energy"], in.if_given("time"),
+                       in.if_given("time_error")};
+    const auto place = [&](int rows, int fraction_rows) {
+      out.resize(batch.exec, rows);
+      fractions.resize(batch.exec, fraction_rows);
+      return Clusters{{},
+                      out["seed_channel"],
+                      out["topo"],
+                      out["energy"],
+                      out["x"],
+                      out["y"],
+                      out["z"],
+                      out["eta"],
+                      out["phi"],
+                      out["n_hits"],
+                      out.if_given("time"),
+                      {{}, fractions["channel"], fractions["fraction"]}};
+    };
+    try {
+      const Clusters found = clusterer_->run(batch.exec, hits, place);
+      const View<int*> fraction_events = fraction_events_.take(batch.exec, found.events.size());
+      number_rows(batch.exec, "kreco::clusters::number", found.events, out["cluster"]);
+      number_fractions(batch.exec, found, out["cluster"], fractions["cluster"], fraction_events);
+      out.set_offsets(found.events);
+      fractions.set_offsets(fraction_events);
+      hits_ += in.rows();
+      bad_hits_ += found.bad_hits;
+    } catch (const BadHitError& error) {
+      const std::int64_t channel = in.as_read() != nullptr
+                                       ? in.as_read()->table.column<std::int64_t>("channel")[error.row]
+                                       : read_back(batch.exec, hits.channel.data() + error.row);
+      throw RowError("rechits", error.row, error.column,
+                     "in " + batch.event_of(in, error.row).text() + ", channel " + std::to_string(channel) + " " +
+                         error.fault + ". To drop such hits, set clusters.bad_hits to skip");
+    }
   }
 
-  [[nodiscard]] std::vector<KernelReport> kernels() const override { return clusterer_->kernels(); }
-
-  [[nodiscard]] std::vector<std::string> warnings() const override {
-    if (bad_hits_ == 0) return {};
-    return {"skipped " + std::to_string(bad_hits_) + (bad_hits_ == 1 ? " bad hit" : " bad hits") +
-            " (unknown or repeated channel, or impossible energy)"};
+  [[nodiscard]] Summary summary() const override {
+    return {clusterer_->kernels(),
+            {{"bad_hits", bad_hits_, hits_, Warn::if_any,
+              "hits are skipped, for an unknown or repeated channel or an impossible energy"},
+             {"", far_channels_, channels_, Warn::if_most,
+              "channels have an x, y and z beyond 1280 cm. Are the lengths in mm? They must be in cm"}}};
   }
 
  private:
-  Clusters run(const Exec& exec, const io::EventBatch& batch) {
-    const io::Table& rechits = batch.table;
-    const auto channels = rechits.column<std::int64_t>("channel");
-    const View<std::uint32_t*> narrow = narrow_channels_.take(exec, channels.size());
-    narrow_channels(exec, channel_(exec, rechits, "channel"), narrow);
-    RecHits hits{events_(exec, batch.offsets), narrow, energy_(exec, rechits, "energy"), {}, {}};
-    if (timing_ != Timing::none) hits.time = time_(exec, rechits, "time");
-    if (timing_ == Timing::time_and_error) hits.time_error = time_error_(exec, rechits, "time_error");
-    try {
-      return clusterer_->run(exec, hits);
-    } catch (const BadHitError& error) {
-      throw RowError("rechits", error.row, error.column,
-                     "in event " + std::to_string(rechits.column<std::uint64_t>("event")[error.row]) + ", channel " +
-                         std::to_string(channels[error.row]) + " " + error.fault +
-                         ". To drop such hits, set clusters.bad_hits to skip");
-    }
-  }
-
-  /// Fills both tables' `event` and `cluster`.
-  void number_rows(const io::EventBatch& batch, io::Table& clusters, io::Table& fractions) const {
-    const std::span<int> numbers = clusters.column<int>("cluster");
-    fill_events(batch, cluster_offsets_, clusters);
-    fill_places(cluster_offsets_, numbers);
-
-    std::vector<int> first_fractions(cluster_offsets_.size());
-    std::ranges::transform(cluster_offsets_, first_fractions.begin(), [&](int row) { return fraction_offsets_[row]; });
-    fill_events(batch, first_fractions, fractions);
-    const auto owners = fractions.column<int>("cluster").begin();
-    for (std::size_t row = 0; row < numbers.size(); ++row) {
-      std::fill(owners + fraction_offsets_[row], owners + fraction_offsets_[row + 1], numbers[row]);
-    }
+  /// A file's channels are wide, and the multifit's are not.
+  View<const std::uint32_t*> channels_of(const Exec& exec, const Columns& rechits) {
+    if (rechits["channel"].holds<std::uint32_t>()) return rechits["channel"];
+    const View<std::uint32_t*> narrow = narrow_channels_.take(exec, rechits.rows());
+    narrow_channels(exec, rechits["channel"], narrow);
+    return narrow;
   }
 
   Parameters parameters_;
-  Timing timing_ = Timing::time_and_error;
+  Timing timing_ = Timing::none;
   std::unique_ptr<Clusterer> clusterer_;
-  Upload<int> events_{"kreco::clusters::hit_events"};
-  Upload<std::int64_t> channel_{"kreco::clusters::hit_channel"};
-  Upload<float> energy_{"kreco::clusters::hit_energy"};
-  Upload<float> time_{"kreco::clusters::hit_time"};
-  Upload<float> time_error_{"kreco::clusters::hit_time_error"};
   Buffer<std::uint32_t> narrow_channels_{"kreco::clusters::narrow_channel"};
-  std::vector<int> cluster_offsets_;
-  std::vector<int> fraction_offsets_;
+  Buffer<int> fraction_events_{"kreco::clusters::fraction_events"};
+  std::size_t channels_ = 0;
+  std::size_t far_channels_ = 0;
+  std::size_t hits_ = 0;
   std::size_t bad_hits_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<Stage> make_stage() { return std::make_unique<ClustersStage>(); }
+std::unique_ptr<Stage> make_stage(io::Config& config) {
+  return std::make_unique<ClustersStage>(read_parameters(config));
+}
+
+std::vector<io::Schema> known_tables() {
+  return {rechits_schema(Timing::time_and_error), clusters_schema(Timing::time_and_error), fractions_schema()};
+}
 
 }  // namespace kreco::clusters

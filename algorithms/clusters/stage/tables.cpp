@@ -32,13 +32,14 @@ void read_layer(io::Config& config, const std::string& section, LayerParameters&
 }  // namespace
 
 Timing timing_of(const io::DatasetReader& input) {
-  if (input.width_of("rechits", "time") == 0) return Timing::none;
-  return input.width_of("rechits", "time_error") == 0 ? Timing::time : Timing::time_and_error;
+  const io::Schema all = rechits_schema(Timing::time_and_error);
+  if (!io::has_optional_column(input, all, "time")) return Timing::none;
+  return io::has_optional_column(input, all, "time_error") ? Timing::time_and_error : Timing::time;
 }
 
 io::Schema rechits_schema(Timing timing) {
   // A wide channel makes any number, even a negative one, a hit that `bad_hits` decides on.
-  io::Schema schema{"rechits", {io::event_field(), {"channel", Type::int64}, {"energy", Type::float32}}};
+  io::Schema schema{"rechits", {io::event_field(), {"channel", Type::int64}, {"energy", Type::float32}}, {"channel"}};
   if (timing != Timing::none) schema.fields.push_back({"time", Type::float32});
   if (timing == Timing::time_and_error) schema.fields.push_back({"time_error", Type::float32});
   return schema;
@@ -91,8 +92,9 @@ Parameters read_parameters(io::Config& config) {
 
 Conditions read_conditions(const io::DatasetReader& dataset) {
   io::require_conditions(dataset, "channels");
+  const io::Schema all = channels_layout({{}, true, true}).schema();
   Conditions conditions{
-      {}, dataset.width_of("channels", "threshold") > 0, dataset.width_of("channels", "seed_threshold") > 0};
+      {}, io::has_optional_column(dataset, all, "threshold"), io::has_optional_column(dataset, all, "seed_threshold")};
   const auto layout = channels_layout(conditions);
   conditions.channels = io::read_records(dataset, layout);
   return conditions;

@@ -2,7 +2,7 @@
 
 #include "kreco/core/io/conditions.hpp"
 #include "kreco/core/io/records.hpp"
-#include "kreco/core/pipeline/transfer.hpp"
+#include "kreco/core/pipeline/batch.hpp"
 #include "kreco/core/polynomials/mixed_evaluator.hpp"
 #include "kreco/dedx/stage/modes.hpp"
 #include "kreco/dedx/stage/polynomial_tables.hpp"
@@ -11,11 +11,13 @@ namespace kreco::dedx {
 namespace {
 
 template <class Real>
-class EvaluateStage : public PointsStage {
+class EvaluateStage : public Stage {
  public:
-  [[nodiscard]] io::Schema input() const override { return points_schema(io::type_of<Real>()); }
-  [[nodiscard]] std::vector<io::Schema> outputs() const override {
-    return {{"values", {{"value", io::type_of<Real>()}}}};
+  [[nodiscard]] std::string leading_table() const override { return "points"; }
+
+  Plan plan(const Sources& sources) override {
+    x_ = Coordinates::in(sources.tables);
+    return {{points_schema(x_, io::type_of<Real>())}, {values_schema(io::type_of<Real>())}, "point", "points"};
   }
 
   void prepare(const io::DatasetReader& conditions, const LaunchSettings& /*launch*/) override {
@@ -25,26 +27,19 @@ class EvaluateStage : public PointsStage {
         catalogue.ids, polynomials::PolynomialSet<Real>(catalogue.definitions));
   }
 
-  void process(io::EventBatch& batch, std::vector<io::Table>& results) override {
-    const Exec exec;
-    const io::Table& points = batch.table;
-    results[0].resize(points.rows());
-    const std::span<Real> column = results[0].column<Real>("value");
-    const View<Real*> values =
-        takes_device_routes ? values_.take(exec, column.size()) : View<Real*>(column.data(), column.size());
-    evaluator_->run(exec, ids_(exec, points, "polynomial"),
-                    View<const Real**>(x_(exec, points, x_name()).data(), points.rows(), width()), values);
-    if (takes_device_routes) download(exec, values, column);
-    exec.fence("kreco::dedx::values");
+  void run(const Batch& batch) override {
+    const Columns& points = batch.input("points");
+    Columns& values = batch.output("values");
+    values.resize(batch.exec, points.rows());
+    const View<const Real**> x = points[x_.name];
+    evaluator_->run(batch.exec, points["polynomial"], x, values["value"]);
   }
 
-  [[nodiscard]] std::vector<KernelReport> kernels() const override { return {}; }
+  [[nodiscard]] Summary summary() const override { return {}; }
 
  private:
+  Coordinates x_;
   std::unique_ptr<polynomials::MixedEvaluator<Real>> evaluator_;
-  Upload<std::uint32_t> ids_{"kreco::dedx::polynomial"};
-  Upload<Real> x_{"kreco::dedx::x"};
-  Buffer<Real> values_{"kreco::dedx::values"};
 };
 
 }  // namespace

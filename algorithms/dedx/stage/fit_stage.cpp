@@ -4,6 +4,7 @@
 #include <map>
 
 #include "kreco/core/io/records.hpp"
+#include "kreco/core/pipeline/batch.hpp"
 #include "kreco/core/polynomials/fit.hpp"
 #include "kreco/dedx/stage/modes.hpp"
 #include "kreco/dedx/stage/polynomial_tables.hpp"
@@ -28,30 +29,22 @@ auto cells_layout() {
       .column("chi2", &CellRow::chi2);
 }
 
-class FitStage : public PointsStage {
+class FitStage : public Stage {
  public:
   explicit FitStage(const Settings& settings) : settings_(settings) {}
 
-  [[nodiscard]] io::Schema input() const override {
-    io::Schema schema = points_schema(io::Type::float64);
-    schema.fields.push_back({"y", io::Type::float64});
-    schema.fields.push_back({"weight", io::Type::float64, 1, 1});
-    return schema;
-  }
+  [[nodiscard]] std::string leading_table() const override { return "points"; }
 
-  [[nodiscard]] std::vector<io::Schema> outputs() const override {
-    std::vector<io::Schema> tables = polynomial_schemas(has_grid_);
-    tables.push_back(cells_layout().schema());
-    return tables;
-  }
-
-  void prepare(const io::DatasetReader& conditions, const LaunchSettings& launch) override {
-    fitter_ = std::make_unique<polynomials::Fitter>(launch, "dedx");
+  Plan plan(const Sources& sources) override {
+    const io::DatasetReader& conditions = sources.conditions;
+    x_ = Coordinates::in(sources.tables);
+    bool has_grid = false;
     // Axes without shapes are refused there, since ignoring them would fit something else than the user meant.
-    shapes_are_given_ = conditions.has("polynomials") || conditions.has("polynomial_axes");
+    shapes_are_given_ =
+        io::has_optional_table(conditions, "polynomials") || io::has_optional_table(conditions, "polynomial_axes");
     if (shapes_are_given_) {
       const Catalogue given = read_shapes(conditions);
-      has_grid_ = given.has_grid();
+      has_grid = given.has_grid();
       for (std::size_t k = 0; k < given.ids.size(); ++k) {
         tasks_[given.ids[k]] = {given.definitions[k].shape, given.definitions[k].grid};
       }
@@ -59,18 +52,27 @@ class FitStage : public PointsStage {
       if (flaw->member == "degree") throw ParameterError("dedx.degree", flaw->complaint);
       throw InputError("points: the width of x " + flaw->complaint);
     }
+    std::vector<io::Schema> results = polynomial_schemas(has_grid);
+    results.push_back(fit_cells_schema());
+    return {{fit_points_schema(x_)}, results, "point", "points", true};
   }
 
-  void process(io::EventBatch& batch, std::vector<io::Table>& /*results*/) override {
-    const auto ids = batch.table.column<std::uint32_t>("polynomial");
-    const auto x = batch.table.column<double>(x_name());
-    const auto y = batch.table.column<double>("y");
-    const auto weight = batch.table.column<double>("weight");
+  void prepare(const io::DatasetReader& /*conditions*/, const LaunchSettings& launch) override {
+    fitter_ = std::make_unique<polynomials::Fitter>(launch, "dedx");
+  }
+
+  void run(const Batch& batch) override {
+    const io::Table& points = batch.input("points").as_read()->table;
+    const auto ids = points.column<std::uint32_t>("polynomial");
+    const auto x = points.column<double>(x_.name);
+    const auto y = points.column<double>("y");
+    const auto weight = points.column<double>("weight");
     for (std::size_t row = 0; row < ids.size(); ++row) {
       Task& task = task_for(row, ids[row]);
       for (int axis = 0; axis < task.shape.dim; ++axis) {
-        const double value = x[row * width() + axis];
-        if (!std::isfinite(value)) throw RowError("points", row, input().fields[1].entry_name(axis), "must be finite");
+        const double value = x[row * x_.width + axis];
+        if (!std::isfinite(value))
+          throw RowError("points", row, points.schema().fields[1].entry_name(axis), "must be finite");
         task.samples.x.push_back(value);
       }
       if (!std::isfinite(y[row])) throw RowError("points", row, "y", "must be finite");
@@ -82,7 +84,7 @@ class FitStage : public PointsStage {
     }
   }
 
-  void finish(std::vector<io::Table>& results) override {
+  std::vector<io::Table> finish() override {
     Catalogue fitted;
     std::vector<CellRow> cells;
     for (auto& [id, task] : tasks_) {
@@ -95,17 +97,16 @@ class FitStage : public PointsStage {
       task.samples = {};
     }
     cells_ = cells.size();
-    results = polynomial_tables(fitted);
+    std::vector<io::Table> results = polynomial_tables(fitted);
     results.push_back(cells_layout().to_table(std::move(cells)));
+    return results;
   }
 
-  [[nodiscard]] bool needs_all_rows() const override { return true; }
-  [[nodiscard]] std::vector<KernelReport> kernels() const override { return {fitter_->kernel()}; }
-
-  [[nodiscard]] std::vector<std::string> warnings() const override {
-    if (deficient_cells_ == 0) return {};
-    return {"warning: in " + std::to_string(deficient_cells_) + " of " + std::to_string(cells_) +
-            " cells the points do not determine every term, and those terms were dropped. See rank in fit_cells"};
+  [[nodiscard]] Summary summary() const override {
+    return {
+        {fitter_->kernel()},
+        {{"deficient_cells", deficient_cells_, cells_, Count::Warn::if_any,
+          "cells have points that do not determine every term, and those terms were dropped. See rank in fit_cells"}}};
   }
 
  private:
@@ -115,13 +116,15 @@ class FitStage : public PointsStage {
     polynomials::Samples samples{};
   };
 
-  [[nodiscard]] polynomials::Shape own_shape() const { return {width(), settings_.degree, settings_.interaction_only}; }
+  [[nodiscard]] polynomials::Shape own_shape() const {
+    return {x_.width, settings_.degree, settings_.interaction_only};
+  }
 
   Task& task_for(std::size_t row, std::uint32_t id) {
     if (!shapes_are_given_) return tasks_.try_emplace(id, Task{own_shape()}).first->second;
     const auto entry = tasks_.find(id);
     if (entry == tasks_.end()) throw polynomials::unknown_polynomial("points", row, id);
-    if (entry->second.shape.dim > width()) throw polynomials::narrow_point(row, id, entry->second.shape.dim, width());
+    if (entry->second.shape.dim > x_.width) throw polynomials::narrow_point(row, id, entry->second.shape.dim, x_.width);
     return entry->second;
   }
 
@@ -136,15 +139,24 @@ class FitStage : public PointsStage {
   }
 
   Settings settings_;
+  Coordinates x_;
   std::unique_ptr<polynomials::Fitter> fitter_;
   bool shapes_are_given_ = false;
-  bool has_grid_ = false;
   std::map<std::uint32_t, Task> tasks_;
   std::size_t cells_ = 0;
   std::size_t deficient_cells_ = 0;
 };
 
 }  // namespace
+
+io::Schema fit_points_schema(const Coordinates& x) {
+  io::Schema schema = points_schema(x, io::Type::float64);
+  schema.fields.push_back({"y", io::Type::float64});
+  schema.fields.push_back({"weight", io::Type::float64, 1, 1});
+  return schema;
+}
+
+io::Schema fit_cells_schema() { return cells_layout().schema(); }
 
 std::unique_ptr<Stage> make_fit_stage(const Settings& settings) { return std::make_unique<FitStage>(settings); }
 

@@ -121,7 +121,7 @@ Catalogue read_shapes_and_grids(const io::DatasetReader& dataset) {
       place.refuse(Flaw{"polynomial", std::to_string(row.polynomial) + " is repeated"});
     }
   });
-  if (dataset.has("polynomial_axes")) read_axes<Real>(dataset, catalogue);
+  if (io::has_optional_table(dataset, "polynomial_axes")) read_axes<Real>(dataset, catalogue);
   check_each(dataset, catalogue, [](const Definition& each) { return find_flaw<Real>(each.shape, each.grid); });
   return catalogue;
 }

@@ -6,6 +6,10 @@
 
 namespace kreco::dedx {
 
-std::unique_ptr<Stage> make_stage();
+/// Reads and checks the `dedx:` section.
+std::unique_ptr<Stage> make_stage(io::Config& config);
+
+/// The tables that the app may read or write, with all their optional columns.
+std::vector<io::Schema> known_tables();
 
 }  // namespace kreco::dedx

@@ -82,7 +82,8 @@ io::Schema clusters_schema() {
            {"tgl", Type::float32},
            {"z", Type::float32},
            {"rel_time", Type::float32, 1, 0},
-           {"sub_threshold", Type::int32, 1, 0}}};
+           {"sub_threshold", Type::int32, 1, 0}},
+          {"track", "row"}};
 }
 
 io::Schema dedx_schema() {
@@ -100,12 +101,12 @@ io::Schema dedx_schema() {
 
 Conditions read_conditions(const io::DatasetReader& dataset, const Parameters& parameters) {
   Conditions conditions;
-  if (dataset.has("pads")) {
+  if (io::has_optional_table(dataset, "pads")) {
     io::Schema schema = pads_layout().schema();
     std::ranges::find(schema.fields, "threshold", &io::Field::name)->fallback = parameters.default_threshold;
     conditions.pads = pads_layout().to_records(dataset.read_all(schema));
   }
-  if (dataset.has("stack_corrections")) {
+  if (io::has_optional_table(dataset, "stack_corrections")) {
     const auto layout = stack_corrections_layout();
     conditions.stack_corrections = io::read_records(dataset, layout);
   }

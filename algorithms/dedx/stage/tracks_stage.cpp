@@ -1,68 +1,78 @@
 // `mode: tracks`
 
 #include "kreco/core/io/conditions.hpp"
-#include "kreco/core/pipeline/event_columns.hpp"
-#include "kreco/core/pipeline/transfer.hpp"
+#include "kreco/core/pipeline/row_tools.hpp"
 #include "kreco/dedx/estimator.hpp"
 #include "kreco/dedx/stage/modes.hpp"
 
 namespace kreco::dedx {
 namespace {
 
-class TracksStage : public ModeStage {
+/// The rejected clusters, and those outside the drift volume. For the second, one cluster a track is enough of a
+/// sample.
+void count_rejected(const Exec& exec, const Clusters& clusters, const EnergyLoss& loss, Tally<2>& tally) {
+  constexpr float beyond_drift_length = 300.0f;
+  const int* const rejected = loss.n_rejected.data();
+  const float* const z = clusters.z.data();
+  const int stride = clusters.z.extent_int(0) / std::max(loss.track.extent_int(0), 1);
+  tally.add(
+      exec, loss.track.size(), KOKKOS_LAMBDA(int track) {
+        return Array<int, 2>{rejected[track], one_if(Kokkos::abs(z[track * stride]) > beyond_drift_length)};
+      });
+}
+
+class TracksStage : public Stage {
  public:
   explicit TracksStage(const Parameters& parameters) : parameters_(parameters) {}
 
-  [[nodiscard]] io::Schema input() const override { return clusters_schema(); }
-  [[nodiscard]] std::vector<io::Schema> outputs() const override { return {dedx_schema()}; }
+  [[nodiscard]] std::string leading_table() const override { return "clusters"; }
+
+  Plan plan(const Sources& /*sources*/) override {
+    return {{clusters_schema()}, {dedx_schema()}, "cluster", "clusters"};
+  }
 
   void prepare(const io::DatasetReader& conditions, const LaunchSettings& launch) override {
     const Conditions tables = read_conditions(conditions, parameters_);
     estimator_ = io::make_with_conditions<Estimator>(conditions, parameters_, tables, launch);
   }
 
-  void process(io::EventBatch& batch, std::vector<io::Table>& results) override {
-    const Exec exec;
-    const io::Table& in = batch.table;
-    const EnergyLoss loss = estimator_->run(
-        exec, {events_(exec, batch.offsets), track_(exec, in, "track"), sector_(exec, in, "sector"),
-               row_(exec, in, "row"), pad_(exec, in, "pad"), q_tot_(exec, in, "q_tot"), q_max_(exec, in, "q_max"),
-               snp_(exec, in, "snp"), tgl_(exec, in, "tgl"), z_(exec, in, "z"), rel_time_(exec, in, "rel_time"),
-               sub_threshold_(exec, in, "sub_threshold")});
-
-    io::Table& out = results[0];
-    out.resize(loss.track.size());
-    first_tracks_.resize(batch.offsets.size());
-    download(exec, loss.events, std::span(first_tracks_));
-    download(exec, loss.track, out, "track");
-    download(exec, loss.dedx_tot, out, "dedx_tot");
-    download(exec, loss.dedx_max, out, "dedx_max");
-    download(exec, loss.stack_tot, out, "stack_tot");
-    download(exec, loss.stack_max, out, "stack_max");
-    download(exec, loss.n_clusters, out, "n_clusters");
-    download(exec, loss.n_sub_threshold, out, "n_sub_threshold");
-    download(exec, loss.n_rejected, out, "n_rejected");
-    fill_events(batch, first_tracks_, out);
+  void run(const Batch& batch) override {
+    const Columns& in = batch.input("clusters");
+    Columns& out = batch.output("dedx");
+    const Clusters clusters{in.offsets(), in["track"], in["sector"], in["row"], in["pad"],      in["q_tot"],
+                            in["q_max"],  in["snp"],   in["tgl"],    in["z"],   in["rel_time"], in["sub_threshold"]};
+    const EnergyLoss loss = estimator_->run(batch.exec, clusters, [&](int rows) {
+      out.resize(batch.exec, rows);
+      return EnergyLoss{{},
+                        out["track"],
+                        out["dedx_tot"],
+                        out["dedx_max"],
+                        out["stack_tot"],
+                        out["stack_max"],
+                        out["n_clusters"],
+                        out["n_sub_threshold"],
+                        out["n_rejected"]};
+    });
+    out.set_offsets(loss.events);
+    clusters_ += in.rows();
+    count_rejected(batch.exec, clusters, loss, rejected_);
   }
 
-  [[nodiscard]] std::vector<KernelReport> kernels() const override { return estimator_->kernels(); }
+  [[nodiscard]] Summary summary() const override {
+    const auto [rejected, far] = rejected_.sums();
+    return {estimator_->kernels(),
+            {{"rejected", rejected, clusters_, Count::Warn::if_most,
+              "clusters are rejected: their pad is dead, a value is not finite, or q_tot, q_max or a correction is not "
+              "above 0"},
+             {"", far, rejected_.rows(), Count::Warn::if_most,
+              "sampled clusters have a z beyond 300 cm. Are the lengths in mm? They must be in cm"}}};
+  }
 
  private:
   Parameters parameters_;
   std::unique_ptr<Estimator> estimator_;
-  Upload<int> events_{"kreco::dedx::cluster_events"};
-  Upload<std::uint32_t> track_{"kreco::dedx::cluster_track"};
-  Upload<int> sector_{"kreco::dedx::sector"};
-  Upload<int> row_{"kreco::dedx::row"};
-  Upload<float> pad_{"kreco::dedx::pad"};
-  Upload<float> q_tot_{"kreco::dedx::q_tot"};
-  Upload<float> q_max_{"kreco::dedx::q_max"};
-  Upload<float> snp_{"kreco::dedx::snp"};
-  Upload<float> tgl_{"kreco::dedx::tgl"};
-  Upload<float> z_{"kreco::dedx::z"};
-  Upload<float> rel_time_{"kreco::dedx::rel_time"};
-  Upload<int> sub_threshold_{"kreco::dedx::sub_threshold"};
-  std::vector<int> first_tracks_;
+  std::size_t clusters_ = 0;
+  Tally<2> rejected_{"kreco::dedx::count"};
 };
 
 }  // namespace

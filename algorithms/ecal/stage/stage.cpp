@@ -1,78 +1,95 @@
 #include "kreco/ecal/stage/stage.hpp"
 
 #include "kreco/core/io/conditions.hpp"
-#include "kreco/core/pipeline/transfer.hpp"
+#include "kreco/core/pipeline/row_tools.hpp"
+#include "kreco/core/teams/segments.hpp"
 #include "kreco/ecal/reconstructor.hpp"
 #include "kreco/ecal/stage/tables.hpp"
 
 namespace kreco::ecal {
 namespace {
 
+using Warn = Count::Warn;
+
+/// Where each event begins among the rechits, of which `frame` rises.
+void find_events(const Exec& exec, const Offsets& digis, const View<const int*>& frame, const View<int*>& rechits) {
+  Kokkos::parallel_for(
+      "kreco::ecal::events", Range(exec, 0, digis.extent_int(0)), KOKKOS_LAMBDA(int event) {
+        rechits(event) = partition_point(frame.extent_int(0), [&](int row) { return frame(row) < digis(event); });
+      });
+}
+
+void count_flags(const Exec& exec, const RecHits& hits, Tally<3>& tally) {
+  const std::uint32_t* const flags = hits.flags.data();
+  tally.add(
+      exec, hits.flags.size(), KOKKOS_LAMBDA(int row) {
+        return Array<int, 3>{one_if((flags[row] & flag::poor_reconstruction) != 0),
+                             one_if((flags[row] & flag::saturated) != 0),
+                             one_if((flags[row] & flag::poor_calibration) != 0)};
+      });
+}
+
 class EcalStage : public Stage {
  public:
-  [[nodiscard]] io::Schema input() const override { return digis_schema(); }
-  [[nodiscard]] std::vector<io::Schema> outputs() const override { return {rechits_schema()}; }
+  explicit EcalStage(Parameters parameters) : parameters_(std::move(parameters)) {}
 
-  void configure(io::Config& config) override { parameters_ = read_parameters(config); }
+  [[nodiscard]] std::string leading_table() const override { return "digis"; }
+
+  Plan plan(const Sources& /*sources*/) override { return {{digis_schema()}, {rechits_schema()}, "frame", "digis"}; }
 
   void prepare(const io::DatasetReader& conditions, const LaunchSettings& launch) override {
-    const Conditions tables = read_conditions(conditions);
-    reconstructor_ = io::make_with_conditions<Reconstructor>(conditions, parameters_, tables, launch);
+    reconstructor_ =
+        io::make_with_conditions<Reconstructor>(conditions, parameters_, read_conditions(conditions), launch);
   }
 
-  void process(io::EventBatch& batch, std::vector<io::Table>& results) override {
-    const Exec exec;
-    io::Table& digis = batch.table;
-    const RecHits hits = reconstructor_->run(
-        exec, {channel_(exec, digis, "channel"),
-               View<const std::uint16_t* [sample_count]>(adc_(exec, digis, "adc").data(), digis.rows()),
-               View<const std::uint8_t* [sample_count]>(gain_(exec, digis, "gain").data(), digis.rows())});
-    unknown_frames_ += hits.unknown_frames;
-
-    io::Table& rechits = results[0];
-    rechits.resize(hits.frame.size());
-    download(exec, hits.channel, rechits, "channel");
-    download(exec, hits.amplitude, rechits, "amplitude");
-    download(exec, hits.energy, rechits, "energy");
-    download(exec, hits.time, rechits, "time");
-    download(exec, hits.time_error, rechits, "time_error");
-    download(exec, hits.chi2, rechits, "chi2");
-    download(exec, hits.flags, rechits, "flags");
-    download(exec, hits.bx_amplitude, rechits, "bx_amplitude");
-    copy_events(exec, digis, hits, rechits);
+  void run(const Batch& batch) override {
+    const Columns& in = batch.input("digis");
+    Columns& out = batch.output("rechits");
+    const RecHits hits = reconstructor_->run(batch.exec, {in["channel"], in["adc"], in["gain"]}, [&](int rows) {
+      out.resize(batch.exec, rows);
+      return RecHits{{},          out["channel"], out["amplitude"],   out["energy"], out["time"], out["time_error"],
+                     out["chi2"], out["flags"],   out["bx_amplitude"]};
+    });
+    if (out.rows() == in.rows()) {
+      out.follow(in);
+    } else {
+      const View<int*> events = events_.take(batch.exec, in.offsets().size());
+      find_events(batch.exec, in.offsets(), hits.frame, events);
+      out.set_offsets(events);
+    }
+    frames_ += in.rows();
+    unknown_ += hits.unknown_frames;
+    count_flags(batch.exec, hits, flagged_);
   }
 
-  [[nodiscard]] std::vector<KernelReport> kernels() const override { return reconstructor_->kernels(); }
-
-  [[nodiscard]] std::vector<std::string> warnings() const override {
-    if (unknown_frames_ == 0) return {};
-    return {"skipped " + std::to_string(unknown_frames_) + " frames of unknown channels"};
+  [[nodiscard]] Summary summary() const override {
+    const auto [failed, saturated, uncalibrated] = flagged_.sums();
+    return {reconstructor_->kernels(),
+            {{"unknown_channel", unknown_, frames_, Warn::if_any,
+              "frames are skipped, as the conditions do not have their channel"},
+             {"masked", frames_ - unknown_ - flagged_.rows(), frames_, Warn::if_most,
+              "frames are skipped, as their channel is masked"},
+             {"failed", failed, frames_, Warn::if_most,
+              "frames could not be fitted. Check the noise in the conditions, and column gain"},
+             {"saturated", saturated, frames_, Warn::if_most,
+              "frames are saturated: column gain has 0, where gain 12 is id 1"},
+             {"poor_calibration", uncalibrated, frames_, Warn::if_most,
+              "frames have a laser factor outside laser_limits. Check column laser_ratio"}}};
   }
 
  private:
-  void copy_events(const Exec& exec, io::Table& digis, const RecHits& hits, io::Table& rechits) {
-    if (rechits.rows() == digis.rows()) {
-      rechits.swap_column("event", digis);
-      return;
-    }
-    frames_.resize(rechits.rows());
-    download(exec, hits.frame, std::span(frames_));
-    const auto source = digis.column<std::uint64_t>("event");
-    const auto events = rechits.column<std::uint64_t>("event");
-    for (std::size_t row = 0; row < events.size(); ++row) events[row] = source[frames_[row]];
-  }
-
   Parameters parameters_;
   std::unique_ptr<Reconstructor> reconstructor_;
-  Upload<std::uint32_t> channel_{"kreco::ecal::digi_channel"};
-  Upload<std::uint16_t> adc_{"kreco::ecal::adc"};
-  Upload<std::uint8_t> gain_{"kreco::ecal::gain"};
-  std::vector<int> frames_;
-  std::size_t unknown_frames_ = 0;
+  Buffer<int> events_{"kreco::ecal::events"};
+  std::size_t frames_ = 0;
+  std::size_t unknown_ = 0;
+  Tally<3> flagged_{"kreco::ecal::count"};
 };
 
 }  // namespace
 
-std::unique_ptr<Stage> make_stage() { return std::make_unique<EcalStage>(); }
+std::unique_ptr<Stage> make_stage(io::Config& config) { return std::make_unique<EcalStage>(read_parameters(config)); }
+
+std::vector<io::Schema> known_tables() { return {digis_schema(), rechits_schema()}; }
 
 }  // namespace kreco::ecal

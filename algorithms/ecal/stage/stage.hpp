@@ -6,6 +6,10 @@
 
 namespace kreco::ecal {
 
-std::unique_ptr<Stage> make_stage();
+/// Reads and checks the `ecal:` section.
+std::unique_ptr<Stage> make_stage(io::Config& config);
+
+/// The tables that the app may read or write, with all their optional columns.
+std::vector<io::Schema> known_tables();
 
 }  // namespace kreco::ecal

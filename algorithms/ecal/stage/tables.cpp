@@ -76,7 +76,8 @@ io::Schema digis_schema() {
           {io::event_field(),
            {"channel", Type::uint32},
            {"adc", Type::uint16, sample_count},
-           {"gain", Type::uint8, sample_count}}};
+           {"gain", Type::uint8, sample_count}},
+          {"channel"}};
 }
 
 io::Schema rechits_schema() {
@@ -112,7 +113,7 @@ Conditions read_conditions(const io::DatasetReader& dataset) {
   const auto read = [&](const auto& layout) { return io::read_records(dataset, layout); };
   Conditions conditions{
       read(channels_layout()), read(shapes_layout()), read(covariances_layout()), read(correlations_layout()), {}};
-  if (dataset.has("time_bias")) conditions.time_bias = read(time_bias_layout());
+  if (io::has_optional_table(dataset, "time_bias")) conditions.time_bias = read(time_bias_layout());
   return conditions;
 }
 

@@ -1,92 +1,99 @@
 #include "kreco/tracks/stage/stage.hpp"
 
 #include "kreco/core/io/conditions.hpp"
-#include "kreco/core/pipeline/event_columns.hpp"
-#include "kreco/core/pipeline/transfer.hpp"
+#include "kreco/core/pipeline/row_tools.hpp"
 #include "kreco/tracks/fitter.hpp"
 #include "kreco/tracks/stage/tables.hpp"
 
 namespace kreco::tracks {
 namespace {
 
-template <class Visit>
-void for_each_column(Tracks& tracks, const Visit& visit) {
-  visit("track", tracks.track);
-  visit("n_hits", tracks.n_hits);
-  visit("status", tracks.status);
-  visit("quality", tracks.quality);
-  visit("phi", tracks.phi);
-  visit("d0", tracks.d0);
-  visit("q_over_pt", tracks.q_over_pt);
-  visit("cot_theta", tracks.cot_theta);
-  visit("z0", tracks.z0);
-  visit("cov", tracks.cov);
-  visit("z0_error", tracks.z0_error);
-  visit("pt", tracks.pt);
-  visit("eta", tracks.eta);
-  visit("chi2_ndof", tracks.chi2_ndof);
-}
+using Warn = Count::Warn;
 
-/// Views of the table itself. A copy would add a fifth to the time of a host.
-Tracks in_place(io::Table& table, int rows) {
-  table.resize(rows);
-  Tracks tracks;
-  for_each_column(tracks, [&]<class Column>(const char* name, Column& column) {
-    column = Column(table.column<typename Column::value_type>(name).data(), rows);
-  });
-  return tracks;
+/// By status, and then the fitted tracks of quality 0, and those that start far from the beam spot.
+void count_failures(const Exec& exec, const Tracks& tracks, Tally<6>& tally) {
+  constexpr float luminous_half_length = 15.0f;
+  const int* const status = tracks.status.data();
+  const int* const quality = tracks.quality.data();
+  const float* const z0 = tracks.z0.data();
+  tally.add(
+      exec, tracks.status.size(), KOKKOS_LAMBDA(int row) {
+        return Array<int, 6>{one_if(status[row] == too_few_hits),
+                             one_if(status[row] == bad_hit),
+                             one_if(status[row] == degenerate),
+                             one_if(status[row] == no_result),
+                             one_if(status[row] == fitted, quality[row] == 0),
+                             one_if(Kokkos::abs(z0[row]) > luminous_half_length)};
+      });
 }
 
 class TracksStage : public Stage {
  public:
-  void configure(io::Config& config) override { parameters_ = read_parameters(config); }
+  explicit TracksStage(const Parameters& parameters) : parameters_(parameters) {}
 
-  void inspect(const io::DatasetReader& input) override {
-    form_ = input.width_of("hits", "cov") > 0 ? ErrorForm::global : ErrorForm::local;
+  // Every candidate's event has hits, but not the reverse, so the hits lead.
+  [[nodiscard]] std::string leading_table() const override { return "hits"; }
+
+  Plan plan(const Sources& sources) override {
+    const io::DatasetReader& input = sources.tables;
+    form_ =
+        io::has_optional_column(input, hits_schema(ErrorForm::either), "cov") ? ErrorForm::global : ErrorForm::local;
     if (form_ == ErrorForm::local && input.has("hits") && input.width_of("hits", "module") == 0) {
       throw InputError(input.location("hits") +
                        ": the hits need errors: columns cov_0 to cov_5, or module, var_u and var_v");
     }
-    has_hits_ = input.has("hits");
+    return {{hits_schema(form_), candidates_schema()}, {tracks_schema()}, "track", "tracks"};
   }
-
-  // Every candidate's event has hits, but not the reverse, so the hits lead.
-  [[nodiscard]] io::Schema input() const override { return hits_schema(form_); }
-  [[nodiscard]] std::optional<io::Schema> companion() const override { return candidates_schema(); }
-  [[nodiscard]] std::vector<io::Schema> outputs() const override { return {tracks_schema()}; }
 
   void prepare(const io::DatasetReader& conditions, const LaunchSettings& launch) override {
     fitter_ = io::make_with_conditions<Fitter>(conditions, parameters_, read_modules(conditions), launch);
   }
 
-  void process(io::EventBatch& batch, std::vector<io::Table>& results) override {
-    const Exec exec;
-    const io::Table& links = batch.companion->table;
-    io::Table& tracks = results[0];
-    const Hits hits = upload_hits(exec, batch);
-    const Candidates candidates{link_events_(exec, batch.companion->offsets), link_track_(exec, links, "track"),
-                                link_hit_(exec, links, "hit"), link_order_(exec, links, "order")};
-    Tracks fitted = takes_device_routes
-                        ? fitter_->run(exec, hits, candidates)
-                        : fitter_->run(exec, hits, candidates, [&](int rows) { return in_place(tracks, rows); });
-    if (takes_device_routes) {
-      tracks.resize(fitted.track.size());
-      for_each_column(fitted, [&](const char* name, const auto& column) { download(exec, column, tracks, name); });
+  void run(const Batch& batch) override {
+    const Columns& in = batch.input("hits");
+    const Columns& links = batch.input("candidates");
+    Columns& out = batch.output("tracks");
+    Hits hits{in.offsets(), in["hit"], in["x"], in["y"], in["z"]};
+    if (form_ == ErrorForm::global) {
+      hits.cov = in["cov"];
+    } else {
+      hits.module = in["module"];
+      hits.var_u = in["var_u"];
+      hits.var_v = in["var_v"];
     }
-    offsets_.resize(fitted.events.size());
-    download(exec, fitted.events, std::span(offsets_));
-    fill_events(batch, offsets_, tracks);
+    const Candidates candidates{links.offsets(), links["track"], links["hit"], links["order"]};
+    const Tracks tracks = fitter_->run(batch.exec, hits, candidates, [&](int rows) {
+      out.resize(batch.exec, rows);
+      return Tracks{{},         out["track"],    out["n_hits"],    out["status"],    out["quality"],
+                    out["phi"], out["d0"],       out["q_over_pt"], out["cot_theta"], out["z0"],
+                    out["cov"], out["z0_error"], out["pt"],        out["eta"],       out["chi2_ndof"]};
+    });
+    out.set_offsets(tracks.events);
+    count_failures(batch.exec, tracks, failures_);
   }
 
-  [[nodiscard]] std::size_t items(std::size_t /*hits*/, const std::vector<io::Table>& results) const override {
-    return results[0].rows();
+  [[nodiscard]] Summary summary() const override {
+    const auto [few, bad, no_helix, failed, poor, far] = failures_.sums();
+    const std::size_t all = failures_.rows();
+    return {
+        fitter_->kernels(),
+        {{"too_few_hits", few, all, Warn::if_most,
+          "tracks have status 1: under 3 rows of candidates have their number in column track"},
+         {"bad_hit", bad, all, Warn::if_most,
+          "tracks have status 2: a hit's x, y, z or errors (cov, or var_u and var_v) are not finite, or its errors are "
+          "0 or negative"},
+         {"degenerate", no_helix, all, Warn::if_most,
+          "tracks have status 3: by column order, their hits do not lead outwards in x and y"},
+         {"no_result", failed, all, Warn::if_most,
+          "tracks have status 4: the fit gave no finite result. Check the hits' errors"},
+         {"low_quality", poor, all, Warn::if_most,
+          "tracks have quality 0. Check tracks.field and tracks.beam_spot, and that lengths are in cm"},
+         {"", far, all, Warn::if_most, "tracks have a z0 beyond 15 cm. Are the lengths in mm? They must be in cm"}}};
   }
-
-  [[nodiscard]] std::vector<KernelReport> kernels() const override { return fitter_->kernels(); }
 
  private:
   [[nodiscard]] std::vector<Module> read_modules(const io::DatasetReader& conditions) const {
-    if (form_ == ErrorForm::global || !has_hits_) return {};
+    if (form_ == ErrorForm::global) return {};
     if (!conditions.has("modules")) {
       throw InputError(conditions.location("modules") +
                        ": no such table, and hits with var_u and var_v need it. Name its dataset with --conditions");
@@ -94,42 +101,18 @@ class TracksStage : public Stage {
     return io::read_records(conditions, modules_layout());
   }
 
-  Hits upload_hits(const Exec& exec, const io::EventBatch& batch) {
-    const io::Table& table = batch.table;
-    Hits hits{events_(exec, batch.offsets), hit_(exec, table, "hit"), x_(exec, table, "x"), y_(exec, table, "y"),
-              z_(exec, table, "z")};
-    if (form_ == ErrorForm::global) {
-      hits.cov = View<const float* [6]>(cov_(exec, table, "cov").data(), table.rows());
-    } else {
-      hits.module = module_(exec, table, "module");
-      hits.var_u = var_u_(exec, table, "var_u");
-      hits.var_v = var_v_(exec, table, "var_v");
-    }
-    return hits;
-  }
-
   Parameters parameters_;
   ErrorForm form_ = ErrorForm::either;
-  bool has_hits_ = false;
   std::unique_ptr<Fitter> fitter_;
-  Upload<int> events_{"kreco::tracks::hit_events"};
-  Upload<int> hit_{"kreco::tracks::hit"};
-  Upload<float> x_{"kreco::tracks::x"};
-  Upload<float> y_{"kreco::tracks::y"};
-  Upload<float> z_{"kreco::tracks::z"};
-  Upload<float> cov_{"kreco::tracks::hit_cov"};
-  Upload<int> module_{"kreco::tracks::module"};
-  Upload<float> var_u_{"kreco::tracks::var_u"};
-  Upload<float> var_v_{"kreco::tracks::var_v"};
-  Upload<int> link_events_{"kreco::tracks::link_events"};
-  Upload<int> link_track_{"kreco::tracks::link_track"};
-  Upload<int> link_hit_{"kreco::tracks::link_hit"};
-  Upload<int> link_order_{"kreco::tracks::link_order"};
-  std::vector<int> offsets_;
+  Tally<6> failures_{"kreco::tracks::count"};
 };
 
 }  // namespace
 
-std::unique_ptr<Stage> make_stage() { return std::make_unique<TracksStage>(); }
+std::unique_ptr<Stage> make_stage(io::Config& config) { return std::make_unique<TracksStage>(read_parameters(config)); }
+
+std::vector<io::Schema> known_tables() {
+  return {hits_schema(ErrorForm::either), candidates_schema(), tracks_schema()};
+}
 
 }  // namespace kreco::tracks

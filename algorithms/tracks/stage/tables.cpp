@@ -18,7 +18,7 @@ void read_region(io::Config& config, const std::string& prefix, Region& region) 
 }  // namespace
 
 io::Schema hits_schema(ErrorForm form) {
-  io::Schema schema{"hits", {io::event_field(), {"hit", Type::int32}}};
+  io::Schema schema{"hits", {io::event_field(), {"hit", Type::int32}}, {"hit"}};
   add_columns(schema, Type::float32, {"x", "y", "z"});
   if (form != ErrorForm::local) schema.fields.push_back({"cov", Type::float32, 6});
   if (form != ErrorForm::global) {
@@ -29,7 +29,7 @@ io::Schema hits_schema(ErrorForm form) {
 }
 
 io::Schema candidates_schema() {
-  io::Schema schema{"candidates", {io::event_field()}};
+  io::Schema schema{"candidates", {io::event_field()}, {"track", "order"}};
   add_columns(schema, Type::int32, {"track", "hit", "order"});
   return schema;
 }

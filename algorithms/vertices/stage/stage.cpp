@@ -1,71 +1,105 @@
 #include "kreco/vertices/stage/stage.hpp"
 
-#include "kreco/core/pipeline/event_columns.hpp"
-#include "kreco/core/pipeline/transfer.hpp"
-#include "kreco/core/pipeline/unique_ids.hpp"
+#include "kreco/core/pipeline/row_tools.hpp"
 #include "kreco/vertices/finder.hpp"
 #include "kreco/vertices/stage/tables.hpp"
 
 namespace kreco::vertices {
 namespace {
 
+using Warn = Count::Warn;
+
+/// A track that is left out counts for the first reason that applies. The last count is of tracks far from the middle.
+void count_left_out(const Exec& exec, const Tracks& tracks, const Parameters& cuts, Tally<6>& tally) {
+  constexpr float luminous_half_length = 15.0f;
+  // An absent column passes its cut, whatever is read in its place.
+  const bool has_hits = tracks.n_hits.size() > 0;
+  const bool has_quality = tracks.quality.size() > 0;
+  const int* const n_hits = has_hits ? tracks.n_hits.data() : tracks.track.data();
+  const int* const quality = has_quality ? tracks.quality.data() : tracks.track.data();
+  const int min_hits = has_hits ? cuts.min_hits : -passes_any_cut - 1;
+  const int min_quality = has_quality ? cuts.min_quality : -passes_any_cut - 1;
+  const float pt_min = cuts.pt_min;
+  const float* const z0 = tracks.z0.data();
+  const float* const z0_error = tracks.z0_error.data();
+  const float* const pt = tracks.pt.data();
+  tally.add(
+      exec, tracks.z0.size(), KOKKOS_LAMBDA(int row) {
+        const float distance = Kokkos::abs(z0[row]);
+        const int long_enough = one_if(n_hits[row] >= min_hits);
+        const int good = long_enough & one_if(quality[row] >= min_quality);
+        const int finite = good & one_if(distance <= largest_z, Kokkos::isfinite(pt[row]));
+        const int measured = finite & one_if(z0_error[row] >= least_z_error, z0_error[row] <= largest_z_error);
+        return Array<int, 6>{1 - long_enough,
+                             long_enough - good,
+                             good - finite,
+                             finite - measured,
+                             measured & one_if(pt[row] < pt_min),
+                             one_if(distance > luminous_half_length)};
+      });
+}
+
 class VerticesStage : public Stage {
  public:
-  [[nodiscard]] io::Schema input() const override { return tracks_schema(); }
-  [[nodiscard]] std::vector<io::Schema> outputs() const override { return {vertices_schema(), track_vertex_schema()}; }
+  explicit VerticesStage(const Parameters& parameters) : parameters_(parameters) {}
 
-  void configure(io::Config& config) override { parameters_ = read_parameters(config); }
+  [[nodiscard]] std::string leading_table() const override { return "tracks"; }
+
+  Plan plan(const Sources& /*sources*/) override {
+    return {{tracks_schema()}, {vertices_schema(), track_vertex_schema()}, "track", "tracks"};
+  }
 
   void prepare(const io::DatasetReader& /*conditions*/, const LaunchSettings& launch) override {
     finder_ = std::make_unique<Finder>(parameters_, launch);
   }
 
-  void process(io::EventBatch& batch, std::vector<io::Table>& results) override {
-    const Exec exec;
-    require_unique_in_event(batch, "track");
-    io::Table& tracks = batch.table;
-    const Vertices found =
-        finder_->run(exec, {events_(exec, batch.offsets), track_(exec, tracks, "track"), z0_(exec, tracks, "z0"),
-                            z0_error_(exec, tracks, "z0_error"), pt_(exec, tracks, "pt"),
-                            n_hits_(exec, tracks, "n_hits"), quality_(exec, tracks, "quality")});
-
-    io::Table& vertices = results[0];
-    io::Table& track_vertex = results[1];
-    vertices.resize(found.z.size());
-    track_vertex.resize(tracks.rows());
-    offsets_.resize(found.events.size());
-    download(exec, found.events, std::span(offsets_));
-    download(exec, found.z, vertices, "z");
-    download(exec, found.z_error, vertices, "z_error");
-    download(exec, found.chi2, vertices, "chi2");
-    download(exec, found.ndof, vertices, "ndof");
-    download(exec, found.n_tracks, vertices, "n_tracks");
-    download(exec, found.sum_pt2, vertices, "sum_pt2");
-    download(exec, found.track_vertex, track_vertex, "vertex");
-
-    fill_events(batch, offsets_, vertices);
-    fill_places(offsets_, vertices.column<int>("vertex"));
-    track_vertex.swap_column("event", tracks);
-    track_vertex.swap_column("track", tracks);
+  void run(const Batch& batch) override {
+    const Columns& in = batch.input("tracks");
+    Columns& out = batch.output("vertices");
+    Columns& links = batch.output("track_vertex");
+    require_unique_in_event(batch, in, "track");
+    const Tracks tracks{in.offsets(),          in["track"],           in["z0"], in["z0_error"], in["pt"],
+                        in.if_given("n_hits"), in.if_given("quality")};
+    count_left_out(batch.exec, tracks, parameters_, left_out_);
+    const Vertices found = finder_->run(batch.exec, tracks, [&](int rows) {
+      out.resize(batch.exec, rows);
+      links.resize(batch.exec, in.rows());
+      return Vertices{{},          out["z"],        out["z_error"], out["chi2"],
+                      out["ndof"], out["n_tracks"], out["sum_pt2"], links["vertex"]};
+    });
+    out.set_offsets(found.events);
+    number_rows(batch.exec, "kreco::vertices::number", found.events, out["vertex"]);
+    links.follow(in, {"track"});
   }
 
-  [[nodiscard]] std::vector<KernelReport> kernels() const override { return finder_->kernels(); }
+  [[nodiscard]] Summary summary() const override {
+    const auto [few_hits, low_quality, bad_value, bad_error, low_pt, far] = left_out_.sums();
+    const std::size_t all = left_out_.rows();
+    return {
+        finder_->kernels(),
+        {{"few_hits", few_hits, all, Warn::if_most, "tracks are left out, as n_hits is below vertices.min_hits"},
+         {"low_quality", low_quality, all, Warn::if_most,
+          "tracks are left out, as quality is below vertices.min_quality"},
+         {"bad_z0_or_pt", bad_value, all, Warn::if_most,
+          "tracks are left out, as z0 is not within 1000 cm or pt is not finite"},
+         {"bad_z0_error", bad_error, all, Warn::if_most,
+          "tracks are left out, as z0_error is not from 1e-6 to 1000 cm"},
+         {"low_pt", low_pt, all, Warn::if_most, "tracks are left out, as pt is below vertices.pt_min, which is in GeV"},
+         {"", far, all, Warn::if_most, "tracks have a z0 beyond 15 cm. Are the lengths in mm? They must be in cm"}}};
+  }
 
  private:
   Parameters parameters_;
   std::unique_ptr<Finder> finder_;
-  Upload<int> events_{"kreco::vertices::events"};
-  Upload<int> track_{"kreco::vertices::track"};
-  Upload<float> z0_{"kreco::vertices::z0"};
-  Upload<float> z0_error_{"kreco::vertices::z0_error"};
-  Upload<float> pt_{"kreco::vertices::pt"};
-  Upload<int> n_hits_{"kreco::vertices::n_hits"};
-  Upload<int> quality_{"kreco::vertices::quality"};
-  std::vector<int> offsets_;
+  Tally<6> left_out_{"kreco::vertices::count"};
 };
 
 }  // namespace
 
-std::unique_ptr<Stage> make_stage() { return std::make_unique<VerticesStage>(); }
+std::unique_ptr<Stage> make_stage(io::Config& config) {
+  return std::make_unique<VerticesStage>(read_parameters(config));
+}
+
+std::vector<io::Schema> known_tables() { return {tracks_schema(), vertices_schema(), track_vertex_schema()}; }
 
 }  // namespace kreco::vertices

@@ -12,7 +12,8 @@ io::Schema tracks_schema() {
            {"z0_error", Type::float32},
            {"pt", Type::float32},
            {"n_hits", Type::int32, 1, passes_any_cut},
-           {"quality", Type::int32, 1, passes_any_cut}}};
+           {"quality", Type::int32, 1, passes_any_cut}},
+          {"track"}};
 }
 
 io::Schema vertices_schema() {

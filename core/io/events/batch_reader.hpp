@@ -1,32 +1,34 @@
 #pragma once
 
-#include "kreco/core/io/events/companion_reader.hpp"
+#include <span>
+
+#include "kreco/core/io/events/event_cursor.hpp"
 
 namespace kreco::io {
 
-/// Streams a table in batches, with its companion if it has one.
+/// Streams several tables in step. The first leads: the others have some of its events, in its order.
 class BatchReader {
  public:
-  BatchReader(const DatasetReader& dataset, const Schema& leader, const std::optional<Schema>& companion,
-              const BatchSize& size)
-      : reader_(dataset, leader, size), companion_schema_(companion) {
-    if (companion) companion_.emplace(dataset, *companion, leader.name);
-  }
+  /// `spans` has one for each table, or none for all rows.
+  BatchReader(const DatasetReader& dataset, const std::vector<Schema>& tables, const BatchSize& size,
+              std::span<const RowSpan> spans = {});
 
-  /// False at the end.
-  bool next(EventBatch& batch) {
-    const bool more = reader_.next(batch);
-    if (companion_ && companion_schema_) {
-      if (!batch.companion) batch.companion = std::make_unique<EventBatch>(*companion_schema_);
-      companion_->follow(reader_, batch, *batch.companion);
-    }
-    return more;
-  }
+  /// Gives every table the same events, some perhaps without rows. False at the end.
+  /// Throws an InputError if the tables disagree.
+  bool next(std::vector<EventId>& events, std::span<EventBatch> tables);
 
  private:
-  EventReader reader_;
-  std::optional<Schema> companion_schema_;
-  std::optional<CompanionReader> companion_;
+  struct Follower {
+    std::string location;
+    EventCursor cursor;
+    std::size_t rows_done;
+  };
+
+  void follow(const std::vector<EventId>& events, Follower& follower, EventBatch& batch) const;
+
+  std::string leader_location_;
+  EventReader leader_;
+  std::vector<Follower> followers_;
 };
 
 }  // namespace kreco::io

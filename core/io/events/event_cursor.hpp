@@ -14,20 +14,20 @@ class EventCursor {
     std::size_t count;
   };
 
-  EventCursor(const DatasetReader& dataset, const Schema& schema)
-      : reader_(dataset, schema, {.rows = 4096}), batch_(schema) {}
+  EventCursor(const DatasetReader& dataset, const Schema& schema, const RowSpan& span = {})
+      : reader_(dataset, schema, {.rows = 4096}, span), batch_(schema) {}
 
   /// The event that comes next, if any.
-  std::optional<std::uint64_t> peek() {
+  std::optional<EventId> peek() {
     if (next_ == batch_.events()) {
       next_ = 0;
       if (!reader_.next(batch_)) return std::nullopt;
     }
-    return batch_.table.column<std::uint64_t>("event")[batch_.offsets[next_]];
+    return event_at(batch_.table, batch_.offsets[next_]);
   }
 
   /// That event's rows if it comes next, else none. They are valid until the next call.
-  Rows take(std::uint64_t event) {
+  Rows take(const EventId& event) {
     if (peek() != event) return {batch_.table, 0, 0};
     const std::size_t first = batch_.offsets[next_++];
     return {batch_.table, first, batch_.offsets[next_] - first};

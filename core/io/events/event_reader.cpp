@@ -12,22 +12,30 @@ void refuse_large_batch(const std::string& location) {
   throw InputError(location + ": a batch would exceed 2^31 rows. Lower launch.batch_events");
 }
 
-bool SeenEvents::insert(std::uint64_t event) {
-  if (rising_runs_.empty() || event > rising_runs_.back().second) {
-    if (rising_runs_.empty() || event > rising_runs_.back().second + 1) rising_runs_.emplace_back(event, event);
-    rising_runs_.back().second = event;
-    return true;
-  }
-  return !contains(event) && stragglers_.insert(event).second;
+EventId event_at(const Table& table, std::size_t row) {
+  EventId id{table.column<std::uint64_t>("event")[row]};
+  if (table.schema().find("run") != nullptr) id.run = table.column<std::uint64_t>("run")[row];
+  return id;
 }
 
-bool SeenEvents::contains(std::uint64_t event) const {
-  const auto run = std::ranges::partition_point(rising_runs_, [&](const auto& ends) { return ends.second < event; });
-  return run != rising_runs_.end() && (event >= run->first || stragglers_.contains(event));
+EventReader::EventReader(const DatasetReader& dataset, const Schema& schema, BatchSize size, const RowSpan& span)
+    : location_(dataset.location(schema.name)),
+      reader_(dataset.open(schema)),
+      size_(size),
+      left_over_(schema),
+      rows_done_(span.start.row),
+      rows_left_(span.rows),
+      knows_end_(span.rows != RowSpan().rows) {
+  if (span.start.row > 0) reader_->seek(span.start);
 }
 
-EventReader::EventReader(const DatasetReader& dataset, const Schema& schema, BatchSize size)
-    : location_(dataset.location(schema.name)), reader_(dataset.open(schema)), size_(size), left_over_(schema) {}
+std::size_t EventReader::read(Table& table, std::size_t most) {
+  const std::size_t wanted = std::min(most, rows_left_);
+  const std::size_t count = wanted > 0 ? reader_->read(table, wanted) : 0;
+  if (knows_end_ && count < wanted) throw InputError(location_ + ": it changed during the run");
+  rows_left_ -= count;
+  return count;
+}
 
 bool EventReader::next(EventBatch& batch) {
   constexpr std::size_t least_step = 1024;
@@ -43,7 +51,7 @@ bool EventReader::next(EventBatch& batch) {
     const std::size_t rows = table.rows();
     const std::size_t step = !size_.events && rows < size_.rows ? size_.rows - rows : std::max(least_step, rows / 4);
     if (rows + step > most_batch_rows) refuse_large_batch(location_);
-    if (reader_->read(table, step) == 0) {
+    if (read(table, step) == 0) {
       if (rows > 0) batch.offsets.push_back(static_cast<int>(rows));
       break;
     }
@@ -57,15 +65,16 @@ bool EventReader::next(EventBatch& batch) {
   table.resize(end);
   rows_done_ += end;
 
-  const auto events = table.column<std::uint64_t>("event");
   for (std::size_t number = 0; number < batch.events(); ++number) {
     const std::size_t row = batch.offsets[number];
     if (batch.offsets[number + 1] - row > size_.most_event_rows) refuse_large_event(batch, row);
-    if (seen_.insert(events[row])) continue;
+    const EventId id = event_at(table, row);
+    if (seen_.insert(id)) continue;
     throw RowError(location_, batch.first_row + row, "event",
-                   fmt::format("event {} comes back after another. To make an event's rows adjacent, run kreco convert "
-                               "--group-events IN OUT, with --table {} if IN is one CSV file",
-                               events[row], table.schema().name));
+                   fmt::format("{} comes back after another. If these rows are another collision's, tell the two apart "
+                               "with a run column. If they are not, run kreco convert --group-events IN OUT, with "
+                               "--table {} if IN is one CSV file",
+                               id.text(), table.schema().name));
   }
   return end > 0;
 }
@@ -75,7 +84,7 @@ bool EventReader::next_rows(EventBatch& batch) {
   const std::size_t wanted = size_.events ? *size_.events : size_.rows;
   // In steps, since a reader makes room for all that it is asked for.
   const std::size_t step = table.schema().rows_per_step();
-  while (table.rows() < wanted && reader_->read(table, std::min(step, wanted - table.rows())) > 0) {
+  while (table.rows() < wanted && read(table, std::min(step, wanted - table.rows())) > 0) {
   }
   rows_done_ += table.rows();
   return table.rows() > 0;
@@ -83,7 +92,7 @@ bool EventReader::next_rows(EventBatch& batch) {
 
 bool EventReader::may_end(const EventBatch& batch) const {
   const auto rows = static_cast<std::size_t>(batch.offsets.back());
-  return batch.events() > 0 && (batch.events() % size_.sharers == 0 || rows / 4 >= size_.rows);
+  return batch.events() > 0 && (batch.events() % size_.event_multiple == 0 || rows / 4 >= size_.rows);
 }
 
 bool EventReader::is_full(const EventBatch& batch) const {
@@ -94,8 +103,9 @@ bool EventReader::is_full(const EventBatch& batch) const {
 /// Adds the ends of the events that are known to be whole, as far as the batch takes them.
 void EventReader::find_events(EventBatch& batch, std::size_t from) const {
   const auto events = batch.table.column<std::uint64_t>("event");
+  const auto runs = batch.table.schema().find("run") != nullptr ? batch.table.column<std::uint64_t>("run") : events;
   for (std::size_t row = std::max<std::size_t>(from, 1); row < events.size(); ++row) {
-    if (events[row] == events[row - 1]) continue;
+    if (events[row] == events[row - 1] && runs[row] == runs[row - 1]) continue;
     if (size_.events ? is_full(batch) : may_end(batch) && row > size_.rows) return;
     batch.offsets.push_back(static_cast<int>(row));
   }
@@ -107,14 +117,14 @@ void EventReader::check_open_event(const EventBatch& batch) {
   const std::size_t rows = batch.table.rows() - first;
   const std::size_t most = size_.most_event_rows;
   if (rows <= most / 100) return;
-  if (rows > most || event_ahead(most - rows) == batch.table.column<std::uint64_t>("event")[first]) {
+  if (rows > most || event_ahead(most - rows) == event_at(batch.table, first)) {
     refuse_large_event(batch, first);
   }
 }
 
 /// The event of the row that follows so many unread ones, if that can be told. Each call looks at least as far as the
 /// last, so a CSV file's lines are passed over once.
-std::optional<std::uint64_t> EventReader::event_ahead(std::size_t rows) {
+std::optional<EventId> EventReader::event_ahead(std::size_t rows) {
   if (!reader_->can_seek()) return std::nullopt;
   const TablePosition here = reader_->position();
   const TablePosition start = farthest_.row > here.row ? farthest_ : here;
@@ -127,14 +137,13 @@ std::optional<std::uint64_t> EventReader::event_ahead(std::size_t rows) {
     row.resize(0);  // The fault is for the read that gets there to report.
   }
   reader_->seek(here);
-  return row.rows() == 0 ? std::nullopt : std::optional(row.column<std::uint64_t>("event")[0]);
+  return row.rows() == 0 ? std::nullopt : std::optional(event_at(row, 0));
 }
 
 void EventReader::refuse_large_event(const EventBatch& batch, std::size_t first) const {
-  throw RowError(
-      location_, batch.first_row + first, "event",
-      fmt::format("event {} spans over {} rows. A table without this column is one event",
-                  batch.table.column<std::uint64_t>("event")[first], fmt::group_digits(size_.most_event_rows)));
+  throw RowError(location_, batch.first_row + first, "event",
+                 fmt::format("{} spans over {} rows. A table without this column is one event",
+                             event_at(batch.table, first).text(), fmt::group_digits(size_.most_event_rows)));
 }
 
 }  // namespace kreco::io

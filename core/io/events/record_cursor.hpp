@@ -6,7 +6,7 @@
 
 namespace kreco::io {
 
-/// An EventCursor that gives records.
+/// An EventCursor that gives records, for simulated events and their results, which have no `run`.
 template <class Record>
 class RecordCursor {
  public:
@@ -15,10 +15,13 @@ class RecordCursor {
         location_(dataset.location(layout_.schema().name)),
         cursor_(dataset, layout_.schema()) {}
 
-  std::optional<std::uint64_t> peek() { return cursor_.peek(); }
+  std::optional<std::uint64_t> peek() {
+    const std::optional<EventId> id = cursor_.peek();
+    return id ? std::optional(id->event) : std::nullopt;
+  }
 
   std::vector<Record> take(std::uint64_t event) {
-    const auto [table, first, count] = cursor_.take(event);
+    const auto [table, first, count] = cursor_.take({event});
     return layout_.to_records(table, first, count);
   }
 

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <random>
+#include <set>
 
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators.hpp>
@@ -50,6 +51,19 @@ TEST_CASE("Sorting by event is stable in any amount of memory, and leaves no fil
   CHECK(sandbox.contents().empty());
 }
 
+TEST_CASE("Seen events are remembered exactly, run by run", "[dataset]") {
+  std::mt19937_64 random(1);
+  for (int trial = 0; trial < 200; ++trial) {
+    io::SeenEvents seen;
+    std::set<std::pair<std::uint64_t, std::uint64_t>> expected;
+    for (int step = 0; step < 40; ++step) {
+      const std::uint64_t run = random() % 2;
+      const std::uint64_t event = step + random() % 8 - (trial % 2 == 0 ? 0 : 20);  // across the wrap-around too
+      REQUIRE(seen.insert({event, run}) == expected.emplace(run, event).second);
+    }
+  }
+}
+
 TEST_CASE("A batch goes on to an event for each thread, unless it is large already", "[dataset]") {
   const Sandbox sandbox;
   std::string text = "event\n";
@@ -58,9 +72,10 @@ TEST_CASE("A batch goes on to an event for each thread, unless it is large alrea
     ++event;
   }
   sandbox.write("data/t.csv", text);
-  const auto events_by_batch = [&](std::size_t sharers) {
+  const auto events_by_batch = [&](std::size_t threads) {
     io::EventBatch batch({"t", {io::event_field()}});
-    io::EventReader reader(*io::open_dataset(sandbox / "data"), batch.table.schema(), {.rows = 11, .sharers = sharers});
+    io::EventReader reader(*io::open_dataset(sandbox / "data"), batch.table.schema(),
+                           {.rows = 11, .event_multiple = threads});
     std::vector<int> events;
     while (reader.next(batch)) events.push_back(static_cast<int>(batch.events()));
     return events;
@@ -97,7 +112,7 @@ TEST_CASE("An event beyond the limit is refused without reading the rows up to t
 
 TEST_CASE("Events up to the limit are read whole, and a fault ahead waits for its turn", "[dataset]") {
   const std::string name = GENERATE("data", "data.h5");
-  if (io::is_hdf5(name) && !io::hdf5_is_built()) return;
+  if (io::is_hdf5(name) && !io::hdf5_is_built()) SKIP("this build has no HDF5");
   const std::vector<int> sizes{3000, 5000, 4000, 999, 4000, 5001};
   const Sandbox sandbox;
   const auto writer = io::create_dataset(sandbox / name, {"test"});

@@ -1,27 +1,27 @@
-#include "kreco/apps/tuning/memory_dataset.hpp"
+#include "kreco/core/io/memory_dataset.hpp"
 
 #include <algorithm>
 
 #include "kreco/core/errors.hpp"
 #include "kreco/core/io/same_bits.hpp"
 
-namespace kreco::apps {
+namespace kreco::io {
 namespace {
 
-class MemoryReader : public io::TableReader {
+class MemoryReader : public TableReader {
  public:
-  explicit MemoryReader(const io::Table& source) : source_(source) {}
+  explicit MemoryReader(const Table& source) : source_(source) {}
 
-  std::size_t read(io::Table& table, std::size_t most) override {
+  std::size_t read(Table& table, std::size_t most) override {
     const std::size_t count = std::min(most, source_.rows() - next_);
     const std::size_t end = table.rows();
     table.resize(end + count);
-    for (const io::Field& wanted : table.schema().fields) {
-      const io::Field* const stored = source_.schema().find(wanted.name);
+    for (const Field& wanted : table.schema().fields) {
+      const Field* const stored = source_.schema().find(wanted.name);
       if (stored == nullptr) continue;
-      io::with_type(stored->type, [&]<class From>(From) {
+      with_type(stored->type, [&]<class From>(From) {
         const auto values = source_.column<From>(wanted.name).subspan(next_ * wanted.width, count * wanted.width);
-        io::with_type(wanted.type, [&]<class To>(To) {
+        with_type(wanted.type, [&]<class To>(To) {
           std::copy(values.begin(), values.end(), table.column<To>(wanted.name).subspan(end * wanted.width).begin());
         });
       });
@@ -31,20 +31,20 @@ class MemoryReader : public io::TableReader {
   }
 
  private:
-  const io::Table& source_;
+  const Table& source_;
   std::size_t next_ = 0;
 };
 
 }  // namespace
 
-void MemoryDataset::append(const io::Table& rows) {
+void MemoryDataset::append(const Table& rows) {
   tables_.try_emplace(rows.schema().name, rows.schema()).first->second.append(rows, 0, rows.rows());
 }
 
 std::size_t MemoryDataset::bytes() const {
   std::size_t total = 0;
   for (const auto& [name, table] : tables_) {
-    for (const io::Field& field : table.schema().fields) total += table.rows() * field.row_bytes();
+    for (const Field& field : table.schema().fields) total += table.rows() * field.row_bytes();
   }
   return total;
 }
@@ -63,14 +63,13 @@ std::vector<std::string> MemoryDataset::tables() const {
 }
 
 int MemoryDataset::width_of(const std::string& table, const std::string& column) const {
-  const io::Field* const field = has(table) ? tables_.at(table).schema().find(column) : nullptr;
+  const Field* const field = has(table) ? tables_.at(table).schema().find(column) : nullptr;
   return field == nullptr ? 0 : field->width;
 }
 
-std::unique_ptr<io::TableReader> MemoryDataset::open_table(const io::Schema& schema,
-                                                           std::vector<std::size_t>& absent) const {
+std::unique_ptr<TableReader> MemoryDataset::open_table(const Schema& schema, std::vector<std::size_t>& absent) const {
   for (std::size_t index = 0; index < schema.fields.size(); ++index) {
-    const io::Field& field = schema.fields[index];
+    const Field& field = schema.fields[index];
     const int width = width_of(schema.name, field.name);
     if (width == 0 && field.fallback) {
       absent.push_back(index);
@@ -81,4 +80,4 @@ std::unique_ptr<io::TableReader> MemoryDataset::open_table(const io::Schema& sch
   return std::make_unique<MemoryReader>(table(schema.name));
 }
 
-}  // namespace kreco::apps
+}  // namespace kreco::io

@@ -1,12 +1,9 @@
-#include "kreco/core/pipeline/unique_ids.hpp"
+#include "kreco/core/pipeline/row_tools.hpp"
 
 #include <algorithm>
 #include <bit>
-#include <cstdint>
-#include <vector>
 
 #include "kreco/core/errors.hpp"
-#include "kreco/core/execution.hpp"
 
 namespace kreco {
 namespace {
@@ -37,25 +34,45 @@ std::size_t first_repeat(std::span<const int> ids) {
   return ids.size();
 }
 
+/// On a host, the batch's own threads.
+template <class Space>
+Kokkos::DefaultHostExecutionSpace host_threads(const Space& exec) {
+  if constexpr (std::is_same_v<Space, Kokkos::DefaultHostExecutionSpace>) {
+    return exec;
+  } else {
+    return {};
+  }
+}
+
 }  // namespace
 
-void require_unique_in_event(const io::EventBatch& batch, const std::string& column) {
-  const std::span<const int> ids = batch.table.column<int>(column);
-  const Kokkos::RangePolicy<Kokkos::DefaultHostExecutionSpace> events(0, batch.events());
+void number_rows(const Exec& exec, const std::string& label, const Offsets& events, const View<int*>& numbers) {
+  Kokkos::parallel_for(
+      label, Range(exec, 0, events.extent_int(0) - 1), KOKKOS_LAMBDA(int event) {
+        int* const first = numbers.data() + events(event);
+        const int rows = events(event + 1) - events(event);
+        for (int row = 0; row < rows; ++row) first[row] = row;
+      });
+}
+
+void require_unique_in_event(const Batch& batch, const Columns& table, const std::string& column) {
+  const io::EventBatch* const read = table.as_read();
+  if (read == nullptr) return;
+  const std::span<const int> ids = read->table.column<int>(column);
   std::size_t row = 0;
   Kokkos::parallel_reduce(
-      "kreco::pipeline::unique_ids", events,
+      "kreco::pipeline::unique_ids",
+      Kokkos::RangePolicy<Kokkos::DefaultHostExecutionSpace>(host_threads(batch.exec), 0, read->events()),
       [&](std::size_t event, std::size_t& first) {
-        const std::size_t begin = batch.offsets[event];
-        const std::size_t size = batch.offsets[event + 1] - begin;
+        const std::size_t begin = read->offsets[event];
+        const std::size_t size = read->offsets[event + 1] - begin;
         const std::size_t repeat = first_repeat(ids.subspan(begin, size));
         if (repeat < size) first = std::min(first, begin + repeat);
       },
       Kokkos::Min<std::size_t, Kokkos::HostSpace>(row));
   if (row >= ids.size()) return;
-  const std::uint64_t event = batch.table.column<std::uint64_t>("event")[row];
-  throw RowError(batch.table.schema().name, row, column,
-                 column + " " + std::to_string(ids[row]) + " is repeated in event " + std::to_string(event));
+  throw RowError(table.schema().name, row, column,
+                 column + " " + std::to_string(ids[row]) + " is repeated in " + batch.event_of(table, row).text());
 }
 
 }  // namespace kreco

@@ -1,0 +1,28 @@
+#pragma once
+
+// What a finished run has to tell, to people and in its report.
+
+#include "kreco/apps/job/step_timer.hpp"
+#include "kreco/apps/job/work.hpp"
+
+namespace kreco::apps {
+
+struct Account {
+  std::string app;
+  const Chain& chain;
+  const Machine& machine;
+  int ranks;
+  WorkDone done;
+  std::vector<StepTime> steps;  ///< none unless they were timed
+  double seconds;
+};
+
+/// As JSON.
+std::string report_of(const Account& account);
+
+/// To standard error: the counts that call for it.
+void print_warnings(const Account& account);
+void print_summary(const Account& account, const io::Path& output);
+void print_steps(const Account& account);
+
+}  // namespace kreco::apps

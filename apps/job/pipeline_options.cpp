@@ -1,0 +1,48 @@
+#include "kreco/apps/job/pipeline_options.hpp"
+
+#include <algorithm>
+#include <climits>
+
+namespace kreco::apps {
+namespace {
+
+/// A lone thread is fastest on batches that stay in its cache. More threads need more events to divide evenly.
+std::size_t automatic_batch_rows(const Machine& machine) {
+  // With its buffers' margins and a second batch in flight, no app needs more than this.
+  constexpr std::size_t device_bytes_per_row = 1024;
+  if (!machine.is_host)
+    return std::clamp<std::size_t>(machine.free_memory / device_bytes_per_row, 1, device_batch_rows);
+  return machine.threads == 1 ? 12'000 : std::min(200'000, 25'000 * machine.threads);
+}
+
+Overlap overlap_on(const Machine& machine, const Ranks& ranks) {
+  if (machine.has_own_memory) return Overlap::always;
+  return has_spare_core() && ranks.shared_processors().value_or(INT_MAX) > machine.threads ? Overlap::if_worthwhile
+                                                                                           : Overlap::never;
+}
+
+/// A user who names a number of threads gets that number.
+std::optional<ThreadBudget> thread_budget(const LaunchSettings& launch, const Machine& machine) {
+  if (machine.backend != "openmp" || machine.threads == 1 || threads_were_chosen()) return std::nullopt;
+  int largest_team = launch.team_size.value.value_or(1);
+  for (const auto& [name, kernel] : launch.kernels)
+    largest_team = std::max(largest_team, kernel.team_size.value.value_or(1));
+  return ThreadBudget(std::min(largest_team, machine.threads), machine.threads, idle_cores_at_start(), measure_load());
+}
+
+}  // namespace
+
+io::BatchSize batch_size(const LaunchSettings& launch, const Machine& machine) {
+  // Most team kernels give a host's thread a whole event.
+  return {.events = launch.batch_events.value,
+          .rows = automatic_batch_rows(machine),
+          .event_multiple = static_cast<std::size_t>(machine.is_host ? machine.threads : 1)};
+}
+
+PipelineOptions pipeline_options(const LaunchSettings& launch, const Machine& machine, const Ranks& ranks) {
+  return {.batch_size = batch_size(launch, machine),
+          .overlap = overlap_on(machine, ranks),
+          .thread_budget = machine.has_own_memory ? std::nullopt : thread_budget(launch, machine)};
+}
+
+}  // namespace kreco::apps

@@ -1,0 +1,88 @@
+// What a run keeps apart, and what it tells of: runs, counts, warnings and paths.
+
+#include <catch2/catch_test_macros.hpp>
+#include <catch2/matchers/catch_matchers_string.hpp>
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "kreco/tests/support/sandbox.hpp"
+
+namespace kreco::testing {
+namespace {
+
+using Catch::Matchers::ContainsSubstring;
+using Catch::Matchers::StartsWith;
+
+/// Three tracks that make one vertex, each after `lead`.
+std::string vertex_tracks(const std::string& lead, double z, double error = 0.003) {
+  return fmt::format("{0}0,{1},{2},2\n{0}1,{1},{2},2\n{0}2,{1},{2},2\n", lead, z, error);
+}
+
+TEST_CASE("Runs that use the same event number stay apart, and outputs carry both numbers", "[accounts]") {
+  const Sandbox sandbox;
+  const std::string header = "run,event,track,z0,z0_error,pt\n";
+  sandbox.write("both.csv", header + vertex_tracks("102,7,", 1) + vertex_tracks("101,7,", 2));
+  sandbox.write("a.csv", header + vertex_tracks("102,7,", 1));
+  sandbox.write("b.csv", header + vertex_tracks("101,7,", 2));
+  sandbox.succeed("kreco-vertices --input both.csv --output out");
+  CHECK_THAT(sandbox.read("out/vertices.csv"), StartsWith("run,event,vertex,z,") && ContainsSubstring("\n102,7,0,1,") &&
+                                                   ContainsSubstring("\n101,7,0,2,"));
+  CHECK_THAT(sandbox.read("out/track_vertex.csv"), StartsWith("run,event,track,vertex\n102,7,0,0\n"));
+  for (const std::string input : {"a.csv b.csv", "both.csv --resume"}) {
+    sandbox.succeed("kreco-vertices --output again --input " + input + " && kreco compare out again");
+  }
+  sandbox.refuse("kreco-vertices --input both.csv b.csv --output x", "event 7 of run 101 is in an earlier input too");
+  sandbox.write("c.csv", "event,track,z0,z0_error,pt\n" + vertex_tracks("8,", 2));
+  sandbox.refuse("kreco-vertices --input a.csv c.csv --output x", "but the first input's are run, event");
+}
+
+TEST_CASE("Two tables agree on having a run column", "[accounts]") {
+  const Sandbox sandbox;
+  sandbox.write("in/hits.csv", "event,hit,x,y,z,cov_0,cov_1,cov_2,cov_3,cov_4,cov_5\n");
+  sandbox.write("in/candidates.csv", "run,event,track,hit,order\n");
+  sandbox.refuse("kreco-tracks --input in --output out", "hits.csv: column run is missing");
+}
+
+TEST_CASE("The report counts each row that is left out once, and a warning names a cause that takes most",
+          "[accounts]") {
+  const Sandbox sandbox;
+  sandbox.write("a.csv",
+                "track,z0,z0_error,pt,n_hits,quality\n0,1,0,0.1,3,0\n1,1,0,0.1,4,0\n2,nan,0,0.1,4,1\n3,1,0,0.1,4,1\n"
+                "4,1,-1,2,4,1\n5,1,0.01,0.1,4,1\n6,1,0.01,2,4,1\n");
+  CHECK(sandbox.run("kreco-vertices --input a.csv --output out --report r.json").error.empty());
+  CHECK(nlohmann::json::parse(sandbox.read("r.json"))["counts"] ==
+        nlohmann::json{{"few_hits", 1}, {"low_quality", 1}, {"bad_z0_or_pt", 1}, {"bad_z0_error", 2}, {"low_pt", 1}});
+
+  const std::string header = "track,z0,z0_error,pt\n";
+  sandbox.write("a.csv", header + vertex_tracks("", 1, 0));
+  CHECK_THAT(sandbox.run("kreco-vertices --input a.csv --output out").error,
+             ContainsSubstring("3 of 3 tracks are left out, as z0_error"));
+  sandbox.write("a.csv", header + vertex_tracks("", 45, 0.03));
+  CHECK_THAT(sandbox.run("kreco-vertices --input a.csv --output out").error, ContainsSubstring("must be in cm"));
+}
+
+TEST_CASE("A run in which every fit fails says why", "[accounts]") {
+  const Sandbox sandbox;
+  sandbox.write("in/hits.csv",
+                "hit,x,y,z,cov_0,cov_1,cov_2,cov_3,cov_4,cov_5\n0,3,0,0,0,0,0,0,0,0\n1,7,0.1,0,0,0,0,0,0,0\n2,11,0.3,0,"
+                "0,0,0,0,0,0\n");
+  sandbox.write("in/candidates.csv", "track,hit,order\n0,0,0\n0,1,1\n0,2,2\n");
+  CHECK_THAT(sandbox.run("kreco-tracks --input in --output out --report r.json").error,
+             ContainsSubstring("1 of 1 tracks have status 2"));
+  CHECK(figure(sandbox.read("r.json"), "bad_hit") == 1);
+}
+
+TEST_CASE("Neither a dataset nor a tuned configuration holds an absolute path", "[accounts]") {
+  const Sandbox sandbox;
+  sandbox.write("private/a.csv", "track,z0,z0_error,pt\n" + vertex_tracks("", 1));
+  sandbox.write("c.yaml", "input: private/a.csv");
+  sandbox.succeed(
+      R"(kreco-vertices "$PWD/c.yaml" --output "$PWD/public/out" && kreco-vertices c.yaml --output beside)");
+  CHECK_THAT(sandbox.read("public/out/metadata.yaml"), ContainsSubstring("input: a.csv") && !ContainsSubstring("/"));
+  CHECK_THAT(sandbox.read("beside/metadata.yaml"), ContainsSubstring("input: private/a.csv"));
+  sandbox.succeed(R"(kreco tune vertices "$PWD/c.yaml" --seconds 0.1 --output public/tuned.yaml)");
+  CHECK_THAT(sandbox.read("public/tuned.yaml"), ContainsSubstring("input: ../private/a.csv"));
+}
+
+}  // namespace
+}  // namespace kreco::testing
