@@ -27,6 +27,12 @@ function(kreco_join_by_folder target)
 endfunction()
 
 function(kreco_set_options target)
+  # The references are not under test, and without the flags the release build's objects serve from the compiler's cache.
+  if(KRECO_SANITIZE AND NOT target STREQUAL "kreco_reference")
+    set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
+    target_compile_options(${target} PRIVATE ${sanitizers} -O1 -g1 -UNDEBUG -D_GLIBCXX_ASSERTIONS -DKRECO_NO_UNROLL)
+    target_link_options(${target} PRIVATE ${sanitizers})
+  endif()
   target_compile_features(${target} PUBLIC cxx_std_20)
   # include/kreco has a link to each folder, so that includes read the same here as in an installed copy.
   target_include_directories(${target} PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
@@ -58,8 +64,11 @@ function(kreco_add_program name)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 endfunction()
 
-# For code that is not hot, which compiles in half the time at a low level.
+# For code that is not hot, which compiles in half the time at a low level. The sanitizers' build goes one level lower.
 function(kreco_optimise_at level target)
+  if(KRECO_SANITIZE AND level GREATER 0 AND NOT target STREQUAL "kreco_reference")
+    math(EXPR level "${level} - 1")
+  endif()
   if(NOT Kokkos_ENABLE_CUDA)
     target_compile_options(${target} PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O${level}>)
   endif()

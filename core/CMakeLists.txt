@@ -8,6 +8,10 @@ target_link_libraries(kreco_core PUBLIC kreco::base)
 target_compile_definitions(kreco_core PUBLIC $<$<BOOL:${KRECO_SCALAR_LANES}>:KRECO_SCALAR_LANES>
                                              $<$<BOOL:${KRECO_EMULATE_DEVICE}>:KRECO_EMULATE_DEVICE>
                                       PRIVATE KRECO_VERSION="${PROJECT_VERSION}")
+if(KRECO_EMULATE_DEVICE)
+  # Only what includes Kokkos differs from the release build, so the rest comes from the compiler's cache.
+  target_compile_options(kreco_core PUBLIC "$<BUILD_INTERFACE:-O1;-UNDEBUG>")
+endif()
 set_target_properties(kreco_core PROPERTIES UNITY_BUILD ON)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   # GCC 12 warns of the undefined registers in its own AVX-512 header.

@@ -20,6 +20,16 @@ job_count() {
   echo "${CMAKE_BUILD_PARALLEL_LEVEL:-$((cores < by_memory ? cores : by_memory))}"
 }
 
+# unit_of SOURCE: the sources of one unit can be read as one file, since their private names differ.
+unit_of() {
+  case $1 in
+    apps/*_main.cpp | tests/package/* | examples/* | tests/fuzz/fuzzer.cpp) echo "${1%.cpp}" ;;
+    core/io/* | core/config/*) echo core/io ;;
+    algorithms/* | tests/*) cut -d/ -f1-2 <<<"$1" ;;
+    *) echo "${1%%/*}" ;;
+  esac | tr / _
+}
+
 # configure PRESET
 configure() {
   local folder=build/$1 stamp

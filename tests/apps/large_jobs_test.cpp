@@ -49,7 +49,7 @@ TEST_CASE("One, two and three ranks write what a single process does", "[sharing
   require_mpi(sandbox);
   const std::string app = GENERATE("ecal", "clusters", "tracks", "vertices", "dedx");
   const std::string format = GENERATE("", ".h5");
-  if (!format.empty() && !io::hdf5_is_built()) return;
+  if (!format.empty() && !io::hdf5_is_built()) SKIP("this build has no HDF5");
   CAPTURE(app, format);
   simulate_few(sandbox, app, 7, "in" + format);
   const std::string job = fmt::format("kreco-{} --kokkos-num-threads=1 --input in{} ", app, format);
@@ -150,7 +150,7 @@ TEST_CASE("After a rank is killed, --resume does only what is left", "[sharing]"
   const Sandbox sandbox;
   require_mpi(sandbox);
   const std::string format = GENERATE("", ".h5");
-  if (!format.empty() && !io::hdf5_is_built()) return;
+  if (!format.empty() && !io::hdf5_is_built()) SKIP("this build has no HDF5");
   sandbox.succeed("kreco simulate vertices --events 512 --output in" + format);
   const std::string job =
       "kreco-vertices --kokkos-num-threads=1 --set vertices.clusterizer=mixture --set launch.batch_events=1 --input "
