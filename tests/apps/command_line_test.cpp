@@ -64,7 +64,7 @@ TEST_CASE("An error report names the key, or the row and column", "[command line
 
 TEST_CASE("Every command writes an error report, even for a bad command line", "[command line]") {
   const std::string command =
-      GENERATE("kreco", "kreco-ecal --no-such-flag", "kreco-tracks --input '' --output out", "kreco simulate nothing",
+      GENERATE("kreco", "kreco-chain --no-such-flag", "kreco-tracks --input '' --output out", "kreco simulate nothing",
                "kreco validate vertices absent too", "kreco convert absent out", "kreco compare absent too",
                "kreco info nothing", "kreco tune vertices --seconds long", "kreco scale absent.yaml --output out");
   const Sandbox sandbox;

@@ -140,6 +140,26 @@ TEST_CASE("A study does not replace a dataset's table of its name", "[study]") {
   sandbox.succeed("kreco scale vertices.yaml --output data --force && kreco scale vertices.yaml --output data");
 }
 
+TEST_CASE("A study of a chain varies the keys and kernels of any of its apps", "[study]") {
+  const Sandbox sandbox;
+  sandbox.write("s.yaml", R"(chain: {apps: [tracks, vertices]}
+simulation: {events: 2, tracks: {pileup: 2}}
+study:
+  app: chain
+  repeats: 1
+  scans:
+    cut: {vary: vertices.pt_min, values: [1]}
+    teams: {vary: launch.kernels.vertices.split.team_size, values: [1, 2048]}
+)");
+  CHECK_THAT(sandbox.succeed("kreco scale s.yaml --output r"),
+             ContainsSubstring("2048  not valid here: launch.kernels.vertices.split.team_size"));
+  const Json points = points_in(sandbox, "r/s.json");
+  REQUIRE(points.size() == 2);
+  sandbox.succeed(
+      "kreco simulate chain s.yaml --output in && kreco-chain s.yaml --input in --output out --report report");
+  CHECK(points.at(1).at("items") == Json::parse(sandbox.read("report")).at("items"));
+}
+
 TEST_CASE("The shipped studies are accepted", "[study]") {
   const Sandbox sandbox;
   sandbox.bring("configs/studies", "studies");
@@ -147,7 +167,7 @@ TEST_CASE("The shipped studies are accepted", "[study]") {
       "kreco scale studies/* --output r --scan threads_strong --set study.scans.threads_strong.values=1 "
       "--set study.repeats=1 --set simulation.events=1 --set simulation.ecal.readout_fraction=0.001 "
       "--set 'simulation.dedx.vertices=[2, 2, 2, 2, 2]'");
-  for (const std::string app : {"ecal", "clusters", "tracks", "vertices", "dedx"}) {
+  for (const std::string app : {"ecal", "clusters", "tracks", "vertices", "dedx", "chain"}) {
     CHECK(figure(sandbox.read("r/" + app + ".json"), "items_per_second") > 0);
   }
 }
