@@ -25,7 +25,7 @@ class Tally {
   /// count(row) gives an Array<int, N>.
   template <class CountRow>
   void add(const Exec& exec, std::size_t rows, const CountRow& count) {
-    if (sums_.size() == 0) sums_ = View<std::uint64_t*>(Kokkos::view_alloc(exec, label_), N);
+    if (!sums_.is_allocated()) sums_ = View<std::uint64_t*>(Kokkos::view_alloc(exec, label_), N);
     rows_ += rows;
     // A host vectorises the loop over a stretch, and a device needs many stretches.
     constexpr int stretch = runs_on_host ? 8192 : 32;
@@ -53,7 +53,7 @@ class Tally {
   /// Waits for the device.
   [[nodiscard]] std::array<std::uint64_t, N> sums() const {
     std::array<std::uint64_t, N> copy{};
-    if (sums_.size() > 0) Kokkos::deep_copy(HostView<std::uint64_t>(copy.data(), N), sums_);
+    if (sums_.is_allocated()) Kokkos::deep_copy(HostView<std::uint64_t>(copy.data(), N), sums_);
     return copy;
   }
 

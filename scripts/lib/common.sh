@@ -24,8 +24,10 @@ job_count() {
 unit_of() {
   case $1 in
     apps/*_main.cpp | tests/package/* | examples/* | tests/fuzz/fuzzer.cpp) echo "${1%.cpp}" ;;
-    core/io/* | core/config/*) echo core/io ;;
-    algorithms/* | tests/*) cut -d/ -f1-2 <<<"$1" ;;
+    core/io/* | core/config/*) echo io ;;
+    core/pipeline/* | algorithms/*/stage/*) echo stages ;;
+    tests/reference/*) echo simulation ;;
+    tests/apps/* | tests/core/io/* | tests/fuzz/*) echo host_tests ;;
     *) echo "${1%%/*}" ;;
   esac | tr / _
 }

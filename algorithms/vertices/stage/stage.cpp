@@ -13,8 +13,8 @@ using Warn = Count::Warn;
 void count_left_out(const Exec& exec, const Tracks& tracks, const Parameters& cuts, Tally<6>& tally) {
   constexpr float luminous_half_length = 15.0f;
   // An absent column passes its cut, whatever is read in its place.
-  const bool has_hits = tracks.n_hits.size() > 0;
-  const bool has_quality = tracks.quality.size() > 0;
+  const bool has_hits = tracks.n_hits.extent(0) > 0;
+  const bool has_quality = tracks.quality.extent(0) > 0;
   const int* const n_hits = has_hits ? tracks.n_hits.data() : tracks.track.data();
   const int* const quality = has_quality ? tracks.quality.data() : tracks.track.data();
   const int min_hits = has_hits ? cuts.min_hits : -passes_any_cut - 1;
