@@ -51,8 +51,13 @@ void Config::load(const fs::path& file) {
   if (text.size() > largest) {
     throw InputError(file.string() + ": a configuration is YAML of at most 1 MiB (data goes after --input)");
   }
-  // yaml-cpp knows no old Mac line ends, and would take the whole file for its first comment.
-  if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
+  // yaml-cpp does not end a line at a lone carriage return, so a comment would swallow the keys after it.
+  const auto is_old_line_end = [](char one, char next) {
+    return one == '\r' && next != '\n' && next != '\r' && next != '\0';
+  };
+  if (std::ranges::adjacent_find(text, is_old_line_end) != text.end()) {
+    throw InputError(file.string() + ": it has old Mac line ends (CR). Save it with Unix or Windows line ends");
+  }
   YamlEntries entries = parse_yaml(text, file.string());
   for (auto& [key, value] : entries) value.folder = file.parent_path();
   merge(entries);

@@ -5,57 +5,35 @@
 
 #include <fmt/format.h>
 #include <yaml-cpp/depthguard.h>
-#include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/yaml.h>
 
+#include "kreco/core/config/yaml_tree.hpp"
 #include "kreco/core/errors.hpp"
 #include "kreco/core/io/text.hpp"
 
 namespace kreco::io {
 namespace {
 
-// Aliases can make a short text vast, or endless.
+// Limits on the expanded text: aliases can make a short one huge, or infinite.
 constexpr int deepest = 16;
 constexpr std::size_t most_values = 100'000;
 constexpr std::size_t most_expanded_bytes = std::size_t{16} << 20;
 
-/// Follows a parser, and notes where each document begins.
-class DocumentFinder : public YAML::EventHandler {
- public:
-  std::vector<YAML::Mark> starts;
-
-  void OnDocumentStart(const YAML::Mark& mark) override { starts.push_back(mark); }
-  void OnDocumentEnd() override {}
-  void OnNull(const YAML::Mark&, YAML::anchor_t) override {}
-  void OnAlias(const YAML::Mark&, YAML::anchor_t) override {}
-  void OnScalar(const YAML::Mark&, const std::string&, YAML::anchor_t, const std::string&) override {}
-  void OnSequenceStart(const YAML::Mark&, const std::string&, YAML::anchor_t, YAML::EmitterStyle::value) override {}
-  void OnSequenceEnd() override {}
-  void OnMapStart(const YAML::Mark&, const std::string&, YAML::anchor_t, YAML::EmitterStyle::value) override {}
-  void OnMapEnd() override {}
-};
-
-/// At a stray comma yaml-cpp finds empty documents without end, and LoadAll would fill the memory with them.
-std::vector<YAML::Node> load_documents(const std::string& text) {
-  std::istringstream stream(text);
-  YAML::Parser parser(stream);
-  DocumentFinder finder;
-  for (const auto& starts = finder.starts; parser.HandleNextDocument(finder);) {
-    if (starts.size() > 1 && starts.back().pos == starts[starts.size() - 2].pos) {
-      throw YAML::ParserException(starts.back(), "a character is out of place");
-    }
-  }
-  std::vector<YAML::Node> documents;
-  for (const YAML::Node& document : YAML::LoadAll(text)) {
-    if (!document.IsNull()) documents.push_back(document);
-  }
-  return documents;
-}
-
-/// What an editor does not show may be what the parser trips over.
+/// A hint for a syntax error whose cause may be invisible in an editor.
 std::string invisible_cause(const std::string& text) {
   if (text.starts_with('\t') || text.find("\n\t") != std::string::npos) return ". Indent with spaces, not tabs";
   return text.find("\xC2\xA0") == std::string::npos ? "" : ". It has a no-break space; type a plain one";
+}
+
+/// What a map's `<<` names. Of several the first wins, so it comes last.
+std::vector<const YamlNode*> merged_into(const YamlNode& map) {
+  for (std::size_t place = 0; place + 1 < map.children.size(); place += 2) {
+    if (map.children[place]->text != "<<") continue;
+    const YamlNode* const merged = map.children[place + 1];
+    if (merged->kind != YamlNode::Kind::list) return {merged};
+    return {merged->children.rbegin(), merged->children.rend()};
+  }
+  return {};
 }
 
 class Flattener {
@@ -69,30 +47,26 @@ class Flattener {
   }
 
   // NOLINTNEXTLINE(misc-no-recursion): the depth is bounded
-  void add(const std::string& key, const YAML::Node& node, const YAML::Mark& mark, int depth) {
-    values_ += 1 + node.size();
+  void add(const std::string& key, const YamlNode& node, const YAML::Mark& mark, int depth) {
+    const std::vector<const YamlNode*>& children = node.children;
+    const bool is_map = node.kind == YamlNode::Kind::map;
+    values_ += 1 + children.size() / (is_map ? 2 : 1);
     if (depth > deepest || values_ > most_values) refuse_size(mark);
     count_bytes(key, mark);
-    if (!node.IsMap() || node.size() == 0) {
+    if (!is_map || children.empty()) {
       add_value(key, node, mark);
       return;
     }
     // What `<<` merges in comes first, so that the section's own keys override it.
-    if (const YAML::Node merged = node["<<"]) {
-      // Of several, the first wins.
-      for (std::size_t left = merged.IsSequence() ? merged.size() : 0; left > 0; --left)
-        add(key, merged[left - 1], mark, depth + 1);
-      if (!merged.IsSequence()) add(key, merged, mark, depth + 1);
-    }
+    for (const YamlNode* const merged : merged_into(node)) add(key, *merged, mark, depth + 1);
     std::set<std::string> names;
-    for (const auto& member : node) {
-      const std::string& name = member.first.Scalar();
+    for (std::size_t place = 0; place + 1 < children.size(); place += 2) {
+      const YamlNode& name = *children[place];
       std::string inner = key.empty() ? key : key + ".";
-      inner += name;
-      if (!names.insert(name).second) {
-        throw InputError(origin(member.first.Mark()) + ": " + quote(inner) + " is given twice");
-      }
-      if (name != "<<") add(inner, member.second, member.first.Mark(), depth + 1);
+      inner += name.text;
+      if (!names.insert(name.text).second)
+        throw InputError(origin(name.mark) + ": " + quote(inner) + " is given twice");
+      if (name.text != "<<") add(inner, *children[place + 1], name.mark, depth + 1);
     }
   }
 
@@ -109,15 +83,16 @@ class Flattener {
     return text;
   }
 
-  void add_value(const std::string& key, const YAML::Node& node, const YAML::Mark& mark) {
+  void add_value(const std::string& key, const YamlNode& node, const YAML::Mark& mark) {
     YamlValue value{.origin = origin(mark)};
-    if (node.IsScalar()) {
+    if (node.kind == YamlNode::Kind::scalar) {
       value.kind = YamlValue::Kind::scalar;
-      value.items = {count_bytes(node.Scalar(), mark)};
-    } else if (node.IsSequence()) {
+      value.items = {count_bytes(node.text, mark)};
+    } else if (node.kind == YamlNode::Kind::list) {
       value.kind = YamlValue::Kind::list;
-      for (const YAML::Node& item : node)
-        value.items.push_back(item.IsScalar() ? count_bytes(item.Scalar(), mark) : "...");
+      for (const YamlNode* const item : node.children) {
+        value.items.push_back(item->kind == YamlNode::Kind::scalar ? count_bytes(item->text, mark) : "...");
+      }
     }
     if (!key.empty()) {
       entries[key] = std::move(value);
@@ -137,12 +112,8 @@ class Flattener {
 YamlEntries parse_yaml(const std::string& text, const std::string& source, const std::string& key) {
   Flattener flattener(source, key.empty());
   try {
-    const std::vector<YAML::Node> documents = load_documents(text);
-    if (documents.size() > 1) {
-      throw InputError(flattener.origin(documents[1].Mark()) + ": a second YAML document begins");
-    }
-    const YAML::Node root = documents.empty() ? YAML::Node() : documents[0];
-    flattener.add(key, root, root.Mark(), 0);
+    const YamlTree tree(text);
+    flattener.add(key, tree.root(), tree.root().mark, 0);
   } catch (const YAML::DeepRecursion& error) {
     flattener.refuse_size(error.mark);
   } catch (const YAML::Exception& error) {

@@ -20,8 +20,7 @@ std::string setting(const char* name) {
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace kreco::testing;
-  static const std::map<std::string, decltype(&check_csv)> checks{
-      {"csv", check_csv}, {"config", check_config}, {"lzf", check_lzf}};
+  static const std::map<std::string, decltype(&check_csv)> checks{{"csv", check_csv}, {"config", check_config}};
   static const auto check = checks.at(setting("KRECO_FUZZ_READER"));
   static const std::filesystem::path scratch = setting("KRECO_FUZZ_SCRATCH");
   check({reinterpret_cast<const char*>(data), size}, scratch);

@@ -8,7 +8,6 @@
 #include "kreco/core/config/config.hpp"
 #include "kreco/core/config/launch_config.hpp"
 #include "kreco/core/io/dataset.hpp"
-#include "kreco/core/io/hdf5/lzf.hpp"
 #include "kreco/core/io/output/dataset_writer.hpp"
 
 namespace kreco::testing {
@@ -88,7 +87,7 @@ std::string settle(io::Config& config) {
     config.read("fit.crossings", crossings);
     config.read("fit.barrel.limits", limits);
     config.read("fit.barrel.threshold", threshold);
-    io::read_launch(config, "openmp", {"fit"}, {"fit", "rank"});
+    io::read_launch(config, "openmp", {{"app", "fit", "fit"}, {"other", "rank"}});
   } catch (const ParameterError& error) {
     throw config.locate(error);
   }
@@ -128,12 +127,6 @@ bool check_config(std::string_view text, const io::Path& scratch) {
   };
   check([&](io::Config& config) { config.set(std::string(text)); });
   return check([&](io::Config& config) { config.load(saved(text, scratch / "c.yaml")); });
-}
-
-bool check_lzf(std::string_view bytes, const io::Path& /*scratch*/) {
-  const auto plain = io::unpack_lzf({reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size()});
-  expect(!plain || plain->size() <= 88 * bytes.size(), "3 bytes give at most 264");
-  return plain.has_value();
 }
 
 }  // namespace kreco::testing

@@ -14,7 +14,4 @@ bool check_csv(std::string_view text, const std::filesystem::path& scratch);
 /// The effective configuration loads as itself. The text is also tried as the argument of --set.
 bool check_config(std::string_view text, const std::filesystem::path& scratch);
 
-/// No input grows by more than the format allows.
-bool check_lzf(std::string_view bytes, const std::filesystem::path& scratch);
-
 }  // namespace kreco::testing

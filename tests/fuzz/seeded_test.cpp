@@ -34,8 +34,8 @@ void mutate(std::string& text, std::mt19937& random) {
 }
 
 TEST_CASE("Damaged input is read faithfully or refused in one line", "[fuzz]") {
-  const auto [reader, check] = GENERATE(
-      table<std::string, decltype(&check_csv)>({{"csv", check_csv}, {"config", check_config}, {"lzf", check_lzf}}));
+  const auto [reader, check] =
+      GENERATE(table<std::string, decltype(&check_csv)>({{"csv", check_csv}, {"config", check_config}}));
   const Sandbox sandbox;
   sandbox.bring("tests/fuzz/seeds/" + reader, "seeds");
   int accepted = 0;

@@ -63,12 +63,13 @@ TEST_CASE("Keys override defaults, and --set overrides keys", "[config]") {
 
 TEST_CASE("The effective configuration loads as the same settings, with paths kept as text", "[config]") {
   const Sandbox sandbox;
-  sandbox.write("deep/c.yaml", "# old line ends\rinput: \"a: #b\\n[c]\"\rfit: {radius: 0.123456789}");
+  sandbox.write("deep/c.yaml", "# a comment\r\ninput: \"a: #b\\n[c]\"\nfit: {radius: 0.123456789}");
   io::Config config;
   config.load(sandbox / "deep/c.yaml");
   const Settings settings = read(config);
   CHECK(settings.input == sandbox / "deep/a: #b\n[c]");
   CHECK_THAT(config.effective(), ContainsSubstring("limits: [1, 2]"));
+  config.record("input", settings.input.string());
   CHECK(read(config.effective()) == settings);
 }
 
@@ -101,6 +102,17 @@ TEST_CASE("A bad configuration is refused with its line and key", "[config]") {
   CHECK_THROWS_WITH(read(yaml), ContainsSubstring(message));
 }
 
+TEST_CASE("A comment cannot hide keys behind an old Mac line end", "[config]") {
+  const Sandbox sandbox;
+  sandbox.write("c.yaml", "other: 1\n# a comment\rfit: {rounds: 1}\n");
+  CHECK_THROWS_WITH(io::Config().load(sandbox / "c.yaml"), ContainsSubstring("old Mac line ends"));
+}
+
+TEST_CASE("A range of events needs no quotes", "[config]") {
+  const std::string yaml = GENERATE("events: 1:10", "{events: 1:10}", "---\n---\nevents: '1:10'\n---\n");
+  CHECK(io::parse_yaml(yaml, "c.yaml").at("events").items == std::vector<std::string>{"1:10"});
+}
+
 TEST_CASE("A file too large to be a configuration is refused", "[config]") {
   const Sandbox sandbox;
   sandbox.write("c.yaml", std::string((1 << 20) + 1, '#'));
@@ -116,7 +128,8 @@ launch:
   kernels: {fit: {team_size: 3}, rank: {team_size: auto}}
   cuda: {team_size: 128, kernels: {fit: {team_size: 64}}})",
                      "c.yaml");
-    const LaunchSettings launch = io::read_launch(config, backend, {"fit"}, {"fit", "rank", "sort"});
+    const LaunchSettings launch = io::read_launch(
+        config, backend, {{"app", "fit", "fit"}, {"app", "rank", "rank"}, {"app", "sort", "sort"}, {"other", "split"}});
     config.refuse_unknown_keys({});
     std::vector<int> sizes;
     for (const char* name : {"fit", "rank", "sort"}) {
@@ -132,7 +145,7 @@ TEST_CASE("A flag overrides even the back end's section of a file", "[config]") 
   io::Config config;
   config.load_text("launch: {openmp: {batch_events: 5}}", "c.yaml");
   config.set("launch.batch_events=1");
-  CHECK(io::read_launch(config, "openmp", {}, {}).batch_events.value == 1);
+  CHECK(io::read_launch(config, "openmp", {}).batch_events.value == 1);
 }
 
 }  // namespace
