@@ -41,9 +41,12 @@ std::size_t copy_table(const io::DatasetReader& source, io::Schema schema, io::D
                        const io::Path& output, bool group_events) {
   if (schema.fields.empty()) throw InputError(source.location(schema.name) + ": it has no column to copy");
   const auto append = [&](const io::Table& table) { copy.append(table); };
-  const auto event = std::ranges::find(schema.fields, io::event_field().name, &io::Field::name);
-  if (!group_events || event == schema.fields.end()) return stream_rows(*source.open(schema), schema, append);
-  *event = io::event_field();
+  if (!group_events || std::ranges::none_of(schema.fields, io::EventSorter::is_key)) {
+    return stream_rows(*source.open(schema), schema, append);
+  }
+  for (const io::Field& key : {io::run_field(), io::event_field()}) {
+    std::ranges::replace(schema.fields, key.name, key, &io::Field::name);
+  }
   io::EventSorter sorter(schema, output);
   stream_rows(*source.open(schema), schema, [&](const io::Table& table) { sorter.add(table); });
   return stream_rows(sorter, schema, append);

@@ -62,6 +62,15 @@ TEST_CASE("Grouping gives two tables one order, and leaves other tables alone", 
   sandbox.refuse("kreco convert in more --table a", "a single CSV file");
 }
 
+TEST_CASE("Grouping keeps apart the runs that reuse an event number", "[files]") {
+  const Sandbox sandbox;
+  sandbox.write("in/a.csv", "event,run,x\n1,8,0\n1,7,1\n0,8,2\n1,7,3\n1,8,4\n");
+  sandbox.write("in/b.csv", "run,x\n8,0\n7,1\n8,2\n");
+  sandbox.succeed("kreco convert --group-events in out");
+  CHECK(sandbox.read("out/a.csv") == "event,run,x\n1,7,1\n1,7,3\n0,8,2\n1,8,0\n1,8,4\n");
+  CHECK(sandbox.read("out/b.csv") == "run,x\n7,1\n8,0\n8,2\n");
+}
+
 TEST_CASE("An output that is named like a ROOT file is said to be CSV", "[files]") {
   const Sandbox sandbox;
   sandbox.write("run.csv", "track,z0,z0_error,pt\n0,1,0.01,2\n");
@@ -73,7 +82,7 @@ TEST_CASE("An output that is named like a ROOT file is said to be CSV", "[files]
 
 TEST_CASE("Datasets and configurations of format version 1 still open whole", "[files]") {
   const std::string ending = GENERATE("", ".h5");
-  if (!ending.empty() && !io::hdf5_is_built()) return;
+  if (!ending.empty() && !io::hdf5_is_built()) SKIP("this build has no HDF5");
   const Sandbox sandbox;
   sandbox.bring("tests/data/version_1", "v1");
   for (const auto& [dataset, table] : {std::pair("input", "tracks"), {"output", "vertices"}, {"arrays", "digis"}}) {
