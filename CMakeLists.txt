@@ -37,6 +37,9 @@ if(KRECO_PROGRAMS)
   find_package(Threads REQUIRED)
   if(KRECO_HDF5)
     find_package(HDF5 REQUIRED COMPONENTS C)
+    # Only Debian adds a CMake package to liblzf.
+    find_path(LZF_INCLUDE_DIR lzf.h PATH_SUFFIXES liblzf REQUIRED)
+    find_library(LZF_LIBRARY lzf REQUIRED)
   endif()
 endif()
 

@@ -7,7 +7,9 @@ spack:
     - kokkos-kernels
     - eigen
     - hdf5 ~mpi
+    - liblzf
     - yaml-cpp
+    - nlohmann-json
     - cli11
     - "fmt@9:"
     - catch2@3

@@ -1,4 +1,4 @@
-// Two datasets, row by row. Integers must be equal; real numbers may differ within a tolerance.
+// Two datasets, row by row. Integers and ids must be equal; other numbers may differ within a tolerance.
 
 #include <algorithm>
 #include <cmath>
@@ -9,6 +9,7 @@
 
 #include "kreco/apps/cli/progress.hpp"
 #include "kreco/apps/commands/commands.hpp"
+#include "kreco/core/io/names.hpp"
 #include "kreco/core/io/numbers.hpp"
 #include "kreco/core/io/text.hpp"
 
@@ -133,7 +134,7 @@ class Comparison {
 
   /// Keeps the columns that both have, in one order, and in types that can be compared.
   void align(io::Schema& expected, io::Schema& actual) {
-    const auto keep_shared = [&](io::Schema& own, const io::Schema& other, const io::DatasetReader& other_dataset) {
+    const auto keep_common = [&](io::Schema& own, const io::Schema& other, const io::DatasetReader& other_dataset) {
       std::erase_if(own.fields, [&](const io::Field& field) {
         const io::Field* const twin = other.find(field.name);
         if (twin != nullptr && twin->width == field.width) return false;
@@ -143,16 +144,17 @@ class Comparison {
       });
       std::ranges::sort(own.fields, {}, &io::Field::name);
     };
-    keep_shared(expected, actual, *actual_);
-    keep_shared(actual, expected, *expected_);
+    keep_common(expected, actual, *actual_);
+    keep_common(actual, expected, *expected_);
     const io::Schema& usual = usual_.at(expected.name);
     for (std::size_t index = 0; index < expected.fields.size(); ++index) {
       Type& one = expected.fields[index].type;
       Type& other = actual.fields[index].type;
-      // In CSV a short number passes for a float, so only an app's column or HDF5 vouches for single precision.
+      // Any short number in CSV fits a float, so only an app's schema or HDF5 shows that a column is single precision.
       const bool is_known = usual.find(expected.fields[index].name) != nullptr;
-      if ((one == Type::float32 && (is_known || expected_is_typed_)) ||
-          (other == Type::float32 && (is_known || actual_is_typed_))) {
+      const bool is_single = (one == Type::float32 && (is_known || expected_is_typed_)) ||
+                             (other == Type::float32 && (is_known || actual_is_typed_));
+      if (is_single && !io::is_identifier(expected.fields[index].name)) {
         one = other = Type::float32;
       } else if (io::is_real(one) || io::is_real(other)) {
         one = other = Type::float64;
@@ -197,7 +199,7 @@ class Comparison {
                       Mismatches& found) const {
     const io::Field& field = expected.schema().fields[index];
     const std::optional<Tolerance> own = tolerances_.own(expected.schema().name, field.name);
-    const Tolerance tolerance = own.value_or(tolerances_.general());
+    const Tolerance tolerance = own.value_or(io::is_identifier(field.name) ? Tolerance{0, 0} : tolerances_.general());
     const bool exact = !own && !io::is_real(field.type);
     const std::vector<Value> wanted = values_of(expected, index);
     const std::vector<Value> got = values_of(actual, index);

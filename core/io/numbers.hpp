@@ -13,14 +13,16 @@
 
 namespace kreco::io {
 
+/// From here on, a whole number in a Real may have been rounded. The limit of a double serves for wider types too.
+template <class Real>
+inline constexpr double exact_limit = sizeof(Real) == sizeof(float) ? 0x1p24 : 0x1p53;
+
 template <class To, class From>
 std::optional<To> convert_number(From value) {
   if constexpr (std::is_integral_v<To> && std::is_integral_v<From>) {
     if (!std::in_range<To>(value)) return std::nullopt;
   } else if constexpr (std::is_integral_v<To>) {
-    // Beyond 2^53 a double may already have lost the last digits of an id.
-    constexpr double exact_limit = 9007199254740992.0;
-    if (!(std::abs(value) <= exact_limit) || std::trunc(value) != value) return std::nullopt;
+    if (!(std::abs(value) < static_cast<From>(exact_limit<From>)) || std::trunc(value) != value) return std::nullopt;
     return convert_number<To>(static_cast<long long>(value));
   } else if constexpr (std::is_floating_point_v<From>) {
     if (std::isfinite(value) && !std::isfinite(static_cast<To>(value))) return std::nullopt;

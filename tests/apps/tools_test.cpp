@@ -55,11 +55,32 @@ TEST_CASE("convert gives the apps' columns their types, and warns of older table
   sandbox.write("in/vertices.csv", "sum_pt2,other\n12,12\n");
   sandbox.write("out/older.csv", "x\n");
   CHECK_THAT(sandbox.run("kreco convert in out").error, ContainsSubstring("still holds older.csv"));
-  if (!io::hdf5_is_built()) return;
+  if (!io::hdf5_is_built()) SKIP("this build has no HDF5");
   sandbox.succeed("kreco convert in out.h5");
   const io::Schema stored = io::open_dataset(sandbox / "out.h5")->describe({"vertices", {}});
   CHECK(stored.fields[0].type == io::Type::float32);
   CHECK(stored.fields[1].type == io::Type::int32);
+}
+
+TEST_CASE("convert and compare neither round an id nor hide that it was rounded", "[tools]") {
+  const Sandbox sandbox;
+  sandbox.write("t.csv", "event,run,channel,stamp\n1096334500.0,7.0,838861300.0,1096334500.0\n");
+  const std::string copy = io::hdf5_is_built() ? "copy.h5" : "copy";
+  sandbox.succeed("kreco convert t.csv " + copy);
+  const auto dataset = io::open_dataset(sandbox / copy);
+  const io::Table table = dataset->read_all(dataset->describe({"t", {io::run_field(), {"stamp", io::Type::float64}}}));
+  CHECK(table.column<std::uint64_t>("event")[0] == 1096334500);
+  CHECK(table.column<std::uint64_t>("run")[0] == 7);
+  CHECK(table.column<std::int32_t>("channel")[0] == 838861300);
+  CHECK(table.column<double>("stamp")[0] == 1096334500);
+
+  sandbox.write("next.csv", "event,run,channel,stamp\n1096334501.0,7,838861300,1096334500\n");
+  CHECK(sandbox.run("kreco compare t.csv next.csv --relative 1e-5").status == 1);
+  for (const std::string column : {"event", "run", "EventID", "channel"}) {
+    sandbox.write("rounded.csv", column + "\n1.09633e+09\n");
+    sandbox.refuse("kreco convert rounded.csv out", "may have lost digits");
+    sandbox.refuse("kreco compare rounded.csv rounded.csv", "may have lost digits");
+  }
 }
 
 TEST_CASE("compare applies its tolerances, and says what differs", "[tools]") {

@@ -109,14 +109,28 @@ std::optional<std::string_view> CsvFile::next_line() {
 
 // A first cell such as #N/A or #7 must not make its row vanish. A row that is commented out has a space after the #.
 bool CsvFile::is_row_with_hash(std::string_view line) const {
-  return header().size() > 1 && line.starts_with('#') && !line.starts_with("# ") &&
-         csv::split(line, separator()).size() == header().size();
+  if (header().empty() || !line.starts_with('#') || line.starts_with("# ")) return false;
+  if (header().size() > 1) return csv::split(line, separator()).size() == header().size();
+  // Any comment has one cell, so only a spreadsheet's errors count: #N/A, #DIV/0!, #NAME? and the like.
+  return line == "#N/A" || (line.find(' ') == not_found && (line.ends_with('!') || line.ends_with('?')));
 }
 
 std::optional<std::string_view> CsvFile::next_row() {
   std::optional<std::string_view> line = next_line();
-  while (line && csv::is_blank_or_comment(*line) && !is_row_with_hash(*line)) line = next_line();
-  if (line) ++row_;
+  std::size_t blank_line = 0;
+  for (; line && csv::is_blank_or_comment(*line) && !is_row_with_hash(*line); line = next_line()) {
+    if (!has_one_column_ || line->find('#') != not_found) continue;
+    if (blank_line == 0) blank_line = line_;
+    if (line->find('"') != not_found) break;  // pandas writes a missing value as "", so it counts even at the end
+  }
+  if (!line) return std::nullopt;
+  ++row_;
+  if (blank_line > 0) {
+    throw InputError(
+        fmt::format("{}, row {} (line {}): the cell is empty, since in a table of one column an empty "
+                    "line is a row. Write nan for no value, or delete the line",
+                    path_.string(), row_, blank_line));
+  }
   return line;
 }
 
@@ -147,6 +161,7 @@ void CsvFile::read_header() {
   go_to(header->lines == 0 ? below_comment : start);
   for (std::size_t line = 0; line < header->lines; ++line) next_row();
   header_ = std::move(*header);
+  has_one_column_ = std::ranges::count(header_.names, "") + 1 == std::ssize(header_.names);
   row_ = 0;
   first_row_ = position().landmark;
 }

@@ -28,7 +28,8 @@ class CsvFile {
   [[nodiscard]] char separator() const { return header_.separator; }
   [[nodiscard]] csv::DecimalMark decimal_mark() const { return header_.decimal_mark; }
 
-  /// The next row's text, valid until the next call. Blank lines and comments are not rows.
+  /// The next row's text, valid until the next call. Blank lines and comments are not rows, but in a table of one
+  /// column a blank line before a row is refused: skipping it would shift the rest.
   std::optional<std::string_view> next_row();
 
   [[nodiscard]] TablePosition position() const;
@@ -56,6 +57,7 @@ class CsvFile {
   TablePosition::Landmark first_row_;
   char line_end_ = '\n';
   csv::Header header_;
+  bool has_one_column_ = false;  ///< with a name
   std::size_t line_ = 0;
   std::size_t row_ = 0;
 };

@@ -12,6 +12,7 @@
 #include "kreco/core/io/csv/cell.hpp"
 #include "kreco/core/io/csv/schema.hpp"
 #include "kreco/core/io/formats.hpp"
+#include "kreco/core/io/names.hpp"
 
 namespace kreco::io {
 namespace {
@@ -32,6 +33,11 @@ const char* skip_plain(const char* text, const char* end, char separator) {
   return std::find(text, stop, '"') == stop ? stop : nullptr;
 }
 
+CellKind kind_of(const Field& field) {
+  if (is_real(field.type)) return CellKind::real;
+  return is_identifier(field.name) ? CellKind::identifier : CellKind::integer;
+}
+
 class CsvTableReader : public TableReader {
  public:
   CsvTableReader(const Path& path, const Schema& schema, const std::vector<std::string>& dropped,
@@ -47,7 +53,8 @@ class CsvTableReader : public TableReader {
         columns.refuse_width(field.name, 1, field.width);
       }
       for (std::size_t entry = 0; entry < places.size(); ++entry) {
-        targets_[places[entry]] = {true, field.type, index, entry * field.row_bytes() / field.width, field.row_bytes()};
+        targets_[places[entry]] = {
+            true, field.type, kind_of(field), index, entry * field.row_bytes() / field.width, field.row_bytes()};
       }
     }
   }
@@ -79,6 +86,7 @@ class CsvTableReader : public TableReader {
   struct Target {
     bool wanted = false;
     Type type = Type::float64;
+    CellKind kind = CellKind::real;
     std::size_t field = 0;
     std::size_t offset = 0;
     std::size_t stride = 0;
@@ -109,7 +117,7 @@ class CsvTableReader : public TableReader {
       const Target& target = targets_[column];
       if (!target.wanted) continue;
       with_type(target.type, [&]<class T>(T) {
-        const T value = parse_cell<T>(file_, column, cells[column]);
+        const T value = parse_cell<T>(file_, column, cells[column], target.kind);
         std::memcpy(target.first + row * target.stride, &value, sizeof value);
       });
     }

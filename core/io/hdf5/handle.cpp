@@ -1,33 +1,8 @@
 #include "kreco/core/io/hdf5/handle.hpp"
 
-#include <algorithm>
 #include <array>
-#include <new>
-
-#include "kreco/core/io/hdf5/lzf.hpp"
 
 namespace kreco::io::hdf5 {
-namespace {
-
-/// Replaces a chunk by its unpacked bytes, and returns their number, or 0 on failure.
-std::size_t lzf_filter(unsigned /*flags*/, std::size_t /*settings*/, const unsigned* /*values*/, std::size_t bytes,
-                       std::size_t* capacity, void** chunk) try {
-  const auto plain = unpack_lzf({static_cast<const std::uint8_t*>(*chunk), bytes});
-  void* const grown = plain && !plain->empty() ? H5resize_memory(*chunk, plain->size()) : nullptr;
-  if (!plain || grown == nullptr) return 0;
-  std::ranges::copy(*plain, static_cast<std::uint8_t*>(*chunk = grown));
-  return *capacity = plain->size();
-} catch (const std::bad_alloc&) {
-  return 0;
-}
-
-}  // namespace
-
-void add_lzf() {
-  constexpr H5Z_filter_t lzf = 32000;
-  const H5Z_class2_t reading_only{H5Z_CLASS_T_VERS, lzf, 0, 1, "lzf", nullptr, nullptr, lzf_filter};
-  if (H5Zfilter_avail(lzf) <= 0) H5Zregister(&reading_only);
-}
 
 void start() {
   // The library's exit handler crashes on a file whose closing has failed, as on a full disk.
@@ -49,6 +24,21 @@ std::string last_error() {
     return words.substr(0, words.find('\''));
   }
   return words.empty() ? "HDF5 gives no reason" : words.substr(0, words.find('\n'));
+}
+
+bool failed_to_lock() {
+  // Not the macro H5E_CANTLOCKFILE, which calls the library and may so clear the error.
+  struct Search {
+    hid_t code;
+    bool found;
+  } search{H5E_CANTLOCKFILE_g, false};
+  const auto look = [](unsigned /*depth*/, const H5E_error2_t* error, void* state) -> herr_t {
+    auto& [code, found] = *static_cast<Search*>(state);
+    found = found || error->min_num == code;
+    return 0;
+  };
+  H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, look, &search);
+  return search.found;
 }
 
 Handle file_access() {

@@ -1,6 +1,6 @@
 #pragma once
 
-// What the HDF5 reader and writer share of the C library.
+// The parts of the C library that both the HDF5 reader and the writer use.
 
 #include <string>
 #include <utility>
@@ -35,11 +35,11 @@ class Handle {
 /// Call on each thread before it uses the library: failures are then reported by us alone.
 void start();
 
-/// Lets the library read what h5py compresses with "lzf".
-void add_lzf();
-
 /// The library's own words for its last failure. Any other call, even a Handle's end, forgets them.
 std::string last_error();
+
+/// Whether the last failure was to lock a file. It leaves last_error() as it is.
+bool failed_to_lock();
 
 /// The properties to open or create a file with.
 Handle file_access();

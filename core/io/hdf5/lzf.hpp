@@ -1,15 +1,8 @@
 #pragma once
 
-// LZF is one of the three compressions that h5py offers, and the only one that the HDF5 library lacks.
+namespace kreco::io::hdf5 {
 
-#include <cstdint>
-#include <optional>
-#include <span>
-#include <vector>
+/// Lets the HDF5 library read LZF, which is the only one of h5py's three compressions that it lacks.
+void add_lzf();
 
-namespace kreco::io {
-
-/// Nothing if the bytes are corrupt.
-std::optional<std::vector<std::uint8_t>> unpack_lzf(std::span<const std::uint8_t> packed);
-
-}  // namespace kreco::io
+}  // namespace kreco::io::hdf5

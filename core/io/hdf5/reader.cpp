@@ -5,7 +5,9 @@
 #include "kreco/core/errors.hpp"
 #include "kreco/core/io/columns.hpp"
 #include "kreco/core/io/formats.hpp"
+#include "kreco/core/io/hdf5/lzf.hpp"
 #include "kreco/core/io/hdf5/table.hpp"
+#include "kreco/core/io/names.hpp"
 #include "kreco/core/io/numbers.hpp"
 #include "kreco/core/io/output/crash_guard.hpp"
 #include "kreco/core/io/text.hpp"
@@ -51,9 +53,13 @@ class Hdf5TableReader : public TableReader {
       destinations.push_back(is_as_wanted ? table.bytes(source.field, first) : source.values.data());
     }
     stored_->read(next_row_, count, destinations);
-    for (const Source& source : sources_) {
-      if (!source.values.empty())
-        convert(source, count, table.schema().fields[source.field], table.bytes(source.field, first));
+    for (std::size_t index = 0; index < sources_.size(); ++index) {
+      const Source& source = sources_[index];
+      const Field& wanted = table.schema().fields[source.field];
+      if (is_real(source.column.field.type) && (source.is_identifier || !is_real(wanted.type))) {
+        refuse_lost_digits(source.column, destinations[index], count);
+      }
+      if (!source.values.empty()) convert(source, count, wanted, table.bytes(source.field, first));
     }
     next_row_ += count;
     return count;
@@ -69,6 +75,7 @@ class Hdf5TableReader : public TableReader {
     hdf5::StoredColumn column;
     std::size_t field;
     int first_entry;
+    bool is_identifier;
     std::vector<std::byte> values{};  ///< as read, unless they go straight to the table
   };
 
@@ -78,7 +85,7 @@ class Hdf5TableReader : public TableReader {
                                    column.rows, sources_[0].column.field.name, sources_[0].column.rows));
     }
     stored_->select(column);
-    sources_.push_back({column, field, first_entry});
+    sources_.push_back({column, field, first_entry, is_identifier(column.field.name)});
   }
 
   /// For a schema none of whose columns is there.
@@ -93,6 +100,23 @@ class Hdf5TableReader : public TableReader {
     return 0;
   }
 
+  /// For a column of floats that stand for whole numbers.
+  void refuse_lost_digits(const hdf5::StoredColumn& column, const std::byte* bytes, std::size_t count) const {
+    column.with_value_type([&]<class T>(T) {
+      if constexpr (std::is_floating_point_v<T>) {
+        const std::span values(reinterpret_cast<const T*>(bytes), count * column.field.width);
+        const auto limit = static_cast<T>(column.exact_limit);
+        const auto large =
+            std::ranges::find_if(values, [&](T value) { return std::abs(value) >= limit && std::isfinite(value); });
+        if (large == values.end()) return;
+        refuse_value(column.field, large - values.begin(),
+                     fmt::format("{} may have lost digits, since the column's floats hold whole numbers only below "
+                                 "{:.0f}. Write the column again from its origin, as integers",
+                                 *large, column.exact_limit));
+      }
+    });
+  }
+
   // The library's own conversion would clamp a value that does not fit.
   void convert(const Source& source, std::size_t count, const Field& wanted, std::byte* destination) const {
     const std::size_t size = count * source.column.field.width;
@@ -103,17 +127,16 @@ class Hdf5TableReader : public TableReader {
         auto* const to = reinterpret_cast<To*>(destination) + source.first_entry;
         for (std::size_t k = 0; k < size; ++k) {
           const std::optional<To> value = convert_number<To>(from[k]);
-          if (!value) refuse_value(source.column.field, k, fmt::to_string(from[k]), describe_number<To>());
+          if (!value) refuse_value(source.column.field, k, fmt::format("{} is not {}", from[k], describe_number<To>()));
           to[k * stride] = *value;
         }
       });
     });
   }
 
-  [[noreturn]] void refuse_value(const Field& field, std::size_t k, const std::string& value,
-                                 const std::string& wanted) const {
+  [[noreturn]] void refuse_value(const Field& field, std::size_t k, const std::string& complaint) const {
     throw RowError(location_, next_row_ + k / field.width, field.entry_name(static_cast<int>(k % field.width)),
-                   value + " is not " + wanted);
+                   complaint);
   }
 
   std::unique_ptr<hdf5::StoredTable> stored_;
@@ -149,7 +172,11 @@ class Hdf5DatasetReader : public DatasetReader {
     hdf5::add_lzf();
     const Handle access = hdf5::file_access();
     file_ = Handle(H5Fopen(path_.c_str(), H5F_ACC_RDONLY, access));
-    if (!file_.valid()) throw InputError(path_.string() + ": cannot be read as HDF5: " + hdf5::last_error());
+    if (!file_.valid()) throw InputError(path_.string() + ": cannot be read as HDF5: " + hdf5::why_not_opened());
+    // Under a key such as "df", a frame would otherwise be reported as a missing table.
+    const std::vector<std::string> names = hdf5::members(file_);
+    const auto is_frame = [&](const std::string& name) { return hdf5::is_pandas_frame(file_, name); };
+    if (!names.empty() && std::ranges::all_of(names, is_frame)) hdf5::refuse_pandas_frame(path_);
     int version = 0;
     has_metadata_ = H5Aread(open_scalar_attribute(file_, "format_version"), H5T_NATIVE_INT, &version) >= 0;
     if (has_metadata_) check_format_version(path_, version);
@@ -161,7 +188,7 @@ class Hdf5DatasetReader : public DatasetReader {
   }
   [[nodiscard]] std::string location(const std::string& table) const override { return path_.string() + ":/" + table; }
 
-  /// Read only on request: the heap that holds texts is the part whose damage the library bears worst.
+  /// Read only on request, since damage to the heap that holds texts can crash the library.
   [[nodiscard]] std::optional<Metadata> metadata() const override {
     if (!has_metadata_) return std::nullopt;
     const Suspect suspect(path_, 1);

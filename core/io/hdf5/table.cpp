@@ -2,11 +2,14 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstring>
+#include <limits>
 
 #include <fmt/format.h>
 
 #include "kreco/core/errors.hpp"
+#include "kreco/core/io/hdf5/virtual_sources.hpp"
 #include "kreco/core/io/text.hpp"
 
 namespace kreco::io::hdf5 {
@@ -34,7 +37,11 @@ StoredColumn column_of(const std::string& place, const std::string& name, hid_t 
   const std::optional<Type> type = holding_type(value_type);
   if (!type) refuse_at(place, "it holds neither integers nor floats");
   if (width == 0 || width > widest) refuse_at(place, fmt::format("it has {} entries in a row", width));
-  return {{name, *type, static_cast<int>(width)}, H5Tget_size(value_type) > sizeof(double), rows};
+  std::size_t mantissa_bits = 0;
+  if (is_real(*type)) H5Tget_fields(value_type, nullptr, nullptr, nullptr, nullptr, &mantissa_bits);
+  const int digits = static_cast<int>(std::min<std::size_t>(mantissa_bits + 1, std::numeric_limits<double>::digits));
+  return {
+      {name, *type, static_cast<int>(width)}, H5Tget_size(value_type) > sizeof(double), rows, std::ldexp(1.0, digits)};
 }
 
 /// Rows, and entries in a row, of a space of one or two dimensions.
@@ -86,6 +93,9 @@ class RowStream {
     const std::size_t cache = cache_bytes(Handle(H5Dopen2(parent, name.c_str(), H5P_DEFAULT)), width);
     H5Pset_chunk_cache(access, H5D_CHUNK_CACHE_NSLOTS_DEFAULT, cache, 1.0);
     dataset_ = Handle(H5Dopen2(parent, name.c_str(), access));
+    if (const auto reason = missing_source(dataset_)) {
+      refuse_at(place_, "it is virtual, and " + *reason + ". Restore the source, or make the virtual dataset again");
+    }
   }
 
   [[nodiscard]] hid_t dataset() const { return dataset_; }
@@ -142,7 +152,7 @@ class GroupTable : public StoredTable {
   [[nodiscard]] StoredColumn inspect(const std::string& column) const override {
     const std::string place = location_ + ", column " + column;
     const Handle dataset(H5Dopen2(group_, column.c_str(), H5P_DEFAULT));
-    if (!dataset.valid()) refuse_at(place, "cannot be opened: " + last_error());
+    if (!dataset.valid()) refuse_at(place, "cannot be opened: " + why_not_opened());
     const Handle space(H5Dget_space(dataset));
     const int rank = H5Sget_simple_extent_ndims(space);
     if (rank != 1 && rank != 2) refuse_at(place, fmt::format("it has {} dimensions, and a column has 1 or 2", rank));
@@ -271,9 +281,27 @@ std::vector<std::string> members(hid_t group) {
   refuse_at(file.data(), "it is corrupt: " + reason);
 }
 
+std::string why_not_opened() {
+  if (!failed_to_lock()) return last_error();
+  return "the file is locked (" + last_error() +
+         "). Close it in the program that has it open for writing, such as a notebook. If the file system has "
+         "no locks, set HDF5_USE_FILE_LOCKING=FALSE";
+}
+
+bool is_pandas_frame(hid_t file, const std::string& name) {
+  return H5Aexists_by_name(file, name.c_str(), "pandas_type", H5P_DEFAULT) > 0;
+}
+
+void refuse_pandas_frame(const std::string& location) {
+  refuse_at(location,
+            "pandas's to_hdf wrote this, in a layout of its own. Save the frame with to_csv(index=False), with "
+            "kreco.write, or in h5py as file[\"TABLE\"] = frame.to_records(index=False)");
+}
+
 std::unique_ptr<StoredTable> open_stored_table(hid_t file, const std::string& name, const std::string& location) {
   Handle object(H5Oopen(file, name.c_str(), H5P_DEFAULT));
-  if (!object.valid()) refuse_at(location, "cannot be opened: " + last_error());
+  if (!object.valid()) refuse_at(location, "cannot be opened: " + why_not_opened());
+  if (is_pandas_frame(file, name)) refuse_pandas_frame(location);
   if (H5Iget_type(object) == H5I_GROUP) return std::make_unique<GroupTable>(std::move(object), location);
   object = Handle();
   return std::make_unique<CompoundTable>(file, name, location);

@@ -17,6 +17,7 @@ struct StoredColumn {
   Field field;       ///< in our narrowest type that holds every value of the stored one
   bool is_extended;  ///< floats beyond 64 bits, which are read as long double
   std::size_t rows;
+  double exact_limit;  ///< of floats: a whole number from here on may have been rounded to the stored precision
 
   /// Calls body(T{}) with the type in which the values are read.
   template <class Body>
@@ -45,6 +46,12 @@ class StoredTable {
   virtual void select(const StoredColumn& column) = 0;
   virtual void read(std::size_t first, std::size_t count, std::span<std::byte* const> destinations) = 0;
 };
+
+/// last_error() for a file or a link that cannot be opened, with the remedy if the file is locked.
+std::string why_not_opened();
+
+bool is_pandas_frame(hid_t file, const std::string& name);
+[[noreturn]] void refuse_pandas_frame(const std::string& location);
 
 /// `location` is the table as messages name it.
 std::unique_ptr<StoredTable> open_stored_table(hid_t file, const std::string& name, const std::string& location);

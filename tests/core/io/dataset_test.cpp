@@ -179,7 +179,11 @@ TEST_CASE("Bad CSV is refused with its place", "[dataset]") {
       {"event z gain_0 gain_1\n1 2 3 4\n", "as one column. Put commas"},
       {"EventID,z,gain_0,gain_1\n", "If 'eventid' numbers the events, name it event"},
       {header + "1,2,3,4\n" + header, "row 2 (line 3), column event: the header comes again"},
-      {header + "1.23457E+11,2,3,4\n", "'1.23457E+11' seems to be rounded"},
+      {header + "1.23457E+11,2,3,4\n", "'1.23457E+11' may have lost digits"},
+      {header + "1.1e+09,2,3,4\n", "'1.1e+09' may have lost digits"},
+      {header + "1e+06,2,3,4\n", "'1e+06' may have lost digits"},
+      {header + "1.23E+05,2,3,4\n", "'1.23E+05' may have lost digits"},
+      {header + "9007199254740993.0,2,3,4\n", "may have lost digits"},
       {header + "1,\"2,5\",3,4\n", "Decimal commas need ;"},
       {header + "1,2,3,4\n1,2", "this row 2. The file seems to be cut short"},
       {decimal_commas + "1;1.250;3;4\n", "column z: '1.250' may have a thousands separator"},
@@ -197,6 +201,25 @@ TEST_CASE("Bad CSV is refused with its place", "[dataset]") {
        "UTF-16"},
   }));
   CHECK_THROWS_WITH(read_csv(text), ContainsSubstring(message));
+}
+
+TEST_CASE("An event number is read in any form that shows all its digits", "[dataset]") {
+  const auto [text, event] = GENERATE(table<std::string, std::uint64_t>(
+      {{"1096334501.0", 1096334501}, {"1.096334501000000000e+09", 1096334501}, {"1e+05", 100'000}}));
+  CHECK(read_csv("event,z,gain_0,gain_1\n" + text + ",0,0,0\n")[0].event == event);
+}
+
+TEST_CASE("An empty line in a table of one column does not shift the rows below it", "[dataset]") {
+  const auto read_x = [](const std::string& text) {
+    const Sandbox sandbox;
+    sandbox.write("t.csv", text);
+    return io::open_dataset(sandbox / "t.csv")->read_all({"t", {{"x", Type::float32}}}).rows();
+  };
+  CHECK(read_x("\nx\n1\n#note\n2\n\n \n# end\n") == 2);
+  for (const char* text : {"x\n1\n\n3\n", "x\r\n1\r\n \r\n# c\r\n3", "x,\n1,\n,\n3,\n", "x\n1\n\"\"\n"}) {
+    CHECK_THROWS_WITH(read_x(text), ContainsSubstring("row 2 (line 3): the cell is empty"));
+  }
+  CHECK_THROWS_WITH(read_x("x\n1\n#N/A\n3\n"), ContainsSubstring("row 2 (line 3), column x: '#N/A' is not"));
 }
 
 TEST_CASE("A position from a pass over the events starts another reader at that row", "[dataset]") {

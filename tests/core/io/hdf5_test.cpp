@@ -3,6 +3,9 @@
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/lsan_interface.h>
 #endif
@@ -75,6 +78,48 @@ TEST_CASE("Bad HDF5 is refused with its cause", "[dataset]") {
   refusal("cut.h5", "gzip", "cut.h5: cannot be read as HDF5: truncated file");
   sandbox.write("text.h5", "event,z\n");
   refusal("text.h5", "t", "file signature not found");
+}
+
+TEST_CASE("HDF5 that would give made-up or merged values is refused", "[dataset]") {
+  using io::Type;
+  const Sandbox sandbox;
+  sandbox.bring("tests/data/h5py", "h5py");
+  const auto dataset = io::open_dataset(sandbox / "h5py/hazards.h5");
+  const auto refusal = [&](const io::Schema& schema, const std::string& message) {
+    CHECK_THROWS_WITH(dataset->read_all(schema), ContainsSubstring(message));
+  };
+  for (const auto& [table, value] :
+       {std::pair("half", "2048"), {"single", "16777216"}, {"double", "9007199254740992"}}) {
+    const std::string message = std::string("row 2, column event: ") + value + " may have lost digits";
+    refusal({table, {io::event_field()}}, message);
+    refusal(dataset->describe({table, {}}), message);  // as convert and compare read it
+  }
+  refusal({"entries", {{"gain", Type::uint8, 2}}}, "column gain: it has 3 entries in a row, and must have 2");
+
+  const io::Field z{"z", Type::float64};
+  CHECK(std::ranges::equal(dataset->read_all({"whole", {z}}).column<double>("z"), std::array{1, 2, 1, 2}));
+  refusal({"lost_file", {z}}, "column z: it is virtual, and its source 'sources/z' in 'moved.h5' is missing");
+  refusal({"nested", {z}}, "in 'moved.h5' is missing");
+  refusal({"lost_dataset", {z}}, "'sources/gone' in '.' is missing");
+  refusal({"shrunk", {z}}, "is too short");
+  refusal({"unmapped", {z}}, "2 of its values have no source");
+  refusal({"frame", {z}}, "pandas's to_hdf wrote this");
+
+  for (const char* table : {"labelled_records", "labelled_group"}) {
+    const io::Schema schema{table, {io::event_field(), {"track", Type::int32}}, {"track"}};
+    CHECK_THROWS_WITH(io::require_single_event(*dataset, schema), ContainsSubstring("differ in 'file'"));
+  }
+}
+
+TEST_CASE("A file that a writer has locked is said to be locked", "[dataset]") {
+  const Sandbox sandbox;
+  sandbox.bring("tests/data/h5py", "h5py");
+  const io::Path path = sandbox / "h5py/tables.h5";
+  const int writer = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  REQUIRE(flock(writer, LOCK_EX) == 0);
+  CHECK_THROWS_WITH(io::open_dataset(path), ContainsSubstring("the file is locked"));
+  close(writer);
+  CHECK(io::open_dataset(path)->has("gzip"));
 }
 
 std::string little_endian(std::uint64_t number) { return {reinterpret_cast<const char*>(&number), sizeof number}; }

@@ -21,7 +21,7 @@ def records(event: str, z: str, gain: str) -> np.ndarray:
 def write_group(file: h5py.File, name: str, table: np.ndarray, **options: object) -> None:
     """A dataset for each column."""
     for column in ("Event", "z", "gain", "good"):
-        file.create_dataset(f"{name}/{column}", data=table[column], **options, {"test"})
+        file.create_dataset(f"{name}/{column}", data=table[column], **options)
 
 
 with h5py.File(HERE / "tables.h5", "w", libver="v110") as tables:
@@ -32,7 +32,7 @@ with h5py.File(HERE / "tables.h5", "w", libver="v110") as tables:
     write_group(tables, "gzip", usual, compression="gzip", shuffle=True, fletcher32=True, chunks=True)
     write_group(tables, "lzf", usual, compression="lzf")
     tables["Compound"] = records(">i2", "f8", "i4")
-    tables.create_dataset("compound_lzf", data=usual, compression="lzf", chunks=(32,), {"test"})
+    tables.create_dataset("compound_lzf", data=usual, compression="lzf", chunks=(32,))
     entries = [usual["Event"], usual["z"], *usual["gain"].T, usual["good"]]
     tables["data_frame"] = np.rec.fromarrays(entries, names="event,z,gain_0,gain_1,good")
 
@@ -51,3 +51,38 @@ with h5py.File(HERE / "unchecked.h5", "w") as unchecked:
     unchecked["t"] = usual[["Event", "z", "gain", "good"]].astype(
         [("Event", "u8"), ("z", "f4"), ("gain", "u1", (2,)), ("good", "?")]
     )
+
+with h5py.File(HERE / "hazards.h5", "w", libver="v110") as hazards:
+    for name, kind, largest in (("half", "f2", 2**11), ("single", "f4", 2**24), ("double", "f8", 2**53)):
+        hazards[f"{name}/event"] = np.array([largest - 1, largest], kind)
+    for entry in range(3):
+        hazards[f"entries/gain_{entry}"] = [1]
+
+    # Two collisions that a column of text separates.
+    labelled = np.array([(0, "a"), (1, "a"), (0, "b"), (1, "b")], [("track", "i4"), ("file", h5py.string_dtype())])
+    hazards["labelled_records"] = labelled
+    hazards["labelled_group/track"] = labelled["track"]
+    hazards["labelled_group/file"] = labelled["file"].astype("S1")
+    hazards["labelled_group/cov"] = np.zeros((4, 2))
+
+    # The first half of z is always there.
+    hazards["sources/z"] = [1.0, 2.0]
+    hazards["sources/short"] = [1.0]
+    second_halves = {
+        "whole": ("hazards.h5", "sources/z"),
+        "lost_file": ("moved.h5", "sources/z"),
+        "lost_dataset": (".", "sources/gone"),
+        "shrunk": (".", "sources/short"),
+        "unmapped": None,
+    }
+    for name, source in second_halves.items():
+        layout = h5py.VirtualLayout((4,), "f8")
+        layout[:2] = h5py.VirtualSource(".", "sources/z", (2,))
+        if source:
+            layout[2:] = h5py.VirtualSource(*source, (2,))
+        hazards.create_virtual_dataset(f"{name}/z", layout)
+    layout = h5py.VirtualLayout((4,), "f8")
+    layout[:] = h5py.VirtualSource(".", "lost_file/z", (4,))
+    hazards.create_virtual_dataset("nested/z", layout)
+
+    hazards.create_group("frame").attrs["pandas_type"] = np.bytes_("frame")
