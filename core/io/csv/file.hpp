@@ -25,6 +25,8 @@ class CsvFile {
   [[nodiscard]] const std::vector<std::string>& header() const { return header_.names; }
   /// The header with no name for the columns in `dropped`.
   [[nodiscard]] std::vector<std::string> header_without(const std::vector<std::string>& dropped) const;
+  /// The header in the file's own case.
+  [[nodiscard]] const std::vector<std::string>& spellings() const { return header_.spellings; }
   [[nodiscard]] char separator() const { return header_.separator; }
   [[nodiscard]] csv::DecimalMark decimal_mark() const { return header_.decimal_mark; }
 

@@ -92,8 +92,8 @@ DecimalMark decimal_mark_in(std::span<const std::string> rows, char separator) {
 
 std::optional<Header> find_header(std::span<const std::string> lines, const std::string& comment) {
   const auto header_from = [&](const std::string& line, char separator, std::size_t taken) {
-    return Header{split(lower_case(line), separator), separator, decimal_mark_in(lines.subspan(taken), separator),
-                  taken};
+    return Header{split(lower_case(line), separator), split(line, separator), separator,
+                  decimal_mark_in(lines.subspan(taken), separator), taken};
   };
   const std::vector<Survey> surveys(lines.begin(), lines.end());
   if (const Survey* const header = header_among(surveys)) {

@@ -13,7 +13,8 @@ namespace kreco::io::csv {
 enum class DecimalMark : std::uint8_t { unknown, point, comma };
 
 struct Header {
-  std::vector<std::string> names;  ///< in lower case. A column may have none
+  std::vector<std::string> names;      ///< in lower case. A column may have none
+  std::vector<std::string> spellings;  ///< the names as the file has them, for messages
   char separator = ',';
   DecimalMark decimal_mark = DecimalMark::unknown;  ///< in the first rows. A number with the other is suspect
   std::size_t lines = 0;                            ///< how many of the lines given come before the rows

@@ -138,12 +138,14 @@ class CsvTables : public DatasetReader {
 
   [[nodiscard]] int width_of(const std::string& table, const std::string& column) const override {
     if (!has(table)) return 0;
-    const ColumnIndex index(location(table), columns(table));
+    const ColumnIndex index(location(table), CsvFile(location(table)).header_without(dropped_));
     return index.find(column) ? 1 : static_cast<int>(index.entries(column).size());
   }
 
   [[nodiscard]] std::vector<std::string> columns(const std::string& table) const override {
-    return CsvFile(location(table)).header_without(dropped_);
+    std::vector<std::string> names = CsvFile(location(table)).spellings();
+    std::erase_if(names, [&](const std::string& name) { return std::ranges::count(dropped_, lower_case(name)) > 0; });
+    return names;
   }
 
   [[nodiscard]] std::vector<Labels> labels(const std::string& table, const std::vector<std::string>& names,
@@ -151,8 +153,9 @@ class CsvTables : public DatasetReader {
     CsvFile file(location(table));
     std::vector<std::size_t> places;
     places.reserve(names.size());
-    for (const std::string& name : names)
-      places.push_back(std::ranges::find(file.header(), name) - file.header().begin());
+    for (const std::string& name : names) {
+      places.push_back(std::ranges::find(file.spellings(), name) - file.spellings().begin());
+    }
     std::vector<Labels> labels(names.size());
     for (std::size_t row = 0; row < most && !names.empty(); ++row) {
       const auto text = file.next_row();

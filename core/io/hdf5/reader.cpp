@@ -110,7 +110,7 @@ class Hdf5TableReader : public TableReader {
             std::ranges::find_if(values, [&](T value) { return std::abs(value) >= limit && std::isfinite(value); });
         if (large == values.end()) return;
         refuse_value(column.field, large - values.begin(),
-                     fmt::format("{} may have lost digits, since the column's floats hold whole numbers only below "
+                     fmt::format("{:.0f} may have lost digits, since the column's floats hold whole numbers only below "
                                  "{:.0f}. Write the column again from its origin, as integers",
                                  *large, column.exact_limit));
       }
@@ -164,6 +164,15 @@ std::string read_text_attribute(hid_t file, const Path& path, const char* name) 
   return text == nullptr ? "" : text;
 }
 
+/// Call right after the file has failed to open.
+[[noreturn]] void refuse_unopened(const Path& path) {
+  if (!hdf5::failed_to_lock()) throw InputError(path.string() + ": cannot be read as HDF5: " + hdf5::last_error());
+  throw InputError(
+      fmt::format("{}: the file is locked ({}). Close it in the program that has it open for writing, such as a "
+                  "notebook. If the file system has no locks, set HDF5_USE_FILE_LOCKING=FALSE",
+                  path.string(), hdf5::last_error()));
+}
+
 class Hdf5DatasetReader : public DatasetReader {
  public:
   Hdf5DatasetReader(Path path, const OpenOptions& options) : path_(std::move(path)), dropped_(options.dropped) {
@@ -172,7 +181,7 @@ class Hdf5DatasetReader : public DatasetReader {
     hdf5::add_lzf();
     const Handle access = hdf5::file_access();
     file_ = Handle(H5Fopen(path_.c_str(), H5F_ACC_RDONLY, access));
-    if (!file_.valid()) throw InputError(path_.string() + ": cannot be read as HDF5: " + hdf5::why_not_opened());
+    if (!file_.valid()) refuse_unopened(path_);
     // Under a key such as "df", a frame would otherwise be reported as a missing table.
     const std::vector<std::string> names = hdf5::members(file_);
     const auto is_frame = [&](const std::string& name) { return hdf5::is_pandas_frame(file_, name); };

@@ -19,6 +19,14 @@ namespace {
   throw InputError(place + ": " + complaint);
 }
 
+/// Call right after a member of a group has failed to open.
+std::string why_unreachable(hid_t group, const std::string& name) {
+  const std::string reason = last_error();
+  H5L_info_t link{};
+  const bool is_external = H5Lget_info(group, name.c_str(), &link, H5P_DEFAULT) >= 0 && link.type == H5L_TYPE_EXTERNAL;
+  return (is_external ? "it links to a file that is missing, locked or unreadable: " : "cannot be opened: ") + reason;
+}
+
 std::optional<Type> holding_type(hid_t stored) {
   const Handle base(H5Tget_class(stored) == H5T_ENUM ? H5Tget_super(stored) : H5Tcopy(stored));  // h5py's bool
   const std::size_t size = H5Tget_size(base);
@@ -152,7 +160,7 @@ class GroupTable : public StoredTable {
   [[nodiscard]] StoredColumn inspect(const std::string& column) const override {
     const std::string place = location_ + ", column " + column;
     const Handle dataset(H5Dopen2(group_, column.c_str(), H5P_DEFAULT));
-    if (!dataset.valid()) refuse_at(place, "cannot be opened: " + why_not_opened());
+    if (!dataset.valid()) refuse_at(place, why_unreachable(group_, column));
     const Handle space(H5Dget_space(dataset));
     const int rank = H5Sget_simple_extent_ndims(space);
     if (rank != 1 && rank != 2) refuse_at(place, fmt::format("it has {} dimensions, and a column has 1 or 2", rank));
@@ -281,15 +289,18 @@ std::vector<std::string> members(hid_t group) {
   refuse_at(file.data(), "it is corrupt: " + reason);
 }
 
-std::string why_not_opened() {
-  if (!failed_to_lock()) return last_error();
-  return "the file is locked (" + last_error() +
-         "). Close it in the program that has it open for writing, such as a notebook. If the file system has "
-         "no locks, set HDF5_USE_FILE_LOCKING=FALSE";
-}
-
 bool is_pandas_frame(hid_t file, const std::string& name) {
-  return H5Aexists_by_name(file, name.c_str(), "pandas_type", H5P_DEFAULT) > 0;
+  // A key such as "run7/tracks" puts the frame in groups of its own.
+  constexpr int deepest = 8;
+  std::string path = name;
+  for (int depth = 0; depth < deepest; ++depth) {
+    if (H5Aexists_by_name(file, path.c_str(), "pandas_type", H5P_DEFAULT) > 0) return true;
+    const Handle group(H5Gopen2(file, path.c_str(), H5P_DEFAULT));
+    const std::vector<std::string> inner = group.valid() ? members(group) : std::vector<std::string>();
+    if (inner.empty()) break;
+    path += "/" + inner[0];
+  }
+  return false;
 }
 
 void refuse_pandas_frame(const std::string& location) {
@@ -300,7 +311,7 @@ void refuse_pandas_frame(const std::string& location) {
 
 std::unique_ptr<StoredTable> open_stored_table(hid_t file, const std::string& name, const std::string& location) {
   Handle object(H5Oopen(file, name.c_str(), H5P_DEFAULT));
-  if (!object.valid()) refuse_at(location, "cannot be opened: " + why_not_opened());
+  if (!object.valid()) refuse_at(location, why_unreachable(file, name));
   if (is_pandas_frame(file, name)) refuse_pandas_frame(location);
   if (H5Iget_type(object) == H5I_GROUP) return std::make_unique<GroupTable>(std::move(object), location);
   object = Handle();

@@ -47,9 +47,6 @@ class StoredTable {
   virtual void read(std::size_t first, std::size_t count, std::span<std::byte* const> destinations) = 0;
 };
 
-/// last_error() for a file or a link that cannot be opened, with the remedy if the file is locked.
-std::string why_not_opened();
-
 bool is_pandas_frame(hid_t file, const std::string& name);
 [[noreturn]] void refuse_pandas_frame(const std::string& location);
 

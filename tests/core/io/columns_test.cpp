@@ -126,7 +126,7 @@ TEST_CASE("Two collisions are not taken for one, whatever separates them", "[col
   }
   const auto two_runs = [](int k) { return fmt::format("1,{},0,{}", k, 101 + k / 3); };
   CHECK_THROWS_WITH(require_single("event,RunNumber", 6, two_runs),
-                    ContainsSubstring("row 4, column runnumber: it changes within an event"));
+                    ContainsSubstring("row 4, column RunNumber: it changes within an event"));
   CHECK_THROWS_WITH(require_single("event,runs", 6, two_runs), ContainsSubstring("no column run, but"));
 }
 

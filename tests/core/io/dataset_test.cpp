@@ -177,7 +177,7 @@ TEST_CASE("Bad CSV is refused with its place", "[dataset]") {
       {header + "#N/A,2,3,4\n", "column event: '#N/A' is not"},
       {"# run 7\n1,2,3,4\n", "there is no header"},
       {"event z gain_0 gain_1\n1 2 3 4\n", "as one column. Put commas"},
-      {"EventID,z,gain_0,gain_1\n", "If 'eventid' numbers the events, name it event"},
+      {"EventID,z,gain_0,gain_1\n", "If 'EventID' numbers the events, name it event"},
       {header + "1,2,3,4\n" + header, "row 2 (line 3), column event: the header comes again"},
       {header + "1.23457E+11,2,3,4\n", "'1.23457E+11' may have lost digits"},
       {header + "1.1e+09,2,3,4\n", "'1.1e+09' may have lost digits"},

@@ -85,4 +85,4 @@ with h5py.File(HERE / "hazards.h5", "w", libver="v110") as hazards:
     layout[:] = h5py.VirtualSource(".", "lost_file/z", (4,))
     hazards.create_virtual_dataset("nested/z", layout)
 
-    hazards.create_group("frame").attrs["pandas_type"] = np.bytes_("frame")
+    hazards.create_group("frame/run7").attrs["pandas_type"] = np.bytes_("frame")
