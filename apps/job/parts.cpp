@@ -7,10 +7,12 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "kreco/apps/cli/report.hpp"
 #include "kreco/apps/commands/commit.hpp"
+#include "kreco/core/io/formats.hpp"
+#include "kreco/core/io/output/checksum.hpp"
 #include "kreco/core/io/output/interrupt.hpp"
-#include "kreco/core/io/text.hpp"
+#include "kreco/core/io/output/output_file.hpp"
+#include "kreco/core/io/output/staging.hpp"
 
 namespace kreco::apps {
 namespace {
@@ -18,39 +20,41 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* plan_file = "kreco-plan.txt";
+/// A part has this before its name until its checksum is written.
+constexpr const char* unfinished_mark = ".kreco-new-";
 
-std::string describe_files(const io::Path& dataset) {
+/// An HDF5 file, or a folder's CSV files. A job's log may lie in the folder too.
+std::set<fs::path> data_files_of(const io::Path& dataset) {
+  if (!fs::is_directory(dataset)) return {dataset};
   std::set<fs::path> files;
-  if (fs::is_directory(dataset)) {
-    for (const fs::directory_entry& entry : fs::directory_iterator(dataset)) {
-      // A job's log or its output may share the folder.
-      if (entry.is_regular_file() && io::lower_case(entry.path().extension().string()) == ".csv") files.insert(entry);
-    }
-  } else if (!dataset.empty()) {
-    files.insert(dataset);
+  for (const fs::directory_entry& entry : fs::directory_iterator(dataset)) {
+    if (entry.is_regular_file() && io::has_csv_extension(entry)) files.insert(entry);
   }
-  std::string text;
-  for (const fs::path& file : files) {
-    text += fmt::format("{}: {} bytes, time {}\n", fs::canonical(file).string(), fs::file_size(file),
-                        fs::last_write_time(file).time_since_epoch().count());
-  }
-  return text;
+  return files;
 }
 
-/// Appends a text file, with or without its first line, and returns the lines that it appended.
-std::size_t append_lines(const fs::path& source, bool with_header, io::OutputFile& target) {
-  std::ifstream stream(source, std::ios::binary);
-  if (!with_header) stream.ignore(std::numeric_limits<std::streamsize>::max(), '\n');
-  std::size_t lines = 0;
-  for (std::vector<char> block(1 << 18); stream;) {
-    stop_if_interrupted();
-    stream.read(block.data(), std::ssize(block));
-    const std::string_view text(block.data(), stream.gcount());
-    lines += std::ranges::count(text, '\n');
-    target.write(text);
+std::string describe_files(const io::Path& dataset) {
+  if (dataset.empty()) return "";
+  std::set<fs::path> files = data_files_of(dataset);
+  for (const fs::path& linked : io::linked_hdf5_files(dataset)) files.insert(linked);
+  std::set<std::string> lines;
+  for (const fs::path& file : files) {
+    // The checksum tells folders apart without disclosing their paths.
+    const fs::path whole = fs::canonical(file);
+    lines.insert(fmt::format("{} in folder {}: {} bytes, time {}\n", whole.filename().string(),
+                             io::checksum_of_text(whole.parent_path().string()), fs::file_size(file),
+                             fs::last_write_time(file).time_since_epoch().count()));
   }
-  if (!stream.eof()) throw std::runtime_error(source.string() + ": cannot read this part of the output");
-  return lines;
+  return fmt::to_string(fmt::join(lines, ""));
+}
+
+/// Whether a job has put this into the folder of parts, apart from the plan.
+bool is_part_or_litter(const fs::path& path) {
+  const std::string stem = path.stem();
+  const bool is_number = stem.size() >= 6 && stem.find_first_not_of("0123456789") == std::string::npos;
+  const std::string extension = path.extension();
+  return stem.starts_with(".kreco-") ||
+         (is_number && (extension.empty() || extension == ".h5" || extension == ".xxh3"));
 }
 
 }  // namespace
@@ -59,31 +63,68 @@ PartFolder::PartFolder(const io::Path& output, io::Maker maker)
     : output_(output), maker_(std::move(maker)), path_(fs::absolute(output).lexically_normal()) {
   if (!path_.has_filename()) path_ = path_.parent_path();
   path_ += ".parts";
+  set_interrupt_message("interrupted; --resume goes on from the finished parts in " + path_.string());
 }
 
 io::Path PartFolder::part(std::size_t number) const {
   return path_ / fmt::format("{:06}{}", number, io::is_hdf5(output_) ? ".h5" : "");
 }
 
-void PartFolder::claim_output() { io::create_dataset(output_, maker_); }
+io::Path PartFolder::checksum_file(std::size_t number) const { return part(number).replace_extension(".xxh3"); }
 
-bool PartFolder::has_whole_part(std::size_t number) const { return fs::exists(part(number)); }
+/// The plan counts too, since it decides which events a part holds. The bytes are read without the HDF5 library, which
+/// can crash on a damaged file.
+std::string PartFolder::checksums_of(const io::Path& dataset) const {
+  std::string text = io::checksum_of_file(path_ / plan_file) + " plan\n";
+  for (const fs::path& file : data_files_of(dataset)) {
+    stop_if_interrupted();
+    text += fmt::format("{} {}\n", io::checksum_of_file(file), file.lexically_relative(dataset).string());
+  }
+  return text;
+}
+
+void PartFolder::claim_output(const std::vector<io::Schema>& tables) {
+  writer_ = io::create_dataset(output_, maker_);
+  for (const io::Schema& table : tables) writer_->claim(table.name);
+}
+
+bool PartFolder::has_whole_part(std::size_t number) const {
+  std::ifstream recorded(checksum_file(number), std::ios::binary);
+  return recorded && std::string(std::istreambuf_iterator<char>(recorded), {}) == checksums_of(part(number));
+}
 
 void PartFolder::write_part(std::size_t number, const io::Metadata& metadata,
                             const std::function<void(io::DatasetWriter&)>& fill) const {
-  const auto writer = io::create_dataset(part(number), maker_);
+  const io::Path unfinished = path_ / (unfinished_mark + part(number).filename().string());
+  const auto writer = io::create_dataset(unfinished, {maker_.command, true});
+  const io::Temporary removed_on_failure(unfinished);
   fill(*writer);
   writer->commit(metadata);
+  // Neither this file nor the rename is flushed: if a power cut loses them, the part is made again.
+  io::OutputFile checksums(checksum_file(number), checksum_file(number));
+  checksums.write(checksums_of(unfinished));
+  checksums.close();
+  fs::remove_all(part(number));
+  fs::rename(unfinished, part(number));
 }
 
 bool PartFolder::exists() const { return fs::exists(path_ / plan_file); }
 
 void PartFolder::begin(const std::string& identity, std::size_t cuts) const {
   remove();
-  if (fs::exists(path_) && !(fs::is_directory(path_) && fs::is_empty(path_))) {
+  const auto is_litter = [](const fs::path& entry) { return entry.filename().string().starts_with(".kreco-"); };
+  if (fs::exists(path_) &&
+      !(fs::is_directory(path_) && std::ranges::all_of(fs::directory_iterator(path_), is_litter))) {
     throw InputError(path_.string() + ": the output's parts would go here, but kreco did not make this. Move it away");
   }
-  ReportFile(path_ / plan_file).write_text(fmt::format("{}\n{}", cuts, identity));
+  io::Staging plan(path_ / plan_file, io::Staging::Kind::file);
+  // The output may be private, and the parts hold the same data.
+  std::error_code no_permissions;
+  fs::permissions(path_, fs::perms::group_all | fs::perms::others_all, fs::perm_options::remove, no_permissions);
+  io::OutputFile file(plan.path(), path_ / plan_file);
+  file.write(fmt::format("{}\n{}", cuts, identity));
+  file.close();
+  plan.publish();
 }
 
 std::size_t PartFolder::resume(const std::string& identity) const {
@@ -99,61 +140,25 @@ std::size_t PartFolder::resume(const std::string& identity) const {
 
 void PartFolder::remove() const {
   if (!exists()) return;
-  // The plan goes last, so that the folder is known as ours for as long as it holds anything.
+  const Uninterrupted step;
   for (const fs::directory_entry& entry : fs::directory_iterator(path_)) {
-    if (entry.path().filename() != plan_file) fs::remove_all(entry);
+    if (is_part_or_litter(entry)) fs::remove_all(entry);
   }
-  fs::remove_all(path_);
+  // The plan goes last, so that the folder is known as ours for as long as it holds a part.
+  fs::remove(path_ / plan_file);
+  if (fs::is_empty(path_)) fs::remove(path_);
 }
 
 std::vector<std::size_t> PartFolder::join(std::size_t parts, const std::vector<io::Schema>& tables,
                                           const io::Metadata& metadata) const {
-  return io::is_hdf5(output_) ? join_rows(parts, tables, metadata) : join_text(parts, tables, metadata);
-}
-
-std::vector<std::size_t> PartFolder::join_rows(std::size_t parts, const std::vector<io::Schema>& tables,
-                                               const io::Metadata& metadata) const {
+  if (!writer_) throw std::logic_error("the parts are joined before the output is claimed");
   std::vector<std::size_t> rows;
-  const auto output = io::create_dataset(output_, maker_);
   for (const io::Schema& schema : tables) {
-    io::Table table(schema);
-    output->append(table);
+    writer_->append(io::Table(schema));
     std::size_t& count = rows.emplace_back();
-    for (std::size_t number = 0; number < parts; ++number) {
-      const auto dataset = io::open_dataset(part(number));
-      for (const auto reader = dataset->open(schema); reader->read(table, 4 * schema.rows_per_step()) > 0;) {
-        stop_if_interrupted();
-        output->append(table);
-        count += table.rows();
-        table.resize(0);
-      }
-    }
+    for (std::size_t number = 0; number < parts; ++number) count += writer_->append_from(part(number), schema);
   }
-  commit(*output, output_, metadata);
-  return rows;
-}
-
-/// Writing numbers as text is slow, so the ranks have done it, and their lines are only copied.
-std::vector<std::size_t> PartFolder::join_text(std::size_t parts, const std::vector<io::Schema>& tables,
-                                               const io::Metadata& metadata) const {
-  io::Staging staging(output_, io::Staging::Kind::folder);
-  io::create_dataset(staging.path(), maker_)->commit(metadata);
-  std::vector<std::size_t> rows;
-  for (const io::Schema& schema : tables) {
-    const std::string name = schema.name + ".csv";
-    io::OutputFile file(staging.path() / name, output_ / name);
-    std::size_t lines = 0;
-    for (std::size_t number = 0; number < parts; ++number)
-      lines += append_lines(part(number) / name, number == 0, file);
-    file.close();
-    rows.push_back(lines - 1);
-  }
-  stop_if_interrupted();
-  staging.publish();
-  warn_of_misleading_name(output_);
-  for (const std::string& table : io::open_dataset(output_)->tables()) {
-    if (std::ranges::count(tables, table, &io::Schema::name) == 0) warn_of_older_table(output_, table);
-  }
+  commit(*writer_, output_, metadata);
   return rows;
 }
 

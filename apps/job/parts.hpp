@@ -1,7 +1,7 @@
 #pragma once
 
-// The folder beside an output in which its parts gather. Each part is a dataset that appears only when it is whole, so
-// the folder always tells what is left to do.
+// The folder beside an output that holds its parts. Each part is a dataset that appears only when it is whole, and has
+// a checksum beside it. So the folder always tells what is left to do.
 
 #include <functional>
 
@@ -15,35 +15,36 @@ class PartFolder {
 
   [[nodiscard]] const io::Path& path() const { return path_; }
 
-  /// The first rank's first call. Refuses an output that cannot be written, before the work is done.
-  void claim_output();
+  /// The first rank's first call. Refuses an output that cannot be written, or where one of the `tables` is in the way,
+  /// before the work is done. The output then stays locked for as long as this object lives.
+  void claim_output(const std::vector<io::Schema>& tables = {});
 
+  /// False for a part that is missing, cut short or damaged.
   [[nodiscard]] bool has_whole_part(std::size_t number) const;
   void write_part(std::size_t number, const io::Metadata& metadata,
                   const std::function<void(io::DatasetWriter&)>& fill) const;
 
   /// Whether a job has been begun here.
   [[nodiscard]] bool exists() const;
-  /// Drops any earlier parts. `identity` is all that decides the output, and `cuts` what the input was cut by.
+  /// Drops any earlier parts. `identity` is all that decides the output, and `cuts` the number of parts aimed at.
   void begin(const std::string& identity, std::size_t cuts) const;
   /// What begin() was given as `cuts`. Refuses the parts of another job.
   [[nodiscard]] std::size_t resume(const std::string& identity) const;
   void remove() const;
 
-  /// Writes the output from so many parts, and returns the rows of each table.
+  /// Writes the claimed output from this many parts, and returns the rows of each table.
   [[nodiscard]] std::vector<std::size_t> join(std::size_t parts, const std::vector<io::Schema>& tables,
                                               const io::Metadata& metadata) const;
 
  private:
   [[nodiscard]] io::Path part(std::size_t number) const;
-  [[nodiscard]] std::vector<std::size_t> join_rows(std::size_t parts, const std::vector<io::Schema>& tables,
-                                                   const io::Metadata& metadata) const;
-  [[nodiscard]] std::vector<std::size_t> join_text(std::size_t parts, const std::vector<io::Schema>& tables,
-                                                   const io::Metadata& metadata) const;
+  [[nodiscard]] io::Path checksum_file(std::size_t number) const;
+  [[nodiscard]] std::string checksums_of(const io::Path& dataset) const;
 
   io::Path output_;
   io::Maker maker_;
   io::Path path_;
+  std::unique_ptr<io::DatasetWriter> writer_;
 };
 
 /// A text that changes with the program, the physics, the range of events, and the size or time of any input file.

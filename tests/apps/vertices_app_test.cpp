@@ -126,7 +126,7 @@ TEST_CASE("A failure keeps the old output, and a success keeps the user's other 
   sandbox.write("out/vertices.csv", "old");
   sandbox.write("out/notes.txt", "mine");
   sandbox.write("in/tracks.csv", std::string(three_tracks) + "2,4,0,1,1\n2,-1,0,1,1\n2,4,0,1,1\n");
-  const std::string app = "kreco-vertices --input in --output out --set launch.batch_events=1";
+  const std::string app = "kreco-vertices --input in --output out --force --set launch.batch_events=1";
   sandbox.refuse(app, "in/tracks.csv, row 6, column track: track 4 is repeated in event 2");
   CHECK(sandbox.read("out/vertices.csv") == "old");
   sandbox.write("in/tracks.csv", "event,track,z0,z0_error,pt\n");

@@ -4,8 +4,11 @@
 #include <stdexcept>
 
 #include "kreco/core/errors.hpp"
-#include "kreco/core/io/formats.hpp"
 #include "kreco/core/io/hdf5/handle.hpp"
+#include "kreco/core/io/hdf5/provenance.hpp"
+#include "kreco/core/io/output/file_system.hpp"
+#include "kreco/core/io/output/interrupt.hpp"
+#include "kreco/core/io/output/output_lock.hpp"
 #include "kreco/core/io/output/staging.hpp"
 #include "kreco/core/io/output/writers.hpp"
 #include "kreco/core/io/text.hpp"
@@ -17,11 +20,14 @@ using hdf5::Handle;
 
 class Hdf5DatasetWriter : public DatasetWriter {
  public:
-  explicit Hdf5DatasetWriter(const Path& path) : path_(path), staging_(path, Staging::Kind::file) {
+  Hdf5DatasetWriter(const Path& path, Maker maker)
+      : path_(path), maker_(std::move(maker)), lock_(path), staging_(path, Staging::Kind::file) {
     hdf5::start();
+    claim_file();
     const Handle properties(H5Pcreate(H5P_FILE_CREATE));
     H5Pset_obj_track_times(properties, false);
     file_ = Handle(checked(H5Fcreate(staging_.path().c_str(), H5F_ACC_EXCL, properties, hdf5::file_access())));
+    write_back_ = WriteBack(staging_.path());
   }
 
   void append(const Table& table) override {
@@ -37,32 +43,58 @@ class Hdf5DatasetWriter : public DatasetWriter {
       const hdf5::Slab slab = hdf5::select_rows(column, stored.rows, table.rows(), field.width);
       checked(H5Dwrite(column, hdf5::native_type(field.type), slab.in_memory, slab.in_file, H5P_DEFAULT,
                        table.bytes(index)));
+      const std::size_t bytes = table.rows() * field.row_bytes();
+      stored.checksums[index].add({reinterpret_cast<const char*>(table.bytes(index)), bytes});
+      write_back_.grew_by(bytes);
     }
     stored.rows += table.rows();
   }
 
   void commit(const Metadata& metadata) override {
+    hdf5::start();
+    hdf5::Contents contents;
     for (auto& [name, stored] : tables_) {
       if (stored.columns.empty()) create_columns(stored, 0);
+      contents.add_table(name);
+      for (std::size_t index = 0; index < stored.columns.size(); ++index) {
+        contents.add_column(name + "/" + stored.schema.fields[index].name, stored.columns[index],
+                            stored.checksums[index]);
+      }
     }
     write_attribute("format_version", H5T_NATIVE_INT, &format_version);
-    write_text("program_version", metadata.program_version.c_str());
-    write_text("backend", metadata.backend.c_str());
-    write_text("configuration", metadata.configuration.c_str());
+    for (const auto& [name, text] : {std::pair("program_version", metadata.program_version),
+                                     {"backend", metadata.backend},
+                                     {"configuration", metadata.configuration},
+                                     {hdf5::maker_attribute, maker_.command}}) {
+      write_text(name, text.c_str());
+      contents.add_attribute(name, text.c_str());
+    }
+    write_text(hdf5::checksum_attribute, contents.checksum().c_str());
     checked(H5Fflush(file_, H5F_SCOPE_LOCAL));
     tables_.clear();
     checked(H5Fclose(file_.release()));
+    claim_file();  // the user may have changed it while the job ran
+    stop_if_interrupted();
     staging_.publish();
   }
 
  private:
   struct StoredTable {
-    explicit StoredTable(Schema given) : schema(std::move(given)) {}
+    explicit StoredTable(Schema given) : schema(std::move(given)), checksums(schema.fields.size()) {}
 
     Schema schema;
+    std::vector<Checksum> checksums;
     std::vector<Handle> columns;
     std::size_t rows = 0;
   };
+
+  /// Reads the old file only if it has changed since the last call.
+  void claim_file() {
+    const std::string stamp = change_stamp(path_);
+    if (maker_.force || stamp == checked_stamp_) return;
+    hdf5::require_replaceable(path_, maker_.command);
+    checked_stamp_ = stamp;
+  }
 
   template <class Status>
   Status checked(Status status) const {  // NOLINT(modernize-use-nodiscard): most statuses carry nothing more
@@ -115,15 +147,19 @@ class Hdf5DatasetWriter : public DatasetWriter {
   }
 
   Path path_;
+  Maker maker_;
+  OutputLock lock_;
   Staging staging_;
+  std::string checked_stamp_;
   Handle file_;
+  WriteBack write_back_;
   std::map<std::string, StoredTable> tables_;
 };
 
 }  // namespace
 
-std::unique_ptr<DatasetWriter> create_hdf5(const Path& file, const Maker& /*maker*/) {
-  return std::make_unique<Hdf5DatasetWriter>(file);
+std::unique_ptr<DatasetWriter> create_hdf5(const Path& file, const Maker& maker) {
+  return std::make_unique<Hdf5DatasetWriter>(file, maker);
 }
 
 }  // namespace kreco::io

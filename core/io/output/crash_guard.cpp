@@ -10,28 +10,28 @@
 #include <sys/time.h>
 #include <unistd.h>
 
-#include "kreco/core/io/output/staging.hpp"
+#include "kreco/core/io/output/temporary.hpp"
 
 namespace kreco::io {
 namespace {
 
 using SignalAction = struct sigaction;
 
-std::string crash_speaker;  ///< empty unless crashes are caught
+std::string guarded_program;  ///< empty unless crashes are caught
 int crash_status = 0;
 std::array<SignalAction, NSIG> usual_actions;
 thread_local const std::string* suspected_location = nullptr;
 
-// The heap may be in ruins, so this allocates nothing.
+// The heap may be corrupt, so this allocates nothing.
 void handle_crash(int signal, siginfo_t* origin, void* /*context*/) {
-  Staging::remove_all_in_a_crash();
+  Temporary::remove_all_before_exit();
   if (suspected_location == nullptr) {
     sigaction(signal, &usual_actions[signal], nullptr);
     // A faulty instruction raises its signal again by itself.
     if (origin->si_code <= 0 || signal == SIGVTALRM) std::raise(signal);
     return;
   }
-  const std::array<std::string_view, 5> line{crash_speaker, ": ", *suspected_location,
+  const std::array<std::string_view, 5> line{guarded_program, ": ", *suspected_location,
                                              ": it is corrupt, and the HDF5 library ",
                                              signal == SIGVTALRM ? "hangs on it\n" : "crashes on it\n"};
   for (const std::string_view part : line) {
@@ -40,7 +40,7 @@ void handle_crash(int signal, siginfo_t* origin, void* /*context*/) {
   std::_Exit(crash_status);
 }
 
-/// For the handler. A file whose structure leads in a circle overflows the thread's own stack.
+/// A stack for the handler, since a file with circular references overflows the thread's own.
 class SpareStack {
  public:
   SpareStack() {
@@ -68,7 +68,7 @@ void set_processor_timer(int seconds) {
 
 void catch_crashes(const std::string& program, int status) {
   crash_status = status;
-  if (!std::exchange(crash_speaker, program).empty()) return;
+  if (!std::exchange(guarded_program, program).empty()) return;
   give_thread_spare_stack();
   SignalAction action{};
   action.sa_sigaction = handle_crash;
@@ -78,13 +78,15 @@ void catch_crashes(const std::string& program, int status) {
   }
 }
 
+const std::string& program_name() { return guarded_program; }
+
 Suspect::Suspect(std::string location)
     : location_(std::move(location)), outer_(std::exchange(suspected_location, &location_)) {
-  if (!crash_speaker.empty()) give_thread_spare_stack();
+  if (!guarded_program.empty()) give_thread_spare_stack();
 }
 
 Suspect::Suspect(std::string location, int most_seconds) : Suspect(std::move(location)) {
-  is_timed_ = !crash_speaker.empty();
+  is_timed_ = !guarded_program.empty();
   if (is_timed_) set_processor_timer(most_seconds);
 }
 

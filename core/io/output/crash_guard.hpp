@@ -11,11 +11,14 @@ namespace kreco::io {
 /// `status`. Any other crash takes its usual course.
 void catch_crashes(const std::string& program, int status);
 
-/// While it lives, a crash on this thread is laid to a file.
+/// The name that catch_crashes() was given.
+const std::string& program_name();
+
+/// While it lives, a crash on this thread is blamed on a file.
 class Suspect {
  public:
   explicit Suspect(std::string location);
-  /// For a step that is always short. It counts as a crash if the process computes for so long.
+  /// For a step that is always short. It counts as a crash if it takes more processor time than this.
   Suspect(std::string location, int most_seconds);
   ~Suspect();
   Suspect(const Suspect&) = delete;

@@ -1,19 +1,37 @@
 #pragma once
 
+// Ctrl-C, SIGTERM and SIGHUP. The program stops at its next stop_if_interrupted(). If that takes too long, as inside a
+// large kernel, a watchdog thread removes the partial output and exits, with the same message and status.
+
 #include <stdexcept>
+#include <string>
 
 namespace kreco {
 
 class Interrupted : public std::runtime_error {
  public:
-  Interrupted() : std::runtime_error("interrupted; nothing was written") {}
+  Interrupted();
 };
 
-/// From now on Ctrl-C and SIGTERM only leave a note, so that partial output can be removed. A second one ends the
-/// program.
+/// From now on the signals are handled as told above.
 void catch_interrupts();
 
-/// Throws Interrupted if there is such a note.
+/// Throws Interrupted if a signal has come.
 void stop_if_interrupted();
+
+/// What an interrupt says from now on. At first it is "interrupted; nothing was written".
+void set_interrupt_message(const std::string& message);
+
+/// The watchdog passes an interrupt on to this child process, and waits until it is set to 0 again.
+void set_child_to_interrupt(int process);
+
+/// While it lives, the watchdog waits. For a short step that must not be left half done.
+class Uninterrupted {
+ public:
+  Uninterrupted();
+  ~Uninterrupted();
+  Uninterrupted(const Uninterrupted&) = delete;
+  Uninterrupted& operator=(const Uninterrupted&) = delete;
+};
 
 }  // namespace kreco

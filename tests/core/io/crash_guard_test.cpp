@@ -39,7 +39,7 @@ int status_after(const Sandbox& sandbox, const std::function<void()>& crash) {
   return status;
 }
 
-TEST_CASE("A stack overflow on a reading thread is laid to its file", "[dataset]") {
+TEST_CASE("A stack overflow on a reading thread is blamed on its file", "[dataset]") {
   const Sandbox sandbox;
   const auto read_in_a_circle = [] {
     const io::Suspect suspect("circle.h5");
