@@ -130,6 +130,59 @@ TEST_CASE("Vertices have the same bits for any team and scratch level", "[vertic
   }
 }
 
+/// Collisions 0.005 to 0.05 cm apart with 9,000 tracks in all, whose errors span these decades below 0.03 cm.
+Event crowd_of_tracks(Random& random, double decades) {
+  Event event;
+  const double spacing = random.uniform(0.005, 0.05);
+  while (event.size() < 9000) {
+    const double z = random.chance(0.01) ? random.uniform(-0.3, 0.3) : spacing * std::floor(random.uniform(-1, 2));
+    add_vertex(event, random, z, 1, static_cast<float>(0.03 * std::pow(10, -random.uniform(0, decades))));
+  }
+  return event;
+}
+
+TEST_CASE("A crowded event agrees with the reference", "[vertices]") {
+  Random random(3, 3);
+  CHECK(check_against_reference({}, {crowd_of_tracks(random, 2)}) > 0);
+}
+
+TEST_CASE("A crowded event gives the bits that the walk over all pairs gives", "[vertices]") {
+  // With these tracks, which are far apart and have no neighbours, an event is not crowded on average.
+  Event loners;
+  for (int k = 0; k < 12'000; ++k)
+    loners.push_back({.track = -1 - k, .z0 = 10 + 0.08f * to_float(k), .z0_error = 0.1f, .pt = 1});
+  std::size_t vertices = 0;
+  for (int seed = 0; seed < 30; ++seed) {
+    CAPTURE(seed);
+    Random random(seed, 8);
+    const auto real = [&](double from, double to) {
+      return static_cast<float>(from * std::pow(to / from, random.uniform(0, 1)));
+    };
+    const Parameters parameters{.clusterizer = static_cast<Clusterizer>(seed % 3),
+                                .min_neighbours = static_cast<int>(real(1, 100)),
+                                .core_error_max = real(1e-4, 0.03),
+                                .pair_chi2_max = real(1e-6, 30),
+                                .min_tracks = 1};
+    Event event = crowd_of_tracks(random, seed < 3 ? 0 : random.uniform(0.5, 4));
+    for (SimulatedTrack& track : event) {
+      if (seed % 4 == 0) track.z0 = std::round(track.z0 * 4096) / 4096;  // ties
+    }
+    Found crowded = run(parameters, TrackEvents{event});
+    event.insert(event.end(), loners.begin(), loners.end());
+    crowded.track_vertex.resize(event.size(), -1);
+    CHECK((run(parameters, TrackEvents{event}) == crowded));
+    vertices += crowded.z.size();
+  }
+  CHECK(vertices > 300);
+}
+
+TEST_CASE("A crowded event has the same bits for any team", "[vertices][teams]") {
+  Random random(4, 4);
+  const TrackEvents events{crowd_of_tracks(random, 3)};
+  const Parameters parameters{.clusterizer = GENERATE(cms_clusterizer()), .pair_chi2_max = 1e-4f};
+  CHECK((run(parameters, events, teams_of(team_sizes().back())) == run(parameters, events)));
+}
+
 TEST_CASE("A vertex too large for any scratch is split", "[vertices]") {
   constexpr int tracks_each = 80'000;
   const TrackEvents events{close_pair(50), close_pair(tracks_each, 500), close_pair(tracks_each / 2, 500)};

@@ -165,8 +165,8 @@ class MixtureFit {
   [[nodiscard]] Contribution from(const Source& source, const LineTrack& track) const {
     const Student<31> core{track.z - source.z, variance_scale_ * track.variance};
     const Student<1> tail{core.distance, 31 * core.scale2};
-    const double in_core = (1 - tail_share) * core.density();
-    const double in_tail = tail_share * tail.density();
+    const double in_core = (1 - tail_fraction) * core.density();
+    const double in_tail = tail_fraction * tail.density();
     return {source.yield * (in_core + in_tail),
             (in_core * core.weight() + in_tail * tail.weight()) / (in_core + in_tail)};
   }
@@ -185,14 +185,14 @@ class MixtureFit {
     for (std::size_t track = 0; track < tracks_.size(); ++track) {
       if (!near(source.z, tracks_[track])) continue;
       const auto [density, weight] = from(source, tracks_[track]);
-      const double share = density / totals[track];
+      const double fraction = density / totals[track];
       const double distance = tracks_[track].z - source.z;
-      const double tracks = share * tracks_[track].members;
+      const double tracks = fraction * tracks_[track].members;
       sums.yield += tracks;
       sums.weight += tracks * weight;
       sums.moment += tracks * weight * distance;
       sums.chi2 += tracks * weight * distance * distance;
-      sums.information += tracks * share * weight;
+      sums.information += tracks * fraction * weight;
     }
     return sums;
   }
@@ -218,9 +218,9 @@ class MixtureFit {
     Sums rest;
     for (std::size_t track = 0; track < tracks_.size(); ++track) {
       const Student<7> shape = background_at(tracks_[track].z);
-      const double share = tracks_[track].members * background_.yield * shape.density() / totals[track];
-      const double weight = share * shape.weight() * width2_;
-      rest.yield += share;
+      const double fraction = tracks_[track].members * background_.yield * shape.density() / totals[track];
+      const double weight = fraction * shape.weight() * width2_;
+      rest.yield += fraction;
       rest.weight += weight;
       rest.moment += weight * shape.distance;
       rest.chi2 += weight * shape.distance * shape.distance;

@@ -15,7 +15,8 @@ struct ByNeighbours {
   PairCuts cuts;
 
   KRECO_INLINE int label(const Team& team, const Batch& batch, EventSpace<Forest>& space, int* labels) const {
-    return space.grouper.label_tracks(team, batch.parameters, cuts, labels);
+    const SpareArrays spare{space.sort, labels, space.selected_z, space.order, space.offsets};
+    return space.grouper.label_tracks(team, batch.parameters, cuts, spare, labels);
   }
 
   template <class Worker>

@@ -70,7 +70,7 @@ struct ClusterEvent {
     group_by_label(team, labels, space.grouper.tracks.size, clusters, space.sort, space.offsets, space.order);
     const int members = space.offsets[clusters];
     for_each(team, 1, [&](int) {
-      // Each cluster may split in two. Only the event knows its place in the list, so any place will do.
+      // Each cluster may split in two. The order of the events in Batch::clusters changes no result.
       const int slots = clusters + min(clusters, max(members - clusters, 0));
       batch.cluster_lists[event] = {Kokkos::atomic_fetch_add(&batch.tally->cluster_slots, slots), clusters, 0};
     });

@@ -1,25 +1,12 @@
 #pragma once
 
 // The three clusterizers. Each builds a forest over an event's tracks: a tree whose root is a core is a cluster.
+// They are those of CMS's pixel vertex finder (Bocci et al., Front. Big Data 3 (2020) 601728).
 
-#include "kreco/core/teams/relaxed.hpp"
-#include "kreco/vertices/kernels/track_line.hpp"
+#include "kreco/vertices/kernels/crowded_event.hpp"
 #include "kreco/vertices/parameters.hpp"
 
 namespace kreco::vertices {
-
-/// Points every node at its root, by pointer jumping.
-KRECO_INLINE void flatten(const Team& team, int* parent, int count) {
-  // Whatever a thread reads while another writes is an ancestor, so the order of threads changes nothing.
-  const auto parent_of = [=](int node) { return load_relaxed(parent + node); };
-  const auto jump = [=](int node) {
-    const int ancestor = parent_of(parent_of(node));
-    store_relaxed(parent + node, ancestor);
-    return parent_of(ancestor) != ancestor;
-  };
-  while (for_each_any(team, count, jump)) {
-  }
-}
 
 /// One team's clustering of one event.
 class Forest {
@@ -34,7 +21,20 @@ class Forest {
         spare_(arena.take<int>(capacity, lane_count)) {}
 
   /// Gives every track a cluster's number, or for noise the number of clusters, which it returns.
-  KRECO_INLINE int label_tracks(const Team& team, const Parameters& parameters, const PairCuts& cuts, int* labels) {
+  KRECO_INLINE int label_tracks(const Team& team, const Parameters& parameters, const PairCuts& cuts,
+                                const SpareArrays& spare, int* labels) {
+    if (is_crowded(team, tracks, cuts.eps)) [[unlikely]] {
+      subset_.size = CrowdedEvent{tracks, subset_, parent_, subset_parent_, spare, cuts}.link(team, parameters);
+    } else {
+      link(team, parameters, cuts);
+    }
+    for_each(team, subset_.size, [&](int k) { parent_[subset_.place[k]] = subset_.place[subset_parent_[k]]; });
+    flatten(team, parent_, tracks.size);
+    return number_trees(team, to_float(parameters.min_neighbours), labels);
+  }
+
+ private:
+  KRECO_INLINE void link(const Team& team, const Parameters& parameters, const PairCuts& cuts) {
     const float core_neighbours = to_float(parameters.min_neighbours);
     count_neighbours(team, parameters, cuts);
     if (parameters.clusterizer == Clusterizer::density) {
@@ -48,12 +48,8 @@ class Forest {
       }
       attach_to_cores(team, cuts, core_neighbours);
     }
-    for_each(team, subset_.size, [&](int k) { parent_[subset_.place[k]] = subset_.place[subset_parent_[k]]; });
-    flatten(team, parent_, tracks.size);
-    return number_trees(team, core_neighbours, labels);
   }
 
- private:
   KRECO_INLINE void count_neighbours(const Team& team, const Parameters& parameters, const PairCuts& cuts) {
     for_each(team, tracks.size, [&](int place) { tracks.neighbours[place] = 0.0f; });
     const float largest_variance = square(parameters.core_error_max);
@@ -73,14 +69,14 @@ class Forest {
       const PerLane<float> counts =
           parameters.clusterizer == Clusterizer::dbscan
               ? count_if([&](Floats distance, float) { return cuts.near(distance); })
-              : count_if([&](Floats distance, float other) { return cuts.close(distance, variance, other); });
+              : count_if([&](Floats distance, float other) { return cuts.close(distance, variance, Floats(other)); });
       for (int lane = 0; lane < lanes; ++lane) tracks.neighbours[subset_.place[first + lane]] = counts[lane];
     });
   }
 
   /// Density peaks (Rodriguez and Laio, Science 344 (2014) 1492): a track points to the nearest that outranks it.
   KRECO_INLINE void climb_to_peaks(const Team& team, const PairCuts& cuts) {
-    // Only a track with neighbours outranks another such. Those are a minority, so their long searches skip the rest.
+    // A track with neighbours can only point to another with neighbours, so these search among themselves.
     subset_.choose(team, tracks, tracks.neighbours, [](Floats neighbours) { return neighbours > 0.0f; });
     for_each_pack(team, subset_.size, [&](int first) {
       const Floats own = load(subset_.neighbours + first);
@@ -116,7 +112,7 @@ class Forest {
       const Floats variance = load(subset_.variance + first);
       Ints lowest = load(root + first);
       for (int other = window.begin; other < window.end; ++other) {
-        const Mask close = cuts.close(abs(z - subset_.z[other]), variance, subset_.variance[other]);
+        const Mask close = cuts.close(abs(z - subset_.z[other]), variance, Floats(subset_.variance[other]));
         lowest = min(lowest, select(close, Ints(root[other]), Ints(subset_.size + lane_count)));
       }
       const PerLane<int> found = unpack(lowest);

@@ -13,7 +13,7 @@ struct ByMixture {
     return space.grouper.label_tracks(team, batch.parameters, space.sort, labels, [] {});
   }
 
-  /// The position and its error are the mixture's, in which tracks are shared.
+  /// The position and its error are the mixture's, in which a track may be split among vertices.
   template <class Worker>
   static KRECO_INLINE Cluster finish(const Worker& worker, const Batch& batch, const Mixture& mixture, int /*event*/,
                                      int number, int begin, int size) {

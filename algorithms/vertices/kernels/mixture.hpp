@@ -1,7 +1,7 @@
 #pragma once
 
 // The `mixture` clusterizer. It starts from far too many vertices, and alternates between a step of
-// expectation-maximisation and removing the vertices that the tracks do not pay for.
+// expectation-maximisation and removing the vertices that add too little likelihood.
 
 #include <numbers>
 
@@ -18,8 +18,8 @@ namespace kreco::vertices {
 /// A vertex of the mixture.
 struct Component {
   float z;
-  float yield;   ///< the sum of its shares of the tracks
-  float weight;  ///< of its position, if those shares were certain; in the end, as they are
+  float yield;   ///< the sum of its fractions of the tracks
+  float weight;  ///< 1 / variance of z. Only the final one allows for tracks that several vertices claim
 };
 
 /// One team's mixture for one event.
@@ -31,7 +31,7 @@ class Mixture {
       : tracks(arena, capacity),
         fit_(arena, capacity),
         stiffness_(arena.take<float>(capacity, sum_overrun)),
-        share_(arena.take<float>(capacity, sum_overrun)),
+        per_total_(arena.take<float>(capacity, sum_overrun)),
         unexplained_(arena.take<float>(capacity, sum_overrun)),
         vertices_(arena.take<Component>(capacity)),
         spare_(arena.take<Component>(capacity)),
@@ -53,16 +53,16 @@ class Mixture {
       reach_ = parameters.mixture_reach * mixture::reach_in(round, mean_yield());
       before_round();
       const int before = count_;
-      share_tracks(team);
+      expect(team);
       refit(team, sort, round > 0);
-      share_tracks(team);
+      expect(team);
       prune(team, parameters);
       if (mixture::has_settled(round, before, count_)) break;
     }
     if (count_ > 0) {
-      share_tracks(team);
+      expect(team);
       refit(team, sort, true);
-      share_tracks(team);
+      expect(team);
       weigh_positions(team);
     }
     assign(team, parameters.mixture_share_min, labels);
@@ -89,15 +89,16 @@ class Mixture {
                                           terms_at};
   }
 
-  /// Shared tracks count for less, and a vertex wider than its tracks' errors allow is less certain.
+  /// A track that is split among vertices counts for less, and a vertex wider than its tracks' errors allow is less
+  /// certain.
   KRECO_STEP void weigh_positions(const Team& team) {
     const auto sums_of = [&](int vertex) {
       return sums_near(z_of(vertex), [&, yield = vertices_[vertex].yield](int first, Floats distance) {
         const TrackShape shape(distance, load(stiffness_ + first));
-        const Floats share = yield * load(share_ + first);
+        const Floats scale = yield * load(per_total_ + first);
         const Floats weight =
-            share * shape.pull * load(stiffness_ + first) * TrackShape::degrees * load(fit_.members + first);
-        return Array<Floats, 2>{weight * (share * shape.density), weight * square(distance)};
+            scale * shape.pull * load(stiffness_ + first) * TrackShape::degrees * load(fit_.members + first);
+        return Array<Floats, 2>{weight * (scale * shape.density), weight * square(distance)};
       });
     };
     summer_.sum_each(team, count_, sums_of, [&](int vertex, const Array<float, 2>& sums) {
@@ -119,7 +120,7 @@ class Mixture {
                    max(square(quartiles / mixture::quartiles_per_width), mixture::least_width2)};
     variance_scale_ = 1.0f;
     if (fit_.is_crowded(team, error_max))
-      fit_.pool(team, sort, {labels, list_, offsets_, stiffness_, share_, unexplained_});
+      fit_.pool(team, sort, {labels, list_, offsets_, stiffness_, per_total_, unexplained_});
   }
 
   /// A vertex at each track that is the most precise within its own error.
@@ -173,8 +174,8 @@ class Mixture {
     }
   }
 
-  /// The expectation. A vertex's share of a track is then its yield, times the density, times share_.
-  KRECO_STEP void share_tracks(const Team& team) const {
+  /// The expectation step. A vertex's fraction of a track is then its yield, times the density, times per_total_.
+  KRECO_STEP void expect(const Team& team) const {
     for_each_pack_along(team, fit_.z, fit_.size, [&](int first, int lowest) {
       const Floats weight = load(fit_.weight + first) * (1.0f / variance_scale_);
       const Floats stiffness = weight * (1.0f / TrackShape::degrees);
@@ -183,28 +184,28 @@ class Mixture {
       Floats total = background;
       visit_vertices(fit_.z, first, fit_.size, lowest, stiffness, [&](int, Floats density) { total += density; });
       store(stiffness_ + first, stiffness);
-      store(share_ + first, 1.0f / total);
+      store(per_total_ + first, 1.0f / total);
       store(unexplained_ + first, background / total * load(fit_.members + first));
     });
   }
 
-  /// The maximisation.
+  /// The maximisation step.
   KRECO_STEP void refit(const Team& team, const SortSpace& sort, bool with_scale) {
     float* const chi2s = first_;
     float* const ndofs = second_;
     const auto sums_of = [&](int vertex) {
       return sums_near(z_of(vertex), [&](int first, Floats distance) {
         const TrackShape shape(distance, load(stiffness_ + first));
-        const Floats share = load(share_ + first) * load(fit_.members + first);
-        const Floats pull = shape.pull * (share * load(stiffness_ + first));
-        return Array<Floats, 4>{shape.density * share, pull, pull * distance, pull * distance * distance};
+        const Floats scale = load(per_total_ + first) * load(fit_.members + first);
+        const Floats pull = shape.pull * (scale * load(stiffness_ + first));
+        return Array<Floats, 4>{shape.density * scale, pull, pull * distance, pull * distance * distance};
       });
     };
     summer_.sum_each(team, count_, sums_of, [&](int vertex, const Array<float, 4>& sums) {
-      const auto [shares, pulls, moment, squares] = sums;
+      const auto [fractions, pulls, moment, squares] = sums;
       const Component old = vertices_[vertex];
       const float to_weight = old.yield * TrackShape::degrees;
-      const float yield = old.yield * shares;
+      const float yield = old.yield * fractions;
       spare_[vertex] = {pulls > 0.0f ? old.z + moment / pulls : old.z, yield,
                         max(to_weight * pulls, 1.0f / square(reach_))};
       chi2s[vertex] = to_weight * squares;
@@ -253,8 +254,8 @@ class Mixture {
     return {min(a.z + (b.z - a.z) * (b.weight / weight), b.z), a.yield + b.yield, weight};
   }
 
-  /// The log of the prior odds of a further vertex, here and this well placed. They are low where vertices are few and
-  /// large, as with heavy ions.
+  /// The log of the prior odds of a further vertex at z, within the error that `weight` gives. They are low where
+  /// vertices are few and large, as with heavy ions.
   [[nodiscard]] KRECO_INLINE float log_prior(float z, float weight) const {
     const float expected = to_float(count_) * background_.shape(z) * sqrt(2 * std::numbers::pi_v<float> / weight);
     return log(max(expected * mixture::usual_yield / mean_yield(), mixture::least_density));
@@ -264,7 +265,7 @@ class Mixture {
   template <class Change>
   [[nodiscard]] KRECO_INLINE auto gain_from(float z, const Change& change, bool wanted) const {
     const auto terms = [&, change](int first, Floats distance) {
-      const Floats ratio = max(fma(change(first, distance), load(share_ + first), 1.0f), mixture::least_ratio);
+      const Floats ratio = max(fma(change(first, distance), load(per_total_ + first), 1.0f), mixture::least_ratio);
       return Array<Floats, 1>{log(ratio) * load(fit_.members + first)};
     };
     return sums_near(z, terms, wanted);
@@ -317,10 +318,10 @@ class Mixture {
     });
   }
 
-  /// Merges the pairs that are likelier one than their neighbouring pairs, and drops the vertices that no merger
-  /// awaits.
+  /// Merges each unresolved pair whose odds are lower than those of the pairs beside it. Drops the unlikely vertices,
+  /// unless they may still merge.
   KRECO_STEP void prune(const Team& team, const Parameters& parameters) {
-    float* const apart = first_;  // from the vertex before; below 0 it would rather not be
+    float* const apart = first_;  // log odds of being apart from the vertex before; negative if unresolved
     float* const existing = second_;
     for_each(team, 1, [&](int) { apart[0] = apart[count_] = infinity; });
     odds_of_being_two(team, parameters.mixture_merge_odds, apart + 1);
@@ -343,7 +344,7 @@ class Mixture {
 
   /// Every track, however imprecise, goes to its likeliest vertex, unless the background is likelier or
   /// other vertices nearly as likely.
-  KRECO_STEP void assign(const Team& team, float share_min, int* labels) const {
+  KRECO_STEP void assign(const Team& team, float least_fraction, int* labels) const {
     for_each_pack_along(team, tracks.z, tracks.size, [&](int first, int lowest) {
       const Floats variance = load(tracks.variance + first) * variance_scale_;
       Floats best = background_.yield * background_.shape(load(tracks.z + first)) * sqrt(variance);
@@ -355,20 +356,20 @@ class Mixture {
                        best = max(best, density);
                        total += density;
                      });
-      store(labels + first, select(best >= share_min * total, label, Ints(count_)));
+      store(labels + first, select(best >= least_fraction * total, label, Ints(count_)));
     });
   }
 
   // By track of the fit.
   FitTracks fit_;
   float* stiffness_;
-  float* share_;
-  float* unexplained_;  ///< the background's share of its members
+  float* per_total_;    ///< 1 / the sum of all densities
+  float* unexplained_;  ///< the background's fraction, times the members
 
   // By vertex, in order of z.
   Component* vertices_;
   Component* spare_;
-  float* first_;  ///< for a step's own use, as are the next
+  float* first_;  ///< temporary, as are the next three
   float* second_;
   int* list_;
   int* offsets_;

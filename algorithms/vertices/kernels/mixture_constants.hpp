@@ -1,14 +1,14 @@
 #pragma once
 
-// What the `mixture` clusterizer has no keys for.
+// The constants of the `mixture` clusterizer that are not configurable.
 
 namespace kreco::vertices::mixture {
 
 inline constexpr int most_rounds = 16;
-inline constexpr float tail_share = 0.03f;  ///< of a vertex's tracks
+inline constexpr float tail_fraction = 0.03f;  ///< of a vertex's tracks
 
 inline constexpr int crowd = 256;  ///< so many tracks within the fit's largest error make an event pool its tracks
-inline constexpr float cells_per_error = 3.0f;  ///< a cell then hides 1 % of a track's variance
+inline constexpr float cells_per_error = 3.0f;  ///< pooling then loses 1 % of a track's variance
 inline constexpr int largest_pool = 128;        ///< since one thread adds it up
 
 inline constexpr float least_yield = 1.5f;    ///< a lone track is background
@@ -17,7 +17,7 @@ inline constexpr float usual_yield = 15.0f;   ///< where vertices have more on a
 inline constexpr float large_yield = 120.0f;
 inline constexpr float resolved_chi2 = 16.0f;  ///< vertices whose tracks lie this far apart are not tried as one
 
-inline constexpr float first_background = 0.07f;  ///< its share of the tracks before the fit
+inline constexpr float first_background = 0.07f;  ///< its fraction of the tracks before the fit
 inline constexpr float quartiles_per_width = 1.42f;
 inline constexpr float least_width2 = 1.0f;        ///< cm^2, so that the background cannot pose as a vertex
 inline constexpr float background_inertia = 5.0f;  ///< in tracks
@@ -36,8 +36,8 @@ constexpr float reach_in(int round, float mean_yield) {
   return mean_yield > large_yield ? 3.0f : 1.0f;
 }
 
-/// Two vertices can also mimic one whose tracks' errors are too small. That gain grows with the tracks, and proves
-/// nothing.
+/// Splitting a vertex whose tracks' errors are too small also gains likelihood, in proportion to its tracks. A real
+/// pair must gain more.
 constexpr float gain_by_misjudged_errors(float yield) {
   return yield > large_yield ? 0.2f * (yield - large_yield) : 0.0f;
 }
@@ -45,7 +45,7 @@ constexpr float gain_by_misjudged_errors(float yield) {
 /// From the numbers of vertices before and after a round.
 constexpr bool has_settled(int round, int before, int after) { return round >= 2 && before - after <= before / 50; }
 
-/// Decides between tracks of equal error. Their order along z would leave one seed in a whole run of them.
+/// A hash that breaks ties between tracks of equal error. Breaking them by z would leave one seed in a long run.
 constexpr unsigned lot_of(int place) { return static_cast<unsigned>(place) * 0x9e3779b9U; }
 
 }  // namespace kreco::vertices::mixture

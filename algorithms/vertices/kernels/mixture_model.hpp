@@ -17,8 +17,8 @@ struct TrackShape {
 
   /// `stiffness` is the track's weight over `degrees`.
   KRECO_INLINE TrackShape(Floats distance, Floats stiffness) {
-    constexpr float core_height = (1 - mixture::tail_share) * 0.395738f;
-    constexpr float tail_height = mixture::tail_share * 0.0571702f;
+    constexpr float core_height = (1 - mixture::tail_fraction) * 0.395738f;
+    constexpr float tail_height = mixture::tail_fraction * 0.0571702f;
     constexpr float negligible = 0.02f;  // its 16th power is still a normal number
     const Floats u = 1.0f / fma(distance * distance, stiffness, 1.0f);
     const Floats core = square(square(square(square(max(u, negligible)))));

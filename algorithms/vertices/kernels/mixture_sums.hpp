@@ -4,16 +4,9 @@
 // folded by halving, so the bits depend on neither the lane width nor the team.
 
 #include "kreco/core/math/fixed_sum.hpp"
-#include "kreco/core/teams/segments.hpp"
 #include "kreco/vertices/kernels/track_line.hpp"
 
 namespace kreco::vertices {
-
-/// Those of `size` rising values that lie within reach of the centre.
-KRECO_INLINE Window window_within(const float* z, int size, float centre, float reach) {
-  return {partition_point(size, [&](int place) { return centre - z[place] > reach; }),
-          partition_point(size, [&](int place) { return z[place] - centre <= reach; })};
-}
 
 inline constexpr int window_slots = sum_overrun;
 inline constexpr int window_packs = window_slots / lane_count;
@@ -84,7 +77,7 @@ struct WindowSums {
   }
 };
 
-/// Where a team shares out the sums of windows that hold at most `capacity` places.
+/// Divides among a team the sums of windows that hold at most `capacity` places.
 class WindowSummer {
  public:
   KRECO_INLINE WindowSummer(Arena& arena, int capacity)

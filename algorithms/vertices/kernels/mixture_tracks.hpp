@@ -3,7 +3,7 @@
 // The tracks that the mixture is fitted to.
 //
 // The more tracks a collision has, the more of them stray far enough to seed a vertex, and each seed sums over all the
-// others. But tracks of nearly one error and one place tell the fit the same, so a crowded event pools them. How many
+// others. But tracks of nearly equal error and z are interchangeable, so a crowded event pools them. How many
 // pools a collision fills depends mostly on its width, and little on its tracks.
 
 #include "kreco/core/math/segmented_sort.hpp"
@@ -101,7 +101,8 @@ struct FitTracks {
     group_by_label(team, space.list, size, classes, sort, space.offsets, space.order);
   }
 
-  /// It keeps the sums of the weights and of the weighted z. Differences keep the digits, and equal errors equal.
+  /// The pool keeps the sums of the weights and of the weighted z. Summing differences from the first track avoids
+  /// rounding, so equal errors stay equal.
   KRECO_INLINE void average(const int* order, Window run, const PoolSpace& space, int pool) const {
     const int head = order[run.begin];
     float extra_weight = 0.0f;

@@ -15,21 +15,21 @@ struct SplitCandidate {
   int cluster;
 };
 
-/// What the teams of the first step count together.
+/// Totals of a batch, which the teams of the first step add to.
 struct Tally {
   int cluster_slots;
   int candidates;
   int largest_candidate;
 };
 
-/// An event's share of Batch::clusters.
+/// An event's part of Batch::clusters.
 struct ClusterList {
   int first;
   int count;
   int reported;  ///< those that have enough tracks
 };
 
-/// An event has at most as many members as rows, so its rows' offset serves for its members too.
+/// An event has at most as many members as rows, so its members begin at its offset in the input.
 struct Batch {
   Parameters parameters;
   Tracks tracks;
@@ -43,7 +43,7 @@ struct Batch {
   [[nodiscard]] KRECO_INLINE int rows() const { return tracks.z0.extent_int(0); }
   [[nodiscard]] KRECO_INLINE Cluster* clusters_of(int event) const { return clusters + cluster_lists[event].first; }
 
-  /// 1 or 0.
+  /// 1 if the cluster has enough tracks to be a vertex, else 0.
   [[nodiscard]] KRECO_INLINE int reports(const Cluster& cluster) const {
     return static_cast<int>(cluster.size >= parameters.min_tracks);
   }

@@ -1,9 +1,10 @@
 #pragma once
 
 // An event's tracks in order along the beam line, and the two searches for neighbours that all clusterizers use.
-// Both give each lane a track of its own, so a pack of tracks that lie side by side shares one walk along the line.
+// Both give each SIMD lane a track, so that a pack of adjacent tracks walks along the line together.
 
 #include "kreco/core/teams/scratch.hpp"
+#include "kreco/core/teams/segments.hpp"
 #include "kreco/core/teams/team.hpp"
 
 namespace kreco::vertices {
@@ -14,7 +15,7 @@ struct TrackLine {
   float* neighbours;  ///< a count, kept as a float so that one kind of mask serves every test
   int size = 0;
 
-  /// Both ends are lined with tracks at infinity, which stop every search.
+  /// Both ends are padded with tracks at infinity, which stop every search.
   static constexpr int margin = 2 * lane_count;
 
   KRECO_INLINE TrackLine(Arena& arena, int capacity)
@@ -58,11 +59,17 @@ struct PairCuts {
   float beyond_eps;  ///< the next float
   float chi2_max;
 
-  [[nodiscard]] KRECO_INLINE Mask near(Floats distance) const { return distance <= eps; }
-  [[nodiscard]] KRECO_INLINE Mask compatible(Floats distance, Floats variance, Floats other_variance) const {
+  // Real is float or Floats.
+  template <class Real>
+  [[nodiscard]] KRECO_INLINE auto near(Real distance) const {
+    return distance <= eps;
+  }
+  template <class Real>
+  [[nodiscard]] KRECO_INLINE auto compatible(Real distance, Real variance, Real other_variance) const {
     return distance * distance <= chi2_max * (variance + other_variance);
   }
-  [[nodiscard]] KRECO_INLINE Mask close(Floats distance, Floats variance, Floats other_variance) const {
+  template <class Real>
+  [[nodiscard]] KRECO_INLINE auto close(Real distance, Real variance, Real other_variance) const {
     return near(distance) && compatible(distance, variance, other_variance);
   }
 };
@@ -71,6 +78,12 @@ struct Window {
   int begin;
   int end;
 };
+
+/// Those of `size` rising values that lie within reach of the centre.
+KRECO_INLINE Window window_within(const float* z, int size, float centre, float reach) {
+  return {partition_point(size, [&](int place) { return centre - z[place] > reach; }),
+          partition_point(size, [&](int place) { return z[place] - centre <= reach; })};
+}
 
 /// The tracks from `first` to `last`, and all that are near one of them.
 KRECO_INLINE Window window_around(const TrackLine& line, int first, int last, const PairCuts& cuts) {
