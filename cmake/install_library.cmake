@@ -21,7 +21,7 @@ kreco_install_headers(core core *)
 kreco_install_headers(core/math core/math double_lanes lane_indices lane_shuffles lanes)
 kreco_install_headers(core/teams core/teams id_index)
 kreco_install_headers(core/polynomials core/polynomials axis bundle definition evaluate fit forms mixed_evaluator
-                      polynomial shape)
+                      polynomial precision shape)
 
 # Inline code must see the lanes that the libraries were built with. A Kokkos that was built for an architecture passes
 # that on by itself. Debian's was not, so its architecture came from our flags.

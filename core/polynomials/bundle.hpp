@@ -4,7 +4,7 @@
 
 namespace kreco::polynomials {
 
-/// Adjacent points in several packs, which share the load of a coefficient and hide each other's latency.
+/// Adjacent points in several packs, so that one load of a coefficient serves all, and their latencies overlap.
 /// The default suits a FixedForm: two packs on a host, and one point on a device.
 template <class Real, int Packs = (lane_count > 1 ? 2 : 1)>
 class Bundle {

@@ -122,11 +122,11 @@ struct Evaluate : Job<Real> {
   KRECO_STEP void in_one_cell(const Real* columns, std::ptrdiff_t stride, Real* values,
                               std::span<const Real> upcoming) const {
     constexpr std::size_t line = floats_per_cache_line * sizeof(float) / sizeof(Real);
-    const std::size_t share = upcoming.size() / (block / Value::points);
+    const std::size_t per_bundle = upcoming.size() / (block / Value::points);
     const Real* const coefficients = this->polynomial.coefficients;
     for (int item = 0; item < block; item += Value::points) {
-      for (std::size_t k = 0; k < share; k += line) prefetch(&upcoming[k]);
-      upcoming = upcoming.subspan(share);
+      for (std::size_t k = 0; k < per_bundle; k += line) prefetch(&upcoming[k]);
+      upcoming = upcoming.subspan(per_bundle);
       form(coefficients, Columns<Real, Value>{columns + item, stride}).store_at(values + item, this->polynomial.scale);
     }
   }

@@ -7,6 +7,7 @@
 
 #include "kreco/core/polynomials/axis.hpp"
 #include "kreco/core/polynomials/fit_kernels.hpp"
+#include "kreco/core/polynomials/fit_rounding.hpp"
 #include "kreco/core/teams/team_kernel.hpp"
 
 namespace kreco::polynomials {
@@ -31,21 +32,27 @@ void check(const Samples& samples, int dim) {
   }
 }
 
-/// The points that count, as FitSamples takes them.
+/// The points that are on the grid and have weight, sorted by cell for FitSamples.
 class SortedSamples {
  public:
   std::vector<int> first;  ///< by cell, and then the end
   std::vector<double> rows;
   std::vector<double> weight_unit;  ///< by cell. Dividing by it keeps sums of squares from overflowing
+  FitRounding rounding;
 
   SortedSamples(const Samples& samples, int dim, const Grid& grid)
-      : first(cell_count(grid) + 1), weight_unit(cell_count(grid)), samples_(samples), dim_(dim) {
+      : first(cell_count(grid) + 1),
+        weight_unit(cell_count(grid)),
+        rounding(dim, cell_count(grid)),
+        samples_(samples),
+        dim_(dim) {
     const std::vector<Axis<double>> axes = make_axes<double>(grid, 1);
     std::vector<int> cells(samples.y.size());
     for (int point = 0; point < std::ssize(cells); ++point) {
       cells[point] = cell_of(point, axes);
       if (cells[point] >= 0) ++first[cells[point]];
     }
+    find_strays(grid, cells);
     std::partial_sum(first.begin(), first.end(), first.begin());
     std::vector<int> order(first.back());
     for (int point = 0; point < std::ssize(cells); ++point) {
@@ -72,7 +79,19 @@ class SortedSamples {
     return weight(point) > 0 ? cell : -1;
   }
 
-  /// Orders a cell's points by their values, so that the order in which they came leaves no trace.
+  void find_strays(const Grid& grid, const std::vector<int>& cells) {
+    const std::vector<Axis<float>> axes = make_axes<float>(grid, 1);
+    for (int point = 0; point < std::ssize(cells); ++point) {
+      if (cells[point] < 0) continue;
+      int cell = 0;
+      for (std::size_t axis = 0; axis < axes.size(); ++axis) {
+        cell += axes[axis].offset(axes[axis].clamp(static_cast<float>(x(point)[axis])));
+      }
+      if (cell != cells[point]) rounding.add_stray(cells[point], cell, x(point));
+    }
+  }
+
+  /// Orders a cell's points by their values, so that the result does not depend on the order of the input.
   void arrange(int cell, std::span<int> points) {
     std::ranges::sort(points, [&](int a, int b) {
       const auto [own, other] = std::ranges::mismatch(x(a), x(b));
@@ -85,6 +104,8 @@ class SortedSamples {
       row = std::ranges::copy(x(point), row).out;
       *row++ = samples_.y[point];
       *row++ = std::sqrt(weight(point)) / std::sqrt(weight_unit[cell]);
+      rounding.add_position(cell, x(point));
+      rounding.add_value(cell, samples_.y[point], weight(point) / weight_unit[cell]);
     }
   }
 
@@ -94,23 +115,27 @@ class SortedSamples {
 
 /// Fills a cell's values, and the span of each axis.
 void sample_cell(const Fitter::Function& function, const Grid& grid, int cell, int per_axis, std::span<double> values,
-                 Span* spans) {
+                 Span* spans, FitRounding& rounding) {
   const int dim = static_cast<int>(grid.size());
   std::vector<double> nodes(grid.size() * per_axis);
   std::vector<double> x(dim);
-  for (int axis = 0; axis < dim; ++axis) {
+  std::vector<double> reach(dim);
+  for (int axis = 0, rest = cell; axis < dim; ++axis) {
     const int cells = grid[axis].vertices - 1;
     double* const own = &nodes[axis * per_axis];
     for (int node = 0; node < per_axis; ++node) {
-      own[node] = std::lerp(grid[axis].min, grid[axis].max, (cell % cells + node / (per_axis - 1.0)) / cells);
+      own[node] = std::lerp(grid[axis].min, grid[axis].max, (rest % cells + node / (per_axis - 1.0)) / cells);
     }
     spans[axis] = Span::between(own[0], own[per_axis - 1]);
     x[axis] = own[0];
-    cell /= cells;
+    reach[axis] = std::max(-own[0], own[per_axis - 1]);
+    rest /= cells;
   }
+  rounding.add_position(cell, reach);
   std::vector<int> odometer(dim);
   for (double& value : values) {
     value = function(x);
+    rounding.add_value(cell, value, 1);
     for (int axis = 0; axis < dim; ++axis) {
       odometer[axis] = odometer[axis] + 1 < per_axis ? odometer[axis] + 1 : 0;
       x[axis] = nodes[axis * per_axis + odometer[axis]];
@@ -180,6 +205,7 @@ Fit Fitter::fit(const Shape& shape, const Grid& grid, const Samples& samples) {
                           make_results(shape, cells)};
   workspace_->kernel.launch_on_segments<FitSpace>(exec, cells, most_pages, first_page.back(), kernel);
   Fit fit = collect(exec, shape, grid, kernel.results);
+  fit.single_error = sorted.rounding.judge(fit);
   for (int cell = 0; cell < cells; ++cell) fit.cells[cell].chi2 *= sorted.weight_unit[cell];
   return fit;
 }
@@ -211,11 +237,12 @@ Fit Fitter::fit(const Shape& shape, const Grid& grid, const Function& function, 
   std::vector<double> own_values(values.size());
   std::vector<Span> own_spans(spans.size());
   const FitResults results = make_results(shape, cells);
+  FitRounding rounding(shape.dim, cells);
   for (int first = 0; first < cells; first += wave) {
     const int count = std::min(wave, cells - first);
     Kokkos::parallel_for("kreco::polynomials::sample", HostRange(0, count), [&](int n) {
       sample_cell(function, grid, first + n, per_axis, std::span(own_values).subspan(n * points, points),
-                  &own_spans[n * shape.dim]);
+                  &own_spans[n * shape.dim], rounding);
     });
     Kokkos::DefaultHostExecutionSpace().fence("kreco::polynomials::sampled");
     if (!all_finite(own_values)) throw InputError("the function to fit is not finite everywhere on the grid");
@@ -225,7 +252,9 @@ Fit Fitter::fit(const Shape& shape, const Grid& grid, const Function& function, 
                                                     FitLattice{lattice, first, values, spans, results, pages});
     exec.fence("kreco::polynomials::wave");
   }
-  return collect(exec, shape, grid, results);
+  Fit fit = collect(exec, shape, grid, results);
+  fit.single_error = rounding.judge(fit);
+  return fit;
 }
 
 }  // namespace kreco::polynomials

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "kreco/core/launch_settings.hpp"
-#include "kreco/core/polynomials/definition.hpp"
+#include "kreco/core/polynomials/precision.hpp"
 
 namespace kreco::polynomials {
 
@@ -28,9 +28,13 @@ struct CellFit {
 struct Fit {
   Definition polynomial;
   std::vector<CellFit> cells;
+  /// What evaluating in single precision would lose at the points, relative to their values: from 0 to 1.
+  /// Above `rounding_tolerance`, evaluate in double.
+  double single_error = 0;
 };
 
-/// Kokkos must be running. Both fits throw an InputError for a bad argument, or if a coefficient overflows.
+/// Kokkos must be running. Both fits throw an InputError for a bad argument, or if double precision cannot hold
+/// the result in powers of x.
 class Fitter {
  public:
   /// It is called on the host, by several threads at once.

@@ -1,6 +1,6 @@
 #pragma once
 
-// Householder QR by a team, with the same bits for any team size: threads share out columns, and each reflection of a
+// Householder QR by a team, with the same bits for any team size: threads divide the columns, and each reflection of a
 // column is one serial call of Kokkos Kernels.
 
 // The _Decl headers of these routines do not compile in version 4.5.

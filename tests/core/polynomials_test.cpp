@@ -243,6 +243,72 @@ TEST_CASE("A fit skips points off the grid or without weight, and leaves an empt
   CHECK(fit.cells[1].rank == 0);
 }
 
+/// 1 + 0.1 u + ... + 0.1 u^degree, for 101 values of u = (x - middle) / half_width from -1 to 1.
+Samples curve_around(double middle, double half_width, int degree) {
+  Samples samples;
+  for (int n = -50; n <= 50; ++n) {
+    samples.x.push_back(middle + half_width * n / 50);
+    samples.y.push_back(1);
+    for (int power = 1; power <= degree; ++power) samples.y.back() += 0.1 * std::pow(n / 50.0, power);
+  }
+  return samples;
+}
+
+template <class Real>
+double largest_miss(const Definition& polynomial, const Samples& samples) {
+  const Cloud<Real> cloud{{samples.x.begin(), samples.x.end()}, 1};
+  const std::vector<Real> values = in_a_batch(PolynomialSet<Real>(polynomial)[0], cloud.rows);
+  double miss = 0;
+  for (std::size_t n = 0; n < values.size(); ++n) miss = std::max(miss, std::abs(double{values[n]} - samples.y[n]));
+  return miss;
+}
+
+TEST_CASE("A fit names a precision that reproduces its points, or is refused", "[polynomials]") {
+  std::array<int, 3> outcomes{};
+  for (const int degree : {1, 2, 3, 5, 8}) {
+    for (const double middle : {0.0, -1.5, 4.0, 30.0, -404.0, 2e4, 1e7}) {
+      for (const double unit : {1e-12, 1.0, 1e12}) {
+        CAPTURE(degree, middle, unit);
+        const Samples samples = curve_around(middle * unit, unit, degree);
+        try {
+          const Fit fit = Fitter().fit({1, degree}, {}, samples);
+          const bool in_single = fit.single_error <= rounding_tolerance;
+          CHECK((in_single ? largest_miss<float> : largest_miss<double>)(fit.polynomial, samples) <
+                5 * rounding_tolerance);
+          CHECK((in_single || middle != 0 || unit != 1));
+          ++outcomes[in_single ? 0 : 1];
+        } catch (const InputError& error) {
+          CHECK_THAT(error.what(), ContainsSubstring("Subtract an offset from x"));
+          CHECK(std::pow(std::abs(middle), degree) > 1e9);
+          ++outcomes[2];
+        }
+      }
+    }
+  }
+  CHECK(std::ranges::min(outcomes) > 15);
+}
+
+TEST_CASE("Single precision must also hold a small variation, and the cell of each point", "[polynomials]") {
+  CHECK(Fitter().fit({1, 1}, {}, {{0, 1}, {1000, 1000.001}}).single_error > rounding_tolerance);
+  CHECK(Fitter().fit({1, 1}, {}, {{0, 1}, {1000, 1000}}).single_error < rounding_tolerance);
+  const Grid grid{{0, 2, 3}};
+  CHECK(Fitter().fit({1, 0}, grid, {{1 - 1e-10, 2}, {5, 7}}).single_error > rounding_tolerance);
+  CHECK(Fitter().fit({1, 0}, grid, {{1 - 1e-5, 2}, {5, 7}}).single_error < rounding_tolerance);
+}
+
+TEST_CASE("A grid shows where single precision is too coarse", "[polynomials]") {
+  const auto parabola_on = [](double low) {
+    return Fitter().fit({1, 2}, {{low, low + 2, 3}}, [=](std::span<const double> x) { return square(x[0] - low); }, 3);
+  };
+  CHECK(!exceeds_single(parabola_on(0).polynomial));
+  CHECK(parabola_on(0).single_error < rounding_tolerance);
+  CHECK(exceeds_single(parabola_on(-400).polynomial));
+  CHECK(parabola_on(-400).single_error > rounding_tolerance);
+  CHECK(exceeds_single({{1, 0}, {{1e9, 1e9 + 1000, 3}}, {1, 2}}));
+  CHECK(exceeds_single({{1, 0}, {}, {1e300}}));
+  CHECK(!exceeds_single({{1, 0}, {{0, 1, 3}}, {0, 2}}));
+}
+
 double wave(std::span<const double> x) { return std::sin(x[0]) * std::exp(x[1]); }
 
 TEST_CASE("A function's fit is that of its samples, faces included", "[polynomials]") {
