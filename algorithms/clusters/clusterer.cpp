@@ -43,12 +43,27 @@ void refuse_hit(const Exec& exec, const Detector& detector, const RecHits& hits,
 
 }  // namespace
 
-struct Clusterer::Workspace {
+struct DeviceConditions::Contents {
   Rules rules;
   BadHits bad_hits;
   Detector detector;
+
+  Contents(const Parameters& given, const Conditions& conditions)
+      : rules{Profile(given),       given.seed_neighbours, given.topo_neighbours, given.position_neighbours,
+              given.max_iterations, given.stop_tolerance,  given.min_fraction},
+        bad_hits(given.bad_hits),
+        detector(make_detector(conditions, given)) {}
+};
+
+DeviceConditions::DeviceConditions(const Parameters& parameters, const Conditions& conditions) {
+  check(parameters);
+  check(conditions);
+  contents_ = std::make_shared<const Contents>(parameters, conditions);
+}
+
+struct Clusterer::Workspace {
   TeamKernel connect;
-  TeamKernel share;
+  TeamKernel split;
   TeamKernel fractions;
 
   Buffer<Member> members{"kreco::clusters::members"};
@@ -58,9 +73,9 @@ struct Clusterer::Workspace {
   Buffer<Topo> topos{"kreco::clusters::topos"};
   Buffer<Tally> tallies{"kreco::clusters::tallies"};
   Buffer<int> places{"kreco::clusters::places"};
-  Buffer<int> share_member{"kreco::clusters::share_member"};
-  Buffer<float> share_fraction{"kreco::clusters::share_fraction"};
-  Buffer<int> share_channel{"kreco::clusters::share_channel"};
+  Buffer<int> listed_member{"kreco::clusters::listed_member"};
+  Buffer<float> listed_fraction{"kreco::clusters::listed_fraction"};
+  Buffer<int> listed_channel{"kreco::clusters::listed_channel"};
 
   Buffer<int> events{"kreco::clusters::events"};
   Buffer<int> seed_channel{"kreco::clusters::seed_channel"};
@@ -77,16 +92,12 @@ struct Clusterer::Workspace {
   Buffer<int> fraction_channel{"kreco::clusters::fraction_channel"};
   Buffer<float> fraction{"kreco::clusters::fraction"};
 
-  Workspace(const Parameters& given, const Conditions& conditions, const LaunchSettings& launch)
-      : rules{Profile(given),       given.seed_neighbours, given.topo_neighbours, given.position_neighbours,
-              given.max_iterations, given.stop_tolerance,  given.min_fraction},
-        bad_hits(given.bad_hits),
-        detector(make_detector(conditions, given)),
-        connect("clusters", "connect", launch, 256),
-        share("clusters", "share", launch, 64),
+  explicit Workspace(const LaunchSettings& launch)
+      : connect("clusters", "connect", launch, 256),
+        split("clusters", "share", launch, 64),
         fractions("clusters", "fractions", launch, 64) {}
 
-  Batch take_batch(const Exec& exec, const RecHits& hits) {
+  Batch take_batch(const Exec& exec, const Rules& rules, const RecHits& hits) {
     const std::size_t rows = hits.channel.size();
     Tally* const tally = tallies.take(exec, 1).data();
     Kokkos::deep_copy(exec, View<int*>(&tally->topos, sizeof(Tally) / sizeof(int)), 0);
@@ -116,11 +127,11 @@ struct Clusterer::Workspace {
   }
 };
 
-Clusterer::Clusterer(const Parameters& parameters, const Conditions& conditions, const LaunchSettings& launch) {
-  check(parameters);
-  check(conditions);
-  workspace_ = std::make_unique<Workspace>(parameters, conditions, launch);
-}
+Clusterer::Clusterer(const Parameters& parameters, const Conditions& conditions, const LaunchSettings& launch)
+    : Clusterer(DeviceConditions(parameters, conditions), launch) {}
+
+Clusterer::Clusterer(DeviceConditions conditions, const LaunchSettings& launch)
+    : conditions_(std::move(conditions)), workspace_(std::make_unique<Workspace>(launch)) {}
 
 Clusterer::~Clusterer() = default;
 Clusterer::Clusterer(Clusterer&&) noexcept = default;
@@ -133,27 +144,28 @@ Clusters Clusterer::run(const Exec& exec, const RecHits& hits) {
 Clusters Clusterer::run(const Exec& exec, const RecHits& hits, const std::function<Clusters(int, int)>& place) {
   const Kokkos::Profiling::ScopedRegion region("kreco::clusters");
   Workspace& work = *workspace_;
+  const auto& [rules, bad_hits, detector] = *conditions_.contents_;
   check_columns(hits);
   const std::size_t hit_count = hits.channel.size();
   const int largest_event = largest_segment(exec, "kreco::clusters::largest_event", hits.events, hit_count);
 
-  const Batch batch = work.take_batch(exec, hits);
+  const Batch batch = work.take_batch(exec, rules, hits);
   const View<int*> events = work.events.take(exec, hits.events.size());
-  connect(exec, work.connect, batch, work.detector, hits, largest_event, events);
+  connect(exec, work.connect, batch, detector, hits, largest_event, events);
   const Tally tally = read_back(exec, batch.tally);
-  if (tally.bad_hits > 0 && work.bad_hits == BadHits::error) {
-    refuse_hit(exec, work.detector, hits, hit_count - tally.rows_from_first_bad);
+  if (tally.bad_hits > 0 && bad_hits == BadHits::error) {
+    refuse_hit(exec, detector, hits, hit_count - tally.rows_from_first_bad);
   }
-  share(exec, work.share, batch, tally);
+  split_energy(exec, work.split, batch, tally);
 
   const int count = counts_to_offsets(exec, "kreco::clusters::count_clusters", events);
   const View<int*> places = work.places.take(exec, count);
   const View<int*> row_offsets = work.fraction_offsets.take(exec, count + 1);
   const int rows = count_fractions(exec, batch, hits.events, events, places, row_offsets);
   const std::size_t padded_rows = rows + std::size_t{lane_count} * count;
-  const ShareLists lists{work.share_member.take(exec, padded_rows).data(),
-                         work.share_channel.take(exec, padded_rows).data(),
-                         work.share_fraction.take(exec, padded_rows).data()};
+  const FractionLists lists{work.listed_member.take(exec, padded_rows).data(),
+                            work.listed_channel.take(exec, padded_rows).data(),
+                            work.listed_fraction.take(exec, padded_rows).data()};
   list_fractions(exec, work.fractions, batch, tally, lists);
 
   Clusters clusters = place(count, rows);
@@ -165,8 +177,10 @@ Clusters Clusterer::run(const Exec& exec, const RecHits& hits, const std::functi
   return clusters;
 }
 
+void Clusterer::set_conditions(DeviceConditions conditions) { conditions_ = std::move(conditions); }
+
 std::vector<KernelReport> Clusterer::kernels() const {
-  return {workspace_->connect.report(), workspace_->share.report(), workspace_->fractions.report()};
+  return {workspace_->connect.report(), workspace_->split.report(), workspace_->fractions.report()};
 }
 
 }  // namespace kreco::clusters

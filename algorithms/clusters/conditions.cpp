@@ -1,8 +1,11 @@
 #include "kreco/clusters/conditions.hpp"
 
+#include <algorithm>
 #include <cmath>
+#include <numeric>
+#include <span>
 #include <string>
-#include <unordered_set>
+#include <unordered_map>
 #include <utility>
 
 #include "kreco/core/errors.hpp"
@@ -37,6 +40,118 @@ void check_row(const Conditions& conditions, std::size_t row) {
           "seed_threshold", cell.seed_threshold, "finite and at least 0");
 }
 
+std::string slot_name(int slot) { return "neighbours_" + std::to_string(slot); }
+
+/// A cell's neighbours as rows of the table, without links to itself and repeats.
+using NeighbourRows = std::array<int, neighbour_count>;
+constexpr int no_row = -1;
+
+std::vector<NeighbourRows> find_neighbour_rows(const Conditions& conditions) {
+  const std::vector<Channel>& channels = conditions.channels;
+  std::unordered_map<std::int64_t, int> row_of({{no_neighbour, no_row}}, channels.size());
+  for (int row = 0; row < std::ssize(channels); ++row) {
+    if (!row_of.emplace(channels[row].channel, row).second) refuse(conditions, row, "channel", "is repeated");
+  }
+  std::vector<NeighbourRows> links(channels.size());
+  for (int row = 0; row < std::ssize(channels); ++row) {
+    links[row].fill(no_row);
+    for (int slot = 0; slot < neighbour_count; ++slot) {
+      const std::int64_t neighbour = channels[row].neighbours[slot];
+      const auto entry = row_of.find(neighbour);
+      if (entry == row_of.end()) {
+        refuse(conditions, row, slot_name(slot),
+               "has the neighbour " + std::to_string(neighbour) + ", which is not in the table (-1 means none)");
+      }
+      if (entry->second != row && std::ranges::count(links[row], entry->second) == 0) links[row][slot] = entry->second;
+    }
+  }
+  return links;
+}
+
+/// From a cell's centre to a neighbour's.
+struct Step {
+  std::array<double, 3> along{};
+  double length = 0;  ///< 0 for an empty slot
+
+  Step() = default;
+  Step(const Channel& from, const Channel& to)
+      : along{double{to.x} - double{from.x}, double{to.y} - double{from.y}, double{to.z} - double{from.z}},
+        length(std::sqrt(dot(*this))) {}
+
+  [[nodiscard]] double dot(const Step& other) const {
+    return std::inner_product(along.begin(), along.end(), other.along.begin(), 0.0);
+  }
+};
+
+/// Whether a step is the diagonal of a rectangle whose sides are two of the other steps. That holds for the corners of
+/// square and oblong cells, and for no neighbour of a hexagon.
+bool is_diagonal(const Step& step, const std::array<Step, neighbour_count>& steps) {
+  constexpr double largest_cosine = 0.2;
+  constexpr double largest_miss = 0.35;  // of the shorter side
+  const auto is_shorter = [&](const Step& other) { return other.length > 0 && other.length < step.length; };
+  for (int first = 0; first < neighbour_count; ++first) {
+    const Step& a = steps[first];
+    for (int second = 0; second < first && is_shorter(a); ++second) {
+      const Step& b = steps[second];
+      if (!is_shorter(b) || std::abs(a.dot(b)) > largest_cosine * a.length * b.length) continue;
+      const auto miss = [&](int axis) { return a.along[axis] + b.along[axis] - step.along[axis]; };
+      if (std::hypot(miss(0), miss(1), miss(2)) < largest_miss * std::min(a.length, b.length)) return true;
+    }
+  }
+  return false;
+}
+
+struct Link {
+  std::size_t row;
+  int slot;
+};
+
+/// Real geometries have some irregular cells, so only a majority counts as a wrong order of the columns.
+void check_sides(const Conditions& conditions, const std::vector<NeighbourRows>& links) {
+  const std::vector<Channel>& channels = conditions.channels;
+  std::vector<Link> corners_as_sides;
+  std::size_t judged = 0;
+  for (std::size_t row = 0; row < links.size(); ++row) {
+    if (neighbour_count - std::ranges::count(links[row], no_row) < 3) continue;
+    ++judged;
+    std::array<Step, neighbour_count> steps;
+    std::ranges::transform(links[row], steps.begin(),
+                           [&](int other) { return other == no_row ? Step() : Step(channels[row], channels[other]); });
+    int slot = 0;
+    while (slot < side_count && !is_diagonal(steps[slot], steps)) ++slot;
+    if (slot < side_count) corners_as_sides.push_back({row, slot});
+  }
+  if (2 * corners_as_sides.size() <= judged) return;
+  const auto [row, slot] = corners_as_sides.front();
+  refuse(conditions, row, slot_name(slot),
+         "touches " + std::to_string(channels[row].neighbours[slot]) +
+             " only at a corner, and most cells have such a neighbour in a slot for sides. Put the four sides in "
+             "neighbours_0 to neighbours_3, and the corners after them");
+}
+
+/// A link that the other cell does not return is dropped. Many such links mean that the table has another convention.
+void check_links_are_mutual(const Conditions& conditions, const std::vector<NeighbourRows>& links) {
+  constexpr std::size_t always_tolerated = 8;
+  std::vector<Link> one_way;
+  std::size_t count = 0;
+  for (std::size_t row = 0; row < links.size(); ++row) {
+    for (int slot = 0; slot < neighbour_count; ++slot) {
+      if (links[row][slot] == no_row) continue;
+      ++count;
+      const auto group = std::span(links[links[row][slot]]).subspan(slot < side_count ? 0 : side_count, side_count);
+      if (std::ranges::count(group, static_cast<int>(row)) == 0) one_way.push_back({row, slot});
+    }
+  }
+  if (one_way.size() <= std::max(count / 3, always_tolerated)) return;
+  const auto [row, slot] = one_way.front();
+  refuse(conditions, row, slot_name(slot),
+         "is not listed back as a " + std::string(slot < side_count ? "side" : "corner") + " by its neighbour " +
+             std::to_string(conditions.channels[row].neighbours[slot]) + ", and " + std::to_string(one_way.size()) +
+             " of " + std::to_string(count) +
+             " links are one-way. Two cells must list each other both in neighbours_0 to neighbours_3 (sides), or both "
+             "after those (corners)");
+}
+
 float at_depth(const ByDepth& setting, const char* name, const Channel& channel) {
   if (const float* value = std::get_if<float>(&setting)) return *value;
   const auto& list = std::get<std::vector<float>>(setting);
@@ -49,20 +164,10 @@ float at_depth(const ByDepth& setting, const char* name, const Channel& channel)
 }  // namespace
 
 void check(const Conditions& conditions) {
-  const std::vector<Channel>& channels = conditions.channels;
-  std::unordered_set<std::int64_t> known(channels.size());
-  for (std::size_t row = 0; row < channels.size(); ++row) {
-    check_row(conditions, row);
-    if (!known.insert(channels[row].channel).second) refuse(conditions, row, "channel", "is repeated");
-  }
-  for (std::size_t row = 0; row < channels.size(); ++row) {
-    for (int slot = 0; slot < neighbour_count; ++slot) {
-      const std::int64_t neighbour = channels[row].neighbours[slot];
-      if (neighbour == no_neighbour || known.contains(neighbour)) continue;
-      refuse(conditions, row, "neighbours_" + std::to_string(slot),
-             "has the neighbour " + std::to_string(neighbour) + ", which is not in the table (-1 means none)");
-    }
-  }
+  for (std::size_t row = 0; row < conditions.channels.size(); ++row) check_row(conditions, row);
+  const std::vector<NeighbourRows> links = find_neighbour_rows(conditions);
+  check_sides(conditions, links);
+  check_links_are_mutual(conditions, links);
 }
 
 Cuts cuts_of(const Channel& channel, const Conditions& conditions, const Parameters& parameters) {

@@ -34,7 +34,7 @@ struct Conditions {
   bool has_seed_thresholds = false;
 };
 
-/// Throws a RowError for the first bad value.
+/// Throws a RowError for the first bad value, or if the neighbours contradict each other or the positions.
 void check(const Conditions& conditions);
 
 /// The values in force for one channel, in GeV.

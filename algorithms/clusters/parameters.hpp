@@ -7,7 +7,7 @@
 
 namespace kreco::clusters {
 
-/// The team kernels, as `launch:` names them.
+/// The team kernels, as `launch:` names them. `share` splits the hits' energy among the seeds.
 inline constexpr std::array kernel_names{"connect", "share", "fractions"};
 
 enum class Preset : std::uint8_t { hcal, ecal };
@@ -48,7 +48,7 @@ Parameters defaults_of(Preset preset);
 /// Throws a ParameterError for the first bad value.
 void check(const Parameters& parameters);
 
-/// GeV. A hit above it is bad.
+/// GeV. A hit with more energy is a bad hit.
 inline constexpr float largest_energy = 1e6f;
 
 /// The time of a hit or a cluster that has none.

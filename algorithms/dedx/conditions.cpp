@@ -7,14 +7,16 @@
 namespace kreco::dedx {
 namespace {
 
-void check_pads(const std::vector<Pad>& pads) {
+void check_pads(const std::vector<Pad>& pads, bool uses_thresholds) {
   std::vector<bool> seen(sector_count * pads_per_sector);
   for (std::size_t row = 0; row < pads.size(); ++row) {
     const Pad& pad = pads[row];
     require_index("pads", row, "sector", pad.sector, sector_count);
     require_index("pads", row, "row", pad.row, row_count);
     require_index("pads", row, "pad", pad.pad, pad_rows[pad.row].pads);
-    if (!std::isfinite(pad.threshold)) throw RowError("pads", row, "threshold", "must be finite");
+    if (uses_thresholds && pad.is_live() && !std::isfinite(pad.threshold)) {
+      throw RowError("pads", row, "threshold", "must be finite");
+    }
     const int number = pad_number(pad.sector, pad.row, pad.pad);
     if (seen[number]) throw RowError("pads", row, "pad", "this sector, row and pad are repeated");
     seen[number] = true;
@@ -39,8 +41,12 @@ void check_stacks(const std::vector<StackCorrection>& corrections) {
 
 }  // namespace
 
+bool Pad::is_live() const {
+  return std::isfinite(gain) && gain > 0 && std::isfinite(residual_gain) && residual_gain > 0;
+}
+
 void check(const Conditions& conditions, const Parameters& parameters) {
-  check_pads(conditions.pads);
+  check_pads(conditions.pads, parameters.topology == Topology::polynomial);
   check_stacks(conditions.stack_corrections);
   const auto fits = [](const polynomials::Definition& definition) { return definition.shape.dim == topology_dim; };
   if (parameters.topology == Topology::polynomial &&

@@ -12,7 +12,6 @@
 
 namespace kreco::dedx {
 
-/// A pad is dead if either gain is not a finite number above 0.
 struct Pad {
   int sector = 0;
   int row = 0;
@@ -20,6 +19,9 @@ struct Pad {
   float gain = 1.0f;
   float residual_gain = 1.0f;
   float threshold = Parameters().default_threshold;
+
+  /// Both gains are finite and above 0. Otherwise the pad is dead, and its clusters are rejected.
+  [[nodiscard]] bool is_live() const;
 };
 
 /// The factors of 1, a, a^2, a^3, a^4, snp, snp^2 and a snp, where a is |tgl| up to the stack's limit.
@@ -43,6 +45,8 @@ struct Conditions {
   std::vector<StackCorrection> stack_corrections{};
   /// For Topology::polynomial: those of q_tot by region, then those of q_max.
   std::vector<polynomials::Definition> topology{};
+  /// The largest polynomials::Fit::single_error of those that have no grid. Those with a grid are judged on it.
+  double topology_single_error = 0;
 };
 
 /// Throws a RowError for a bad pad or stack, and an InputError for missing polynomials.

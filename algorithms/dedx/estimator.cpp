@@ -19,9 +19,21 @@ void check_columns(const EnergyLoss& loss, int rows) {
 
 }  // namespace
 
-struct Estimator::Workspace {
+struct DeviceConditions::Contents {
   Parameters parameters;
   Calibration calibration;
+
+  Contents(const Parameters& given, const Conditions& conditions)
+      : parameters(given), calibration(make_calibration(conditions, given)) {}
+};
+
+DeviceConditions::DeviceConditions(const Parameters& parameters, const Conditions& conditions) {
+  check(parameters);
+  check(conditions, parameters);
+  contents_ = std::make_shared<const Contents>(parameters, conditions);
+}
+
+struct Estimator::Workspace {
   Grouper group;
   TeamKernel average;
 
@@ -36,11 +48,7 @@ struct Estimator::Workspace {
   Buffer<int> n_sub_threshold{"kreco::dedx::n_sub_threshold"};
   Buffer<int> n_rejected{"kreco::dedx::n_rejected"};
 
-  Workspace(const Parameters& given, const Conditions& conditions, const LaunchSettings& launch)
-      : parameters(given),
-        calibration(make_calibration(conditions, given)),
-        group(launch),
-        average("dedx", "average", launch, 32) {}
+  explicit Workspace(const LaunchSettings& launch) : group(launch), average("dedx", "average", launch, 32) {}
 
   EnergyLoss take_result(const Exec& exec, std::size_t tracks) {
     const auto by_stack = [&]<class T>(Buffer<T>& buffer) {
@@ -58,11 +66,11 @@ struct Estimator::Workspace {
   }
 };
 
-Estimator::Estimator(const Parameters& parameters, const Conditions& conditions, const LaunchSettings& launch) {
-  check(parameters);
-  check(conditions, parameters);
-  workspace_ = std::make_unique<Workspace>(parameters, conditions, launch);
-}
+Estimator::Estimator(const Parameters& parameters, const Conditions& conditions, const LaunchSettings& launch)
+    : Estimator(DeviceConditions(parameters, conditions), launch) {}
+
+Estimator::Estimator(DeviceConditions conditions, const LaunchSettings& launch)
+    : conditions_(std::move(conditions)), workspace_(std::make_unique<Workspace>(launch)) {}
 
 Estimator::~Estimator() = default;
 Estimator::Estimator(Estimator&&) noexcept = default;
@@ -75,6 +83,7 @@ EnergyLoss Estimator::run(const Exec& exec, const Clusters& clusters) {
 EnergyLoss Estimator::run(const Exec& exec, const Clusters& clusters, const std::function<EnergyLoss(int)>& place) {
   const Kokkos::Profiling::ScopedRegion region("kreco::dedx");
   Workspace& work = *workspace_;
+  const auto& [parameters, calibration] = *conditions_.contents_;
   const std::size_t rows = clusters.track.size();
   if (!have_rows(rows, clusters.sector, clusters.row, clusters.pad, clusters.q_tot, clusters.q_max, clusters.snp,
                  clusters.tgl, clusters.z, clusters.rel_time, clusters.sub_threshold)) {
@@ -84,15 +93,17 @@ EnergyLoss Estimator::run(const Exec& exec, const Clusters& clusters, const std:
 
   const ByCharge<float*> charges{work.c_tot.take(exec, rows + lane_count).data(),
                                  work.c_max.take(exec, rows + lane_count).data()};
-  correct(exec, work.parameters, work.calibration, clusters, charges);
+  correct(exec, parameters, calibration, clusters, charges);
   const Groups groups = work.group(exec, clusters, largest_event);
   const int tracks = groups.tracks.extent_int(0);
   EnergyLoss result = place(tracks);
   check_columns(result, tracks);
   result.events = groups.events;
-  average(exec, work.average, work.parameters, groups, charges, result);
+  average(exec, work.average, parameters, groups, charges, result);
   return result;
 }
+
+void Estimator::set_conditions(DeviceConditions conditions) { conditions_ = std::move(conditions); }
 
 std::vector<KernelReport> Estimator::kernels() const {
   return {workspace_->group.report(), workspace_->average.report()};

@@ -1,5 +1,6 @@
 #include "kreco/ecal/conditions.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 #include <span>
@@ -13,6 +14,8 @@ namespace {
 
 using Ids = std::unordered_set<std::int64_t>;
 
+std::string entry_name(const char* column, std::ptrdiff_t index) { return column + ("_" + std::to_string(index)); }
+
 /// The checks on one row of a table.
 struct Row {
   const char* table;
@@ -25,8 +28,8 @@ struct Row {
     if (!std::isfinite(value)) refuse(column, to_text(value) + " is not finite");
   }
   void finite(const char* column, std::span<const float> values) const {
-    for (std::size_t k = 0; k < values.size(); ++k) {
-      if (!std::isfinite(values[k])) finite((column + ("_" + std::to_string(k))).c_str(), values[k]);
+    for (int k = 0; k < std::ssize(values); ++k) {
+      if (!std::isfinite(values[k])) finite(entry_name(column, k).c_str(), values[k]);
     }
   }
   void positive(const char* column, float value) const {
@@ -44,40 +47,129 @@ struct Row {
   }
 };
 
-template <class Entry, class Check>
-Ids check_table(const char* table, const std::vector<Entry>& entries, const Check& check_entry) {
+template <class Entry>
+Ids unique_ids(const char* table, const std::vector<Entry>& entries) {
   Ids ids;
-  for (std::size_t index = 0; index < entries.size(); ++index) {
-    const Row row{table, index};
-    row.unique("id", entries[index].id, ids);
-    check_entry(row, entries[index]);
-  }
+  for (std::size_t index = 0; index < entries.size(); ++index) Row{table, index}.unique("id", entries[index].id, ids);
   return ids;
 }
 
-void check_constants(const Row& row, const Channel& channel) {
+template <class Entry, class Check>
+void check_used(const char* table, const std::vector<Entry>& entries, const Ids& used, const Check& check_entry) {
+  for (std::size_t index = 0; index < entries.size(); ++index) {
+    if (used.contains(entries[index].id)) check_entry(Row{table, index}, entries[index]);
+  }
+}
+
+/// What the channels that are not masked refer to.
+struct Used {
+  Ids shapes;
+  Ids covariances;
+  Ids correlations;
+  Ids lower_gain_correlations;  ///< of the channels that are still fitted after a gain switch
+  Ids regions;
+
+  void add(const Channel& channel, const Parameters& parameters) {
+    shapes.insert(channel.shape_id);
+    covariances.insert(channel.covariance_id);
+    correlations.insert(channel.correlation_id);
+    if (!parameters.region(channel.region).gain_switch_max_sample)
+      lower_gain_correlations.insert(channel.correlation_id);
+    regions.insert(channel.region);
+  }
+};
+
+void check_gain_ratio(const Row& row, const char* column, float ratio) {
+  row.positive(column, ratio);
+  if (ratio < 1) row.refuse(column, to_text(ratio) + " is below 1, but it is the higher gain over the lower");
+}
+
+void check_constants(const Row& row, const Channel& channel, const Parameters& parameters) {
   row.region(channel.region);
   row.finite("pedestal", channel.pedestal);
+  if (channel.pedestal[0] > largest_adc) {
+    row.refuse("pedestal_0",
+               to_text(channel.pedestal[0]) + " is above the largest count, " + std::to_string(largest_adc));
+  }
   row.finite("noise", channel.noise);
   for (int range = 0; range < range_count; ++range) {
     const float noise = channel.noise[range];
-    if (noise < 0) row.refuse("noise_" + std::to_string(range), to_text(noise) + " is negative");
+    if (noise < 0) row.refuse(entry_name("noise", range), to_text(noise) + " is negative");
   }
-  row.positive("gain12_over_gain6", channel.gain12_over_gain6);
-  row.positive("gain6_over_gain1", channel.gain6_over_gain1);
+  check_gain_ratio(row, "gain12_over_gain6", channel.gain12_over_gain6);
+  check_gain_ratio(row, "gain6_over_gain1", channel.gain6_over_gain1);
   row.finite("intercalibration", channel.intercalibration);
-  row.positive("laser_ratio", channel.laser_ratio);
-  row.finite("laser_alpha", channel.laser_alpha);
+  if (channel.intercalibration < 0) {
+    row.refuse("intercalibration",
+               to_text(channel.intercalibration) + " is negative. Set masked for a channel without one");
+  }
+  if (parameters.laser_correction) {
+    row.positive("laser_ratio", channel.laser_ratio);
+    row.finite("laser_alpha", channel.laser_alpha);
+  }
   row.finite("time_offset", channel.time_offset);
 }
 
-void check_time_bias(const std::vector<TimeBias>& points) {
+void check_shape(const Row& row, const PulseShape& entry) {
+  const auto& shape = entry.shape;
+  row.finite("shape", shape);
+  const float peak = shape[shape_peak];
+  if (const auto highest = std::ranges::max_element(shape) - shape.begin(); shape[highest] > peak && peak > 0) {
+    row.refuse(
+        entry_name("shape", highest),
+        to_text(shape[highest]) + " is above shape_2, where the pulse must peak. Shift the shape so that it does");
+  }
+  row.positive("shape_2", peak);
+  if (shape[0] > peak / 3) {
+    row.refuse("shape_0", to_text(shape[0]) +
+                              " is over a third of the peak, so the shape lacks its rising edge. The pulse must rise "
+                              "within the two samples before its peak");
+  }
+}
+
+/// No covariance exceeds the product of its two standard deviations. The margins allow for coarsely rounded entries.
+void check_covariance(const Row& row, const PulseCovariance& entry) {
+  const auto& cov = entry.cov;
+  row.finite("cov", cov);
+  const auto diagonal = [](int i) { return i * shape_length - i * (i - 1) / 2; };
+  std::array<float, shape_length> sigma{};
+  for (int i = 0; i < shape_length; ++i) sigma[i] = std::sqrt(std::abs(cov[diagonal(i)]));
+  const float margin = 0.1f * std::ranges::max(sigma) * std::ranges::max(sigma);
+  for (int i = 0; i < shape_length; ++i) {
+    for (int j = i + 1; j < shape_length; ++j) {
+      const int index = diagonal(i) + j - i;
+      if (std::abs(cov[index]) <= 2 * sigma[i] * sigma[j] + margin) continue;
+      row.refuse(entry_name("cov", index),
+                 to_text(cov[index]) + " is too large for the variances " + entry_name("cov", diagonal(i)) + " and " +
+                     entry_name("cov", diagonal(j)) + ". The entries must be the upper triangle, row by row");
+    }
+  }
+}
+
+void check_correlation(const Row& row, const NoiseCorrelation& entry, int range) {
+  constexpr float rounding = 0.01f;
+  const char* const column = correlation_columns[range];
+  const auto& rho = entry.by_range[range];
+  row.finite(column, rho);
+  // Zeros stand for a lower gain that was not measured. A frame that needs them is flagged as failed.
+  if (range > 0 && std::ranges::count(rho, 0.0f) == sample_count) return;
+  if (std::abs(rho[0] - 1) > rounding) {
+    row.refuse(entry_name(column, 0), to_text(rho[0]) + " must be 1: it is the correlation of a sample with itself");
+  }
+  for (int distance = 1; distance < sample_count; ++distance) {
+    if (std::abs(rho[distance]) <= 1 + rounding) continue;
+    row.refuse(entry_name(column, distance), to_text(rho[distance]) + " is not a correlation, from -1 to 1");
+  }
+}
+
+void check_time_bias(const std::vector<TimeBias>& points, const Ids& used_regions) {
   constexpr float none = -std::numeric_limits<float>::infinity();
   std::array previous{none, none};
   for (std::size_t index = 0; index < points.size(); ++index) {
     const Row row{"time_bias", index};
     const TimeBias& point = points[index];
     row.region(point.region);
+    if (!used_regions.contains(point.region)) continue;
     row.finite("amplitude", point.amplitude);
     row.finite("shift", point.shift);
     if (point.amplitude <= previous[point.region]) {
@@ -89,32 +181,32 @@ void check_time_bias(const std::vector<TimeBias>& points) {
 
 }  // namespace
 
-void check(const Conditions& conditions) {
-  const Ids shapes = check_table("pulse_shapes", conditions.pulse_shapes, [](const Row& row, const PulseShape& entry) {
-    row.finite("shape", entry.shape);
-    row.positive("shape_2", entry.shape[shape_peak]);
-  });
-  const Ids covariances =
-      check_table("pulse_covariances", conditions.pulse_covariances,
-                  [](const Row& row, const PulseCovariance& entry) { row.finite("cov", entry.cov); });
-  const Ids correlations = check_table("noise_correlations", conditions.noise_correlations,
-                                       [](const Row& row, const NoiseCorrelation& entry) {
-                                         for (int range = 0; range < range_count; ++range) {
-                                           row.finite(correlation_columns[range], entry.by_range[range]);
-                                         }
-                                       });
-
+void check(const Conditions& conditions, const Parameters& parameters) {
+  const Ids shapes = unique_ids("pulse_shapes", conditions.pulse_shapes);
+  const Ids covariances = unique_ids("pulse_covariances", conditions.pulse_covariances);
+  const Ids correlations = unique_ids("noise_correlations", conditions.noise_correlations);
   Ids channels;
+  Used used;
   for (std::size_t index = 0; index < conditions.channels.size(); ++index) {
     const Row row{"channels", index};
     const Channel& channel = conditions.channels[index];
     row.unique("channel", channel.channel, channels);
-    check_constants(row, channel);
+    if (channel.masked != 0) continue;
+    check_constants(row, channel, parameters);
     row.listed("shape_id", channel.shape_id, shapes, "pulse_shapes");
     row.listed("covariance_id", channel.covariance_id, covariances, "pulse_covariances");
     row.listed("correlation_id", channel.correlation_id, correlations, "noise_correlations");
+    used.add(channel, parameters);
   }
-  check_time_bias(conditions.time_bias);
+
+  check_used("pulse_shapes", conditions.pulse_shapes, used.shapes, check_shape);
+  check_used("pulse_covariances", conditions.pulse_covariances, used.covariances, check_covariance);
+  for (int range = 0; range < range_count; ++range) {
+    check_used("noise_correlations", conditions.noise_correlations,
+               range == 0 ? used.correlations : used.lower_gain_correlations,
+               [range](const Row& row, const NoiseCorrelation& entry) { check_correlation(row, entry, range); });
+  }
+  if (parameters.time_method != TimeMethod::none) check_time_bias(conditions.time_bias, used.regions);
 }
 
 double laser_factor(const Channel& channel, const Parameters& parameters) {

@@ -59,8 +59,8 @@ struct Conditions {
   std::vector<TimeBias> time_bias;
 };
 
-/// Throws a RowError for the first bad value.
-void check(const Conditions& conditions);
+/// Throws a RowError for the first bad value among those that a run with these parameters uses.
+void check(const Conditions& conditions, const Parameters& parameters);
 
 /// The correction for the crystal's loss of transparency.
 double laser_factor(const Channel& channel, const Parameters& parameters);

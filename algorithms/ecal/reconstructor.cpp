@@ -18,10 +18,22 @@ void check_columns(const RecHits& hits, int rows) {
 
 }  // namespace
 
-struct Reconstructor::Workspace {
+struct DeviceConditions::Contents {
   Parameters parameters;
   Detector detector;
   TimeBiasTable time_bias;
+
+  Contents(const Parameters& given, const Conditions& conditions)
+      : parameters(given), detector(make_detector(conditions, given)), time_bias(make_time_bias_table(conditions)) {}
+};
+
+DeviceConditions::DeviceConditions(const Parameters& parameters, const Conditions& conditions) {
+  check(parameters);
+  check(conditions, parameters);
+  contents_ = std::make_shared<const Contents>(parameters, conditions);
+}
+
+struct Reconstructor::Workspace {
   TeamKernel minimize;
   TeamKernel time;
 
@@ -36,12 +48,8 @@ struct Reconstructor::Workspace {
   Buffer<std::uint32_t> flags{"kreco::ecal::flags"};
   Buffer<float> bx_amplitude{"kreco::ecal::bx_amplitude"};
 
-  Workspace(const Parameters& given, const Conditions& conditions, const LaunchSettings& launch)
-      : parameters(given),
-        detector(make_detector(conditions, given)),
-        time_bias(make_time_bias_table(conditions)),
-        minimize("ecal", "minimize", launch, 32),
-        time("ecal", "time", launch, 32) {}
+  explicit Workspace(const LaunchSettings& launch)
+      : minimize("ecal", "minimize", launch, 32), time("ecal", "time", launch, 32) {}
 
   RecHits take_rechits(const Exec& exec, int rows) {
     return {{},
@@ -56,11 +64,11 @@ struct Reconstructor::Workspace {
   }
 };
 
-Reconstructor::Reconstructor(const Parameters& parameters, const Conditions& conditions, const LaunchSettings& launch) {
-  check(parameters);
-  check(conditions);
-  workspace_ = std::make_unique<Workspace>(parameters, conditions, launch);
-}
+Reconstructor::Reconstructor(const Parameters& parameters, const Conditions& conditions, const LaunchSettings& launch)
+    : Reconstructor(DeviceConditions(parameters, conditions), launch) {}
+
+Reconstructor::Reconstructor(DeviceConditions conditions, const LaunchSettings& launch)
+    : conditions_(std::move(conditions)), workspace_(std::make_unique<Workspace>(launch)) {}
 
 Reconstructor::~Reconstructor() = default;
 Reconstructor::Reconstructor(Reconstructor&&) noexcept = default;
@@ -73,24 +81,27 @@ RecHits Reconstructor::run(const Exec& exec, const Digis& digis) {
 RecHits Reconstructor::run(const Exec& exec, const Digis& digis, const std::function<RecHits(int)>& place) {
   const Kokkos::Profiling::ScopedRegion region("kreco::ecal");
   Workspace& work = *workspace_;
+  const auto& [parameters, detector, time_bias] = *conditions_.contents_;
   const std::size_t frames = digis.channel.extent(0);
   if (!have_rows(frames, digis.adc, digis.gain)) {
     throw InputError("digis: channel, adc and gain differ in their number of rows");
   }
 
-  Batch batch{work.detector, digis, work.frames.take(exec, frames), {}};
-  const int unknown_frames = classify(exec, work.parameters, batch);
+  Batch batch{detector, digis, work.frames.take(exec, frames), {}};
+  const int unknown_frames = classify(exec, parameters, batch);
   const View<int*> kept = work.kept.take(exec, frames);
   const int rows = list_kept_frames(exec, batch.frames, kept);
   batch.rechits = place(rows);
   check_columns(batch.rechits, rows);
   batch.rechits.frame = Kokkos::subview(kept, Kokkos::make_pair(0, rows));
   batch.rechits.unknown_frames = unknown_frames;
-  multifit(exec, work.minimize, work.parameters, batch);
-  if (work.parameters.time_method == TimeMethod::ratio) ratio_time(exec, work.time, work.parameters, batch);
-  calibrate(exec, work.parameters, work.time_bias, batch);
+  multifit(exec, work.minimize, parameters, batch);
+  if (parameters.time_method == TimeMethod::ratio) ratio_time(exec, work.time, parameters, batch);
+  calibrate(exec, parameters, time_bias, batch);
   return batch.rechits;
 }
+
+void Reconstructor::set_conditions(DeviceConditions conditions) { conditions_ = std::move(conditions); }
 
 std::vector<KernelReport> Reconstructor::kernels() const {
   return {workspace_->minimize.report(), workspace_->time.report()};

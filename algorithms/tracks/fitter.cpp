@@ -1,5 +1,8 @@
 #include "kreco/tracks/fitter.hpp"
 
+#include <algorithm>
+#include <iterator>
+
 #include <Kokkos_Profiling_ScopedRegion.hpp>
 
 #include "kreco/core/errors.hpp"
@@ -43,12 +46,41 @@ std::vector<int> on_host(const Exec& exec, const View<const int*>& column) {
   return values;
 }
 
+BatchIds ids_on_host(const Exec& exec, const Hits& hits, const Candidates& candidates) {
+  return {on_host(exec, hits.events),
+          on_host(exec, hits.hit),
+          hits.cov.extent(0) == 0 ? on_host(exec, hits.module) : std::vector<int>(),
+          on_host(exec, candidates.events),
+          on_host(exec, candidates.track),
+          on_host(exec, candidates.hit),
+          on_host(exec, candidates.order)};
+}
+
+/// The others are unknown to the kernels, so that they stop only a run whose hits lie on them.
+std::vector<Module> usable_modules(std::span<const Module> modules) {
+  std::vector<Module> usable;
+  std::ranges::copy_if(modules, std::back_inserter(usable), [](const Module& module) { return !find_flaw(module); });
+  return usable;
+}
+
 }  // namespace
 
-struct Fitter::Workspace {
+struct DeviceConditions::Contents {
   Parameters parameters;
-  std::set<int> module_ids;
+  std::vector<Module> modules;
   Frames frames;
+
+  Contents(const Parameters& given, std::span<const Module> list)
+      : parameters(given), modules(list.begin(), list.end()), frames(usable_modules(list)) {}
+};
+
+DeviceConditions::DeviceConditions(const Parameters& parameters, std::span<const Module> modules) {
+  check(parameters);
+  check(modules);
+  contents_ = std::make_shared<const Contents>(parameters, modules);
+}
+
+struct Fitter::Workspace {
   TeamKernel join;
   TeamKernel bin;
 
@@ -66,10 +98,8 @@ struct Fitter::Workspace {
   Buffer<float> reals{"kreco::tracks::real_columns"};
   Buffer<float> cov{"kreco::tracks::cov"};
 
-  Workspace(const Parameters& given, std::span<const Module> list, const LaunchSettings& launch)
-      : parameters(given), frames(list), join("tracks", "join", launch, 256), bin("tracks", "bin", launch, 256) {
-    for (const Module& module : list) module_ids.insert(module.module);
-  }
+  explicit Workspace(const LaunchSettings& launch)
+      : join("tracks", "join", launch, 256), bin("tracks", "bin", launch, 256) {}
 
   Joined take_joined(const Exec& exec, const Hits& hits, std::size_t links) {
     return {hit_rows.take(exec, links).data(), hit_frames.take(exec, hits.module.size()).data(),
@@ -93,21 +123,13 @@ struct Fitter::Workspace {
     return {{},      integer(0), integer(1), integer(2), integer(3), real(0), real(1), real(2),
             real(3), real(4),    matrices,   real(5),    real(6),    real(7), real(8)};
   }
-
-  [[noreturn]] void refuse(const Exec& exec, const Hits& hits, const Candidates& candidates) const {
-    refuse_first_fault(
-        {on_host(exec, hits.events), on_host(exec, hits.hit),
-         hits.cov.extent(0) == 0 ? on_host(exec, hits.module) : std::vector<int>(), on_host(exec, candidates.events),
-         on_host(exec, candidates.track), on_host(exec, candidates.hit), on_host(exec, candidates.order)},
-        module_ids);
-  }
 };
 
-Fitter::Fitter(const Parameters& parameters, std::span<const Module> modules, const LaunchSettings& launch) {
-  check(parameters);
-  check(modules);
-  workspace_ = std::make_unique<Workspace>(parameters, modules, launch);
-}
+Fitter::Fitter(const Parameters& parameters, std::span<const Module> modules, const LaunchSettings& launch)
+    : Fitter(DeviceConditions(parameters, modules), launch) {}
+
+Fitter::Fitter(DeviceConditions conditions, const LaunchSettings& launch)
+    : conditions_(std::move(conditions)), workspace_(std::make_unique<Workspace>(launch)) {}
 
 Fitter::~Fitter() = default;
 Fitter::Fitter(Fitter&&) noexcept = default;
@@ -121,17 +143,17 @@ Tracks Fitter::run(const Exec& exec, const Hits& hits, const Candidates& candida
                    const std::function<Tracks(int)>& place) {
   const Kokkos::Profiling::ScopedRegion region("kreco::tracks");
   Workspace& work = *workspace_;
-  const Parameters& parameters = work.parameters;
+  const auto& [parameters, modules, frames] = *conditions_.contents_;
   check_shapes(hits, candidates);
   const std::size_t links = candidates.hit.size();
   const int most_hits = largest_segment(exec, "kreco::tracks::most_hits", hits.events, hits.hit.size());
   const int most_links = largest_segment(exec, "kreco::tracks::most_links", candidates.events, links);
 
   const Joined joined = work.take_joined(exec, hits, links);
-  join(exec, work.join, hits, candidates, work.frames, most_hits + most_links, joined);
+  join(exec, work.join, hits, candidates, frames, most_hits + most_links, joined);
   const View<int*> offsets = work.offsets.take(exec, hits.events.size());
   const int count = count_tracks(exec, joined, offsets);
-  if (count == faulty) work.refuse(exec, hits, candidates);
+  if (count == faulty) refuse_first_fault(ids_on_host(exec, hits, candidates), modules);
 
   Tracks tracks = place(count);
   check_shapes(tracks, count);
@@ -140,10 +162,12 @@ Tracks Fitter::run(const Exec& exec, const Hits& hits, const Candidates& candida
   const Bins::Sizes sizes = bin(exec, work.bin, candidates, joined, min(most_links, count),
                                 parameters.fit_n_as_4 ? 4 : most_fitted_hits, bins, tracks);
   const auto fit = parameters.method == Method::riemann ? fit_riemann : fit_broken_line;
-  const int* const frame_of_hit = work.frames.are_by_id() ? hits.module.data() : joined.frames;
-  fit(exec, parameters, {hits, work.frames.data(), frame_of_hit, joined.hit_rows, bins, sizes, tracks});
+  const int* const frame_of_hit = frames.are_by_id() ? hits.module.data() : joined.frames;
+  fit(exec, parameters, {hits, frames.data(), frame_of_hit, joined.hit_rows, bins, sizes, tracks});
   return tracks;
 }
+
+void Fitter::set_conditions(DeviceConditions conditions) { conditions_ = std::move(conditions); }
 
 std::vector<KernelReport> Fitter::kernels() const { return {workspace_->join.report(), workspace_->bin.report()}; }
 

@@ -14,11 +14,13 @@ void check_region(const std::string& prefix, const Region& region) {
   require_at_least(prefix + "z0_max", region.z0_max, 0.0f);
 }
 
-void check_axis(std::size_t row, const std::string& column, const std::array<float, 3>& axis) {
-  constexpr float two_digits = 0.02f;
+/// Axes that were printed with two digits pass.
+constexpr float axis_tolerance = 0.02f;
+
+std::optional<ModuleFlaw> find_length_flaw(const char* column, const std::array<float, 3>& axis) {
   const float length = std::hypot(axis[0], axis[1], axis[2]);
-  if (std::abs(length - 1.0f) <= two_digits) return;
-  throw RowError("modules", row, column, "it must be a unit vector, but its length is " + to_text(length));
+  if (std::abs(length - 1.0f) <= axis_tolerance) return std::nullopt;
+  return ModuleFlaw{column, "it must be a unit vector, but its length is " + to_text(length)};
 }
 
 }  // namespace
@@ -46,9 +48,17 @@ void check(std::span<const Module> modules) {
     if (!seen.insert(module.module).second) {
       throw RowError("modules", row, "module", "module " + std::to_string(module.module) + " is repeated");
     }
-    check_axis(row, "u", module.u);
-    check_axis(row, "v", module.v);
   }
+}
+
+std::optional<ModuleFlaw> find_flaw(const Module& module) {
+  const auto& u = module.u;
+  const auto& v = module.v;
+  if (auto flaw = find_length_flaw("u", u)) return flaw;
+  if (auto flaw = find_length_flaw("v", v)) return flaw;
+  const float sine = std::hypot(u[1] * v[2] - u[2] * v[1], u[2] * v[0] - u[0] * v[2], u[0] * v[1] - u[1] * v[0]);
+  if (sine > axis_tolerance) return std::nullopt;
+  return ModuleFlaw{"v", "it is parallel to u, but the two axes must span the module's plane"};
 }
 
 }  // namespace kreco::tracks

@@ -2,7 +2,9 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <span>
+#include <string>
 
 namespace kreco::tracks {
 
@@ -14,7 +16,7 @@ enum class Method : std::uint8_t { broken_line, riemann };
 /// `cms` gives the numbers of CMS's code. `corrected` repairs its weights and its propagation of errors.
 enum class Formulas : std::uint8_t { corrected, cms };
 
-/// Where a track of good quality starts.
+/// The cuts on `pt`, `d0` and `z0` of a track of good quality.
 struct Region {
   float pt_min;
   float d0_max;
@@ -51,10 +53,18 @@ struct Module {
 
 /// Throws a ParameterError for the first bad value.
 void check(const Parameters& parameters);
-/// Throws a RowError for the first bad module.
+/// Throws a RowError for a repeated id.
 void check(std::span<const Module> modules);
 
-/// The first that applies.
+struct ModuleFlaw {
+  const char* column;
+  std::string complaint;
+};
+
+/// What is wrong with a module's axes, if anything.
+std::optional<ModuleFlaw> find_flaw(const Module& module);
+
+/// The outcome of a fit. Of several faults, the first in this list is reported.
 enum Status : std::uint8_t { fitted, too_few_hits, bad_hit, degenerate, no_result };
 
 inline constexpr int fewest_fitted_hits = 3;

@@ -65,7 +65,7 @@ KRECO_INLINE void bucket_sort(const Team& team, int count, int buckets, const Bu
   });
 }
 
-/// Sorts by two radix passes over entries that hold a quantised value above the item's number. Few items then share
+/// Sorts by two radix passes over entries that hold a quantised value above the item's number. Few items then tie on
 /// a key, and only those are compared.
 class RadixSort {
  public:

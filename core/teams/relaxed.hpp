@@ -1,7 +1,7 @@
 #pragma once
 
 // For a number that other threads may change meanwhile, where any value that it has had will do.
-// On CUDA, Kokkos's atomic_load and atomic_store are loops of compare-and-swap, in which a number's readers queue.
+// On CUDA, Kokkos's atomic_load and atomic_store are loops of compare-and-swap, which serialise a number's readers.
 
 #include "kreco/core/execution.hpp"
 

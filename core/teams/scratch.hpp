@@ -39,7 +39,7 @@ class Arena {
   std::size_t used_ = 0;
 };
 
-/// Where a team works on a segment: in its scratch if the segment fits, else in the segment's share of a workspace.
+/// Where a team works on a segment: in its scratch if the segment fits, else in the segment's part of a workspace.
 struct SegmentMemory {
   std::byte* scratch;
   int capacity;

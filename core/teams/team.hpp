@@ -55,7 +55,7 @@ KRECO_INLINE bool for_each_any(const Team& team, int count, Test test) {
 }
 
 /// For groups that each have a loop of their own: visit(group, first, step) takes the group's items first,
-/// first + step, and so on. Adjacent threads share a group, and the fewer the groups, the more of them.
+/// first + step, and so on. Adjacent threads work on one group: the fewer the groups, the more threads.
 template <class Visit>
 KRECO_INLINE void for_each_group(const Team& team, int groups, const Visit& visit) {
   if (is_solo(team)) {
@@ -89,7 +89,7 @@ KRECO_INLINE int lay_out(const Team& team, int count, Size size_of, Place place)
     walk(0, count, total, true);
     return total;
   }
-  // A scan across the team costs far more than an item, so a thread brings several. An odd number keeps adjacent
+  // A scan across the team costs far more than an item, so a thread takes several. An odd number keeps adjacent
   // threads in different banks of a GPU's scratch, and a small one keeps them in few cache lines.
   const int run = min(divide_up(count, team.team_size()), 7) | 1;
   Kokkos::parallel_scan(

@@ -338,6 +338,36 @@ TEST_CASE("Bad hits are refused, or skipped and counted", "[clusters]") {
   CHECK(to_host(clusters.time) == std::vector{3.0f, 7.0f});
 }
 
+/// A 12 x 12 lattice with these steps along a row and from row to row, and neighbours in this order of the slots.
+Conditions lattice(std::array<float, 2> right, std::array<float, 2> up, std::array<int, neighbour_count> order) {
+  Conditions conditions = square_of_cells(12, 1).conditions;
+  for (Channel& cell : conditions.channels) {
+    const auto [row, column] = std::div(static_cast<int>(cell.channel), 12);
+    cell.x = 50 + right[0] * to_float(column) + up[0] * to_float(row);
+    cell.y = right[1] * to_float(column) + up[1] * to_float(row);
+    std::ranges::transform(order, cell.neighbours.begin(),
+                           [usual = cell.neighbours](int slot) { return slot < 0 ? no_neighbour : usual[slot]; });
+  }
+  return conditions;
+}
+
+TEST_CASE("Neighbours in the wrong slots are refused, for cells of any shape", "[clusters]") {
+  const auto corner_as_side = ContainsSubstring("only at a corner, and most cells");
+  for (const float length : {1.0f, 1.5f, 20.0f}) {
+    const auto oblong = [&](std::array<int, neighbour_count> order) { return lattice({1, 0}, {0.02f, length}, order); };
+    CHECK_NOTHROW(check(oblong({3, 0, 2, 1, 7, 4, 6, 5})));
+    CHECK_NOTHROW(check(oblong({0, 1, 2, 3, -1, -1, -1, -1})));
+    CHECK_THROWS_WITH(check(oblong({0, 4, 2, 5, 1, 7, 3, 6})), corner_as_side);  // around the compass
+    CHECK_THROWS_WITH(check(oblong({4, 2, 5, 0, 1, 6, 3, 7})), corner_as_side);  // row by row
+    CHECK_THROWS_WITH(check(oblong({4, 5, 6, 7, 0, 1, 2, 3})), corner_as_side);
+    CHECK_THROWS_WITH(check(oblong({0, -1, 2, -1, 1, -1, 3, -1})), ContainsSubstring("528 of 528 links are one-way"));
+    CHECK_THROWS_WITH(check(oblong({1, 3, -1, -1, 6, 7, -1, -1})), ContainsSubstring("links are one-way"));
+  }
+  for (const float stretch : {0.8f, 1.0f, 1.2f}) {
+    CHECK_NOTHROW(check(lattice({1, 0}, {0.5f, 0.866f * stretch}, {0, 1, 2, 3, 5, 6, -1, -1})));  // hexagons
+  }
+}
+
 TEST_CASE("Times may be absent, and mismatched columns are refused", "[clusters]") {
   HitSample sample = square_of_cells(3, 2.2f);
   CHECK(run(sample).empty());

@@ -137,6 +137,35 @@ TEST_CASE("Each topology polynomial may have its own shape and grid", "[dedx]") 
   check_against_reference({}, conditions, reference::simulate_tpc(coarse_tpc(), 1, 10), 1e-5);
 }
 
+TEST_CASE("A topology whose terms cancel in single precision is evaluated in double", "[dedx]") {
+  // 1 + 0.1 u^3 with u = (threshold - 3.5) / 0.01, which is 1.0125 for these pads.
+  const Parameters parameters{.default_threshold = 3.505f};
+  polynomials::Definition cubic{{topology_dim, 3}, {}, std::vector<double>(56)};
+  const auto terms = reference::list_terms(cubic.shape);
+  const std::array by_power{1 - 1e5 * 3.5 * 3.5 * 3.5, 3e5 * 3.5 * 3.5, -3e5 * 3.5, 1e5};
+  for (std::size_t k = 0; k < terms.size(); ++k) {
+    if (std::ranges::count(terms[k], 3) == std::ssize(terms[k])) cubic.coefficients[k] = by_power[terms[k].size()];
+  }
+  Conditions conditions{.topology = std::vector(topology_count, polynomials::Definition{{topology_dim, 0}, {}, {1}})};
+  SECTION("as its grid shows") { cubic.grid = {{0, 250}, {0, 2}, {0, 1}, {3.49, 3.51}, {0, 200}}; }
+  SECTION("as its fit has recorded") { conditions.topology_single_error = 0.5; }
+  std::fill_n(conditions.topology.begin(), region_count, cubic);
+  check_against_reference(parameters, conditions, reference::simulate_tpc(coarse_tpc(), 1, 10), 1e-5);
+}
+
+TEST_CASE("A threshold that the run does not use neither stops it nor changes it", "[dedx]") {
+  const TpcEvents events = reference::simulate_tpc(coarse_tpc(), 1, 10);
+  const SimulatedCluster& hit = events[0][0];
+  const auto with_pad = [&](float gain, float threshold) {
+    return Conditions{.pads = {{hit.sector, hit.row, static_cast<int>(std::lround(hit.pad)), gain, 1, threshold}},
+                      .topology = coarse_tpc().topology};
+  };
+  CHECK(estimate({{}, with_pad(0, NAN)}, events) == estimate({{}, with_pad(0, 3)}, events));
+  const Parameters by_path{.topology = Topology::path_length};
+  CHECK(estimate({by_path, with_pad(1, NAN)}, events) == estimate({by_path, with_pad(1, 3)}, events));
+  CHECK_THROWS_WITH(estimate({{}, with_pad(1, NAN)}, events), ContainsSubstring("pads, row 1, column threshold"));
+}
+
 TEST_CASE("Polynomials give the same bits whether or not they share a grid", "[dedx]") {
   Conditions conditions = coarse_tpc();
   TpcEvents events = spoilt_events(10, 3);

@@ -174,7 +174,7 @@ TEST_CASE("Frames that cannot be fitted are flagged, and masked ones dropped", "
   Sample sample(8);
   sample.frames.resize(4);
   for (SimulatedFrame& frame : sample.frames) frame.gain.fill(1);
-  sample.conditions.noise_correlations.push_back({9, {{{1, 2}}}});
+  sample.conditions.noise_correlations.push_back({9, {{{1, 1, -1}}}});
   sample.conditions.channels[0].correlation_id = 9;
   sample.conditions.channels[1].noise[0] = 0;
   sample.conditions.channels[2].masked = 1;
@@ -189,6 +189,62 @@ TEST_CASE("Frames that cannot be fitted are flagged, and masked ones dropped", "
   CHECK(run({}, sample.conditions, {}).empty());
   CHECK(run({.unknown_channels = UnknownChannels::skip}, {}, sample.frames).empty());
   CHECK_THROWS_WITH(run({}, {}, sample.frames), ContainsSubstring("digis, row 1, column channel"));
+}
+
+TEST_CASE("Conditions that contradict themselves are refused", "[ecal]") {
+  const auto refuses = [](const auto& spoil, const std::string& place, const std::string& complaint) {
+    Conditions conditions = simulation::cms_pulse_tables();
+    conditions.channels = {{.channel = 5},
+                           {.channel = 6, .region = 1, .shape_id = 1, .covariance_id = 1, .correlation_id = 1}};
+    check(conditions, {});
+    spoil(conditions);
+    CHECK_THROWS_WITH(check(conditions, {}), StartsWith(place) && ContainsSubstring(complaint));
+  };
+  const auto shift_shape = [](int by) {
+    return [by](Conditions& c) { std::ranges::rotate(c.pulse_shapes[1].shape, c.pulse_shapes[1].shape.begin() + by); };
+  };
+  refuses(shift_shape(1), "pulse_shapes, row 2, column shape_1", "must peak");
+  refuses(shift_shape(shape_length - 1), "pulse_shapes, row 2, column shape_3", "must peak");
+  refuses([](Conditions& c) { c.pulse_shapes[0].shape[0] = 0.34f; }, "pulse_shapes, row 1, column shape_0",
+          "rising edge");
+  const auto give_lower_triangle = [](Conditions& c) {
+    const auto upper = c.pulse_covariances[1].cov;
+    for (int i = 0, k = 0; i < shape_length; ++i) {
+      for (int j = i; j < shape_length; ++j) c.pulse_covariances[1].cov[j * (j + 1) / 2 + i] = upper[k++];
+    }
+  };
+  refuses(give_lower_triangle, "pulse_covariances, row 2, column cov_", "upper triangle");
+  refuses([](Conditions& c) { c.noise_correlations[0].by_range[0][0] = 0.71f; },
+          "noise_correlations, row 1, column gain12_0", "must be 1");
+  refuses([](Conditions& c) { c.noise_correlations[1].by_range[2][4] = -1.2f; },
+          "noise_correlations, row 2, column gain1_4", "from -1 to 1");
+  refuses([](Conditions& c) { c.channels[1].gain12_over_gain6 = 0.5f; }, "channels, row 2, column gain12_over_gain6",
+          "below 1");
+  refuses([](Conditions& c) { c.channels[0].intercalibration = -999; }, "channels, row 1, column intercalibration",
+          "negative");
+  refuses([](Conditions& c) { c.channels[0].pedestal[0] = 8000; }, "channels, row 1, column pedestal_0", "above");
+}
+
+TEST_CASE("A value that the run does not use neither stops it nor changes it", "[ecal]") {
+  Sample sample(10);
+  Conditions& conditions = sample.conditions;
+  conditions.channels[0].masked = 1;
+  const Parameters parameters{.time_method = TimeMethod::none, .laser_correction = false};
+  const std::vector<Hit> expected = run(parameters, conditions, sample.frames);
+  REQUIRE(expected.size() == sample.frames.size() - 1);
+
+  conditions.channels[0] = {
+      conditions.channels[0].channel, -1, {NAN}, {-1}, 0, NAN, -1, -1, -1, NAN, -0.3f, NAN, NAN, 1};
+  conditions.channels[1].laser_ratio = 0;
+  conditions.channels[2].laser_alpha = NAN;
+  conditions.pulse_shapes[2].shape.fill(NAN);  // that of the masked channel
+  conditions.pulse_covariances.push_back({77, {NAN}});
+  conditions.noise_correlations.push_back({77, {{{5}}}});
+  conditions.noise_correlations[0].by_range[1].fill(NAN);  // the barrel does not fit after a gain switch
+  conditions.time_bias.push_back({0, NAN, NAN});
+  CHECK(run(parameters, conditions, sample.frames) == expected);
+  CHECK_THROWS_WITH(run({.time_method = TimeMethod::none}, conditions, {}), ContainsSubstring("laser_ratio"));
+  CHECK_THROWS_WITH(run({.laser_correction = false}, conditions, {}), ContainsSubstring("time_bias"));
 }
 
 TEST_CASE("The same frames again allocate nothing, and more frames launch no more kernels", "[ecal]") {

@@ -100,6 +100,22 @@ TEST_CASE("A fault in the ids is refused with its row, on every route", "[tracks
   CHECK_THROWS_WITH(batch.fit(launch), StartsWith("candidates, row 1,"));
 }
 
+TEST_CASE("A module with bad axes stops only a run whose hits lie on it", "[tracks]") {
+  const auto [u, v, complaint] = GENERATE(table<std::array<float, 3>, std::array<float, 3>, std::string>({
+      {{0.6f, 0.8f, 0}, {0.6f, 0.8f, 0}, "column v: it is parallel to u"},
+      {{0.6f, 0.8f, 0}, {-0.61f, -0.79f, 0}, "column v: it is parallel to u"},
+      {{0, 0, 0}, {0, 0, 1}, "column u: it must be a unit vector"},
+      {{1, 0, 0}, {0, NAN, 1}, "column v: it must be a unit vector"},
+  }));
+  Batch batch;
+  const std::vector<FittedRow> expected = batch.fit();
+  const int id = GENERATE(60'000, -5);
+  batch.modules.insert(batch.modules.begin() + 2, {id, u, v});
+  CHECK(batch.fit() == expected);
+  batch.events[1].hits[3].module = id;
+  CHECK_THROWS_WITH(batch.fit(), StartsWith("hits, row ") && ContainsSubstring("modules, row 3, " + complaint));
+}
+
 TEST_CASE("An event of 100,000 tracks that share their hits is fitted whole", "[tracks]") {
   PixelEvents events = simulate_pixels({.pileup = 3}, 1);
   const std::vector<FittedRow> once = fit_events(events);

@@ -3,6 +3,7 @@
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
+#include <fmt/format.h>
 
 #include "kreco/core/io/dataset.hpp"
 #include "kreco/tests/support/sandbox.hpp"
@@ -83,7 +84,8 @@ TEST_CASE("A fit without conditions takes its shape from x, and keeps double pre
                 GENERATE("x", "x_0") + std::string(",y\n404.1,0.1\n404.2,0.4\n404.3,0.9\n404.4,1.6\n"));
   const Outcome outcome = sandbox.run(run_fit + std::string(" --set dedx.degree=2"));
   CHECK(outcome.error.empty());
-  CHECK(sandbox.read("out/polynomials.csv") == "polynomial,dim,degree,interaction_only,scale\n0,1,2,0,1\n");
+  CHECK(sandbox.read("out/polynomials.csv")
+            .starts_with("polynomial,dim,degree,interaction_only,scale,single_error\n0,1,2,0,1,"));
   CHECK(!sandbox.contents().contains("out/polynomial_axes.csv"));
   sandbox.write("wanted/polynomial_coefficients.csv", "polynomial,value\n0,1632160\n0,-8080\n0,10\n");
   sandbox.succeed("cp out/polynomials.csv out/fit_cells.csv wanted && kreco compare wanted out --relative 1e-10");
@@ -91,6 +93,48 @@ TEST_CASE("A fit without conditions takes its shape from x, and keeps double pre
   sandbox.succeed(
       "kreco convert in in.h5 && kreco-dedx --set dedx.mode=fit --set dedx.degree=2 --input in.h5 --output b");
   CHECK(sandbox.read("b/polynomial_coefficients.csv") == sandbox.read("out/polynomial_coefficients.csv"));
+}
+
+/// 21 points of a polynomial of this degree, for x within 5 of `middle`. Returns their y.
+std::vector<double> write_curve(const Sandbox& sandbox, int middle, int degree) {
+  std::vector<double> y;
+  std::string text = "x,y\n";
+  for (int n = -10; n <= 10; ++n) {
+    y.push_back(1 + 0.01 * n + 0.1 * std::pow(n / 10.0, degree));
+    text += fmt::format("{},{}\n", middle + n / 2.0, y.back());
+  }
+  sandbox.write("in/points.csv", text);
+  return y;
+}
+
+TEST_CASE("A fit and an evaluation with default keys reproduce the points, wherever they lie", "[dedx_app]") {
+  const Sandbox sandbox;
+  const int middle = GENERATE(0, 60, -2020);
+  const std::vector<double> y = write_curve(sandbox, middle, 3);
+  sandbox.succeed(run_fit);
+  const std::string evaluate = "kreco-dedx --set dedx.mode=evaluate --input in --conditions out --output ";
+  CHECK(sandbox.run(evaluate + "auto").error.empty());
+  const io::Table values = io::open_dataset(sandbox / "auto")->read_all({"values", {{"value", io::Type::float64}}});
+  REQUIRE(values.rows() == y.size());
+  for (std::size_t row = 0; row < y.size(); ++row) CHECK(std::abs(values.column<double>("value")[row] - y[row]) < 1e-6);
+
+  const Outcome in_single = sandbox.run(evaluate + "single --set dedx.precision=single");
+  CHECK((sandbox.read("single/values.csv") == sandbox.read("auto/values.csv")) == (middle == 0));
+  CHECK((in_single.error.find("Set dedx.precision to double") != std::string::npos) == (middle == -2020));
+}
+
+TEST_CASE("A fit that double precision cannot hold is refused", "[dedx_app]") {
+  const Sandbox sandbox;
+  write_curve(sandbox, 2020, 6);
+  sandbox.refuse(run_fit + std::string(" --set dedx.degree=6"), "Subtract an offset from x");
+}
+
+TEST_CASE("A polynomial that the topology does not use may be broken", "[dedx_app]") {
+  const Sandbox sandbox;
+  sandbox.bring("tests/data/dedx_edge_cases", "case");
+  sandbox.succeed("echo 20,nan >> case/conditions/polynomial_coefficients.csv");
+  sandbox.succeed(run_tracks);
+  sandbox.succeed("kreco compare case/expected out --relative 1e-4");
 }
 
 TEST_CASE("kreco-dedx writes empty tables for an empty input", "[dedx_app]") {
@@ -135,7 +179,6 @@ TEST_CASE("kreco-dedx refuses a bad cluster, pad or stack by its file, row and c
       {"pads", "35,151,137", "35,152,137", "row 2, column row"},
       {"pads", "35,151,137", "35,151,138", "row 2, column pad: must be from 0 to 137"},
       {"pads", "35,151,137", "0,0,0", "row 2, column pad: this sector, row and pad are repeated"},
-      {"pads", "4.5", "inf", "row 2, column threshold"},
       {"stack_corrections", "35,3,", "-1,3,", "row 2, column sector"},
       {"stack_corrections", "35,3,", "35,4,", "row 2, column stack"},
       {"stack_corrections", "35,3,", "0,0,", "row 2, column stack: this sector and stack are repeated"},
@@ -161,7 +204,6 @@ TEST_CASE("kreco-dedx refuses bad polynomials and points by their file, row and 
       {"polynomials", "0,2,1", "0,2,-1", "polynomials.csv, row 2, column degree"},
       {"polynomials", "0,2,1", "0,32,5", "row 2, column degree: 5 in 32 dimensions gives more than 100000 terms"},
       {"polynomials", "1,0,2", "1,2,2", "polynomials.csv, row 2, column interaction_only"},
-      {"polynomials", "1,0,2", "1,0,nan", "polynomials.csv, row 2, column scale"},
       {"polynomial_axes", "5,0,0", "6,0,0", "axes.csv, row 2, column polynomial: 6 is not an id"},
       {"polynomial_axes", "5,0,0", "5,1,0", "axes.csv, row 2, column axis: 1 is repeated"},
       {"polynomial_axes", "5,0,0", "5,2,0", "axes.csv, row 2, column axis: must be from 0 to 1"},
@@ -181,6 +223,7 @@ TEST_CASE("kreco-dedx refuses bad polynomials and points by their file, row and 
 
 TEST_CASE("Only an evaluation reads coefficients, and only a fit needs finite points", "[dedx_app]") {
   const auto [table, from, to, message] = GENERATE(values<Edit>({
+      {"polynomials", "1,0,2", "1,0,nan", "polynomials.csv, row 2, column scale"},
       {"polynomial_coefficients", "5,20", "6,20", "coefficients.csv, row 5, column polynomial: 6 is not an id"},
       {"polynomial_coefficients", "5,20", "0,20", "coefficients.csv, row 5, column polynomial: 0 comes back"},
       {"polynomial_coefficients", "5,20", "5,inf", "coefficients.csv, row 5, column value"},

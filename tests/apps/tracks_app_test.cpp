@@ -152,8 +152,9 @@ TEST_CASE("kreco-tracks names the fault in bad input", "[tracks_app]") {
       {"hits", "module", "sensor", "the hits need errors"},
       {"hits", "var_v", "cov_0", "column cov_1 is missing"},
       {"modules", "8,0,1", "5,0,1", "modules.csv, row 2, column module: module 5 is repeated"},
-      {"modules", "8,0,1", "8,0,10", "modules.csv, row 2, column u: it must be a unit vector"},
-      {"modules", "0,0,1\n", "0,0,nan\n", "modules.csv, row 1, column v"},
+      {"modules", "8,0,1", "8,0,10", "See modules, row 2, column u: it must be a unit vector"},
+      {"modules", "8,0,1,0", "8,0,0,-1", "See modules, row 2, column v: it is parallel to u"},
+      {"modules", "0,0,1\n", "0,0,nan\n", "See modules, row 1, column v"},
   }));
   const Sandbox sandbox;
   write_small_input(sandbox);

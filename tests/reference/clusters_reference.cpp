@@ -99,7 +99,7 @@ double angle_between(const Position& a, const Position& b) {
   return std::hypot(eta(a) - eta(b), std::remainder(phi(a) - phi(b), 2 * std::numbers::pi));
 }
 
-std::vector<Shower> share_topo(const clusters::Parameters& parameters, const KeptHits& topo, int nudge) {
+std::vector<Shower> split_energy(const clusters::Parameters& parameters, const KeptHits& topo, int nudge) {
   std::vector<Shower> showers;
   for (const auto& [channel, hit] : topo) {
     if (hit.is_seed) showers.push_back({channel, hit.energy, hit.position(), {}});
@@ -169,7 +169,7 @@ std::vector<HitCluster> PlainClusterer::run(std::span<const simulation::Simulate
   std::vector<HitCluster> found;
   while (!hits.empty()) {
     const KeptHits topo = extract_topo(parameters_, hits);
-    for (const Shower& shower : share_topo(parameters_, topo, nudge)) {
+    for (const Shower& shower : split_energy(parameters_, topo, nudge)) {
       const Position& p = shower.position;
       found.push_back({shower.seed,
                        topo.begin()->first,

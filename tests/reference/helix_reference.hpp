@@ -1,6 +1,6 @@
 #pragma once
 
-// What the references of the two track fits share.
+// What the references of the two track fits have in common.
 
 #include <vector>
 

@@ -1,4 +1,4 @@
-// One team takes an event from its rows to topo clusters and their seeds.
+// One team takes an event from its rows to topo clusters and their seeds (CMS, JINST 12 (2017) P10003).
 
 #include "kreco/clusters/kernels/bits.hpp"
 #include "kreco/clusters/kernels/event_hits.hpp"
@@ -97,11 +97,11 @@ class TopoGroups {
 struct EventSpace {
   EventHits hits;
   TopoGroups topos;
-  int* place;       ///< of a hit among the event's members
-  bool* is_shared;  ///< by topo cluster
+  int* place;      ///< of a hit among the event's members
+  bool* is_split;  ///< by topo cluster
 
   KRECO_INLINE EventSpace(Arena& arena, int rows)
-      : hits(arena, rows), topos(arena, rows), place(arena.take<int>(rows, 1)), is_shared(arena.take<bool>(rows)) {}
+      : hits(arena, rows), topos(arena, rows), place(arena.take<int>(rows, 1)), is_split(arena.take<bool>(rows)) {}
 };
 
 struct ConnectEvent {
@@ -122,7 +122,7 @@ struct ConnectEvent {
     space.topos.find(team, space.hits, batch.rules.topo_neighbours);
     write_members(team, space, begin);
     for_each(team, space.topos.count,
-             [&](int topo) { space.is_shared[topo] = list_if_shared(space.topos, topo, begin); });
+             [&](int topo) { space.is_split[topo] = list_if_split(space.topos, topo, begin); });
 
     const EventHits& hits = space.hits;
     const auto channel_rank = [&](int seed) { return detector.cells(hits.cell[hits.seeds[seed]]).channel_rank; };
@@ -149,8 +149,8 @@ struct ConnectEvent {
     });
   }
 
-  /// There is nothing to share if all hits are seeds, or if a lone seed is sure to take them all.
-  [[nodiscard]] KRECO_INLINE bool list_if_shared(const TopoGroups& topos, int number, int begin) const {
+  /// There is nothing to split if all hits are seeds, or if a lone seed is sure to take them all.
+  [[nodiscard]] KRECO_INLINE bool list_if_split(const TopoGroups& topos, int number, int begin) const {
     Topo topo{begin + topos.offsets[2 * number], topos.size_of(2 * number), topos.size_of(2 * number + 1), 0};
     if (topo.others == 0 || (topo.seeds == 1 && topo.others < longest_unsorted && is_covered(topo))) return false;
     topo.first_unit = Kokkos::atomic_fetch_add(&batch.tally->units, topo.units());
@@ -178,9 +178,9 @@ struct ConnectEvent {
     cluster.seed = begin + space.place[hit];
     cluster.topo_channel = topos.lowest_channel[topo];
     cluster.n_hits = 1 + topos.size_of(others);
-    cluster.is_shared = space.is_shared[topo];
+    cluster.is_split = space.is_split[topo];
     batch.members[cluster.seed].cluster = number;
-    if (!cluster.is_shared) return;
+    if (!cluster.is_split) return;
     int count = 0;
     for (int slot = 0; slot < batch.rules.position_neighbours; ++slot) {
       const int neighbour = space.hits.neighbours[hit][slot];

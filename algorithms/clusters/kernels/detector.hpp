@@ -26,7 +26,7 @@ struct alignas(64) Cell {
 struct Detector {
   IdIndex channels;  ///< to rows of `cells`
   View<const Cell*> cells;
-  View<const float*> thresholds;  ///< again, so that a hit below its own leaves its cell out of the cache
+  View<const float*> thresholds;  ///< a copy, so that a hit below threshold does not load its whole Cell
 };
 
 /// Takes conditions and parameters that have passed check().

@@ -66,7 +66,7 @@ class EventHits {
     count = cells.assign(team, kept, cell_of);
     for_each(team, kept, [&](int k) { store_relaxed(row + cells.place(cell_of(k)), begin + kept_rows_[k]); });
 
-    // The rows of a repeated channel displace each other until the best holds the place.
+    // Of the rows of a repeated channel, the best is kept. Threads may race, so this repeats until none finds a better.
     const auto displace = [&](int k) {
       int* const holder = row + cells.place(cell_of(k));
       if (!is_better(hits, begin + kept_rows_[k], load_relaxed(holder))) return false;

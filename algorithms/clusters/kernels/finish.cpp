@@ -37,7 +37,7 @@ class MeanTime {
 };
 
 /// A member's part in a cluster.
-struct Share {
+struct Part {
   int member;
   float fraction;
 };
@@ -45,20 +45,20 @@ struct Share {
 struct FinishCluster {
   Batch batch;
   View<const int*> places;
-  ShareLists lists;
+  FractionLists lists;
   Clusters out;
 
   KOKKOS_INLINE_FUNCTION void operator()(int number) const {
     const Cluster& cluster = batch.clusters[places(number)];
     const Member& seed = batch.members[cluster.seed];
     Point offset{0.0f, 0.0f, 0.0f};
-    if (cluster.is_shared) {
-      const ShareLists own = lists.of(cluster);
-      write_hits(number, cluster, own.channel, [=](int k) { return Share{own.member[k], own.fraction[k]}; });
+    if (cluster.is_split) {
+      const FractionLists own = lists.of(cluster);
+      write_hits(number, cluster, own.channel, [=](int k) { return Part{own.member[k], own.fraction[k]}; });
       offset = cluster.offset;
     } else {
       write_hits(number, cluster, batch.member_channel + cluster.seed,
-                 [&](int k) { return Share{cluster.seed + k, 1.0f}; });
+                 [&](int k) { return Part{cluster.seed + k, 1.0f}; });
       if (cluster.n_hits > 1) offset = centroid_of_whole(&seed, cluster.n_hits);
     }
     const Point position = seed.position + offset;
@@ -71,8 +71,8 @@ struct FinishCluster {
   }
 
   /// Writes the fractions, and the sums over them.
-  template <class ShareAt>
-  KRECO_INLINE void write_hits(int number, const Cluster& cluster, const int* channels, const ShareAt& share_at) const {
+  template <class PartAt>
+  KRECO_INLINE void write_hits(int number, const Cluster& cluster, const int* channels, const PartAt& part_at) const {
     const int count = cluster.n_hits;
     int* const out_channels = &out.fractions.channel(cluster.first_row);
     float* const out_fractions = &out.fractions.fraction(cluster.first_row);
@@ -80,13 +80,13 @@ struct FinishCluster {
       const PerLane<int> rows = unpack(rank_by_channel(channels, count, first));
       for (int k = first; k < min(first + lane_count, count); ++k) {
         out_channels[rows[k - first]] = channels[k];
-        out_fractions[rows[k - first]] = share_at(k).fraction;
+        out_fractions[rows[k - first]] = part_at(k).fraction;
       }
     }
     float energy = 0.0f;
     MeanTime time;
     for (int k = 0; k < count; ++k) {
-      const Share part = share_at(k);
+      const Part part = part_at(k);
       energy += part.fraction * batch.members[part.member].energy;
       if (batch.has_times) time.add(batch.members[part.member], part.fraction);
     }
@@ -151,7 +151,7 @@ int count_fractions(const Exec& exec, const Batch& batch, const Offsets& hit_eve
   return static_cast<int>(total);
 }
 
-void finish(const Exec& exec, const Batch& batch, const View<int*>& places, const ShareLists& lists,
+void finish(const Exec& exec, const Batch& batch, const View<int*>& places, const FractionLists& lists,
             const Clusters& clusters) {
   if (places.extent(0) == 0) return;
   Kokkos::parallel_for("kreco::clusters::finish", Range(exec, 0, places.extent_int(0)),

@@ -25,13 +25,14 @@ class Mixture {
         showers_.place(pack, seeds_[pack].position + seeds_[pack].offset, load(energies_ + pack * lane_count));
       });
       if (iteration > 1) showers_.raise_floors(team, least_energy);
-      showers_.share_energy(team, rules.profile);
+      showers_.split_energy(team, rules.profile);
       if (iteration == rules.max_iterations) break;
       if (!for_each_any(team, seed_packs, [&](int pack) { return update(rules, pack, limit); })) break;
     }
   }
 
-  /// Hands on what gave the last fractions, and the positions and sizes that follow from those that are kept.
+  /// Stores the final showers and the hits' totals, and each cluster's position and size by the fractions that are
+  /// kept.
   KRECO_INLINE void save(const Team& team, const Batch& batch, const Topo& topo) const {
     const Rules& rules = batch.rules;
     showers_.hits.settle(team, rules.min_fraction);
@@ -136,7 +137,7 @@ class Mixture {
     return sum.offset();
   }
 
-  /// A lone seed's position rests on all its hits.
+  /// With one seed, all hits enter the position.
   [[nodiscard]] KRECO_INLINE Point lone_centroid(const Profile& profile, float least) const {
     Centroid<float> sum(lane_of(seeds_[0].own_log_weight, 0));
     showers_.hits.for_each_weight(profile, showers_[0], [&](int pack, Floats weight, Floats total) {

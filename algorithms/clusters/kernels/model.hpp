@@ -48,7 +48,7 @@ class Profile {
     return where(distance2 < reach_ && full > floor, full);
   }
 
-  /// The weight that earns a fraction: far from its shower, only one that is nearly all of the hit's total.
+  /// The weight, or 0 if the hit lies beyond 10 sigma and the weight is not nearly all of its total.
   [[nodiscard]] KRECO_INLINE Floats counted(Floats weight, Floats distance2, Floats total) const {
     return where(distance2 < core_ || weight > 0.9999f * total, weight);
   }
@@ -59,7 +59,7 @@ class Profile {
   }
 
  private:
-  /// Keeps the faintest weights normal numbers.
+  /// Scales all weights, so that the smallest do not become subnormal.
   static constexpr float headroom = 0x1p40f;
 
   /// The Gaussian within `reach`, to 2e-7. As a power of 2 it takes two thirds of the operations of exp().

@@ -5,7 +5,7 @@
 
 namespace kreco::clusters {
 
-/// The showers of one topo cluster, and the sharing of its hits' energy among them. It runs across packs of hits.
+/// The showers of one topo cluster, and the splitting of its hits' energy among them. It runs across packs of hits.
 class Showers {
  public:
   TopoHits hits;
@@ -54,10 +54,10 @@ class Showers {
   }
 
   /// Fills the hits' totals and gives their energy to the showers.
-  KRECO_INLINE void share_energy(const Team& team, const Profile& profile) {
+  KRECO_INLINE void split_energy(const Team& team, const Profile& profile) {
     tree_.fit(team, count_);
     if (is_solo(team)) {
-      share_energy_alone(profile);
+      split_energy_alone(profile);
       return;
     }
     // A thread owns a pack of hits and then a shower, so each weight is computed twice and none is stored.
@@ -82,7 +82,7 @@ class Showers {
     });
   }
 
-  /// Takes out the energy that a shower has been given.
+  /// Returns the energy that a shower has been given, and resets it.
   [[nodiscard]] KRECO_INLINE float collect_energy(int seed) const {
     constexpr int packs = slot_count / lane_count;
     float* const slots = energy_slots_ + seed * slot_count;
@@ -96,7 +96,8 @@ class Showers {
   }
 
  private:
-  /// Hit n adds its energy to slot n mod 16 of a shower, so that the sum has one shape for any lane width and team.
+  /// Hit n adds its energy to slot n mod 16 of a shower, so that the order of additions is the same for any lane width
+  /// and team.
   static constexpr int slot_count = 16;
 
   /// A pack of hits and one shower.
@@ -106,7 +107,7 @@ class Showers {
   };
 
   /// The same sums in the same order. With no other thread to race, a pack can give out its energy at once.
-  KRECO_STEP void share_energy_alone(const Profile& profile) const {
+  KRECO_STEP void split_energy_alone(const Profile& profile) const {
     for (int pack = 0; pack < hits.pack_count; ++pack) {
       int count = 0;
       Floats sum;
@@ -179,7 +180,7 @@ class Showers {
     store(slots + seed * slot_count, fma(weight, energy_per_weight, load(slots + seed * slot_count)));
   }
 
-  /// Removes the floor of a hit whose sum has fallen so far that it was too high, and tells whether there was any.
+  /// Sets the floor to 0 for each hit whose sum has fallen too far for its floor. Returns whether any has.
   [[nodiscard]] KRECO_INLINE bool lower_floor(int pack, Floats sum) const {
     TopoHits::Pack& own = hits.packs[pack];
     const Mask has_fallen = sum < own.least_sound_total;

@@ -20,7 +20,7 @@ struct Member {
   int cluster;          ///< for a seed, its place in Batch::clusters
 };
 
-/// A topo cluster whose hits must be shared by iteration.
+/// A topo cluster whose energy must be split among its seeds by iteration.
 struct Topo {
   int begin;  ///< its first member
   int seeds;
@@ -39,7 +39,7 @@ struct Cluster {
   int seed;  ///< a member
   int topo_channel;
   int n_hits;
-  bool is_shared;  ///< if not, it takes whole the `n_hits` members from its seed on, and the rest is unused
+  bool is_split;  ///< if not, it is the `n_hits` members from its seed on, and the fields below are not needed
 
   Neighbours neighbours;  ///< the seed's, numbered among the topo cluster's other hits; then -1
   Point centre;           ///< of the shower that gave the last fractions, from the topo cluster's first seed
@@ -49,13 +49,13 @@ struct Cluster {
   int first_row;          ///< of its fractions
 };
 
-/// What the teams of the first step count together.
+/// Totals of a batch, which the teams of connect() add to.
 struct Tally {
   int topos;
   int units;
   int most_units;  ///< of one topo cluster
   int bad_hits;
-  int rows_from_first_bad;  ///< counted from the end, so that it too starts at 0
+  int rows_from_first_bad;  ///< counted from the batch's end, so that 0 can mean none
 };
 
 /// The parameters that kernels read.
@@ -69,50 +69,50 @@ struct Rules {
   float min_fraction;
 };
 
-/// An event has at most as many members and clusters as rows, so its rows' offset serves for them too.
+/// An event has at most as many members and clusters as rows, so all three begin at its offset in the input.
 struct Batch {
   Rules rules;
   bool has_times;
   Member* members;
   int* member_channel;  ///< readable for a pack beyond its end
-  float* member_total;  ///< the sum of a shared hit's weights; infinite if it is in no cluster
+  float* member_total;  ///< the sum of a split hit's weights; infinite if it is in no cluster
   Cluster* clusters;    ///< by rising channel of the seed
   Topo* topos;
   Tally* tally;
 };
 
-/// The rows of a shared cluster, not yet by channel. Each array has room for a pack beyond its end.
-struct ShareLists {
+/// The fractions of the split clusters, not yet sorted by channel. Each array has room for a pack beyond its end.
+struct FractionLists {
   int* member;
   int* channel;
   float* fraction;
 
-  /// The start of one cluster's, among those of a batch.
-  [[nodiscard]] KRECO_INLINE ShareLists of(const Cluster& cluster) const {
+  /// The lists of one cluster.
+  [[nodiscard]] KRECO_INLINE FractionLists of(const Cluster& cluster) const {
     const std::size_t first = cluster.first_row + std::size_t{lane_count} * cluster.number;
     return {member + first, channel + first, fraction + first};
   }
 };
 
-/// Up to this many rows are ordered by counting, for each, those before it. Longer lists come sorted.
+/// finish() ranks a list of up to this many fractions by counting. list_fractions() sorts the longer ones.
 inline constexpr int longest_unsorted = 256;
 
-/// Selects each event's hits, finds its seeds and topo clusters, and lists those that need sharing.
+/// Selects each event's hits, finds its seeds and topo clusters, and lists those whose energy must be split.
 void connect(const Exec& exec, TeamKernel& kernel, const Batch& batch, const Detector& detector, const RecHits& hits,
              int largest_event, const View<int*>& cluster_counts);
 
 /// Iterates each listed topo cluster, and gives its clusters their positions and numbers of hits.
-void share(const Exec& exec, TeamKernel& kernel, const Batch& batch, const Tally& tally);
+void split_energy(const Exec& exec, TeamKernel& kernel, const Batch& batch, const Tally& tally);
 
 /// Fills each output cluster's place in Batch::clusters and the offsets of its fractions, and returns their total.
 int count_fractions(const Exec& exec, const Batch& batch, const Offsets& hit_events, const Offsets& cluster_events,
                     const View<int*>& places, const View<int*>& offsets);
 
 void list_fractions(const Exec& exec, TeamKernel& kernel, const Batch& batch, const Tally& tally,
-                    const ShareLists& lists);
+                    const FractionLists& lists);
 
 /// Writes every cluster and its fractions.
-void finish(const Exec& exec, const Batch& batch, const View<int*>& places, const ShareLists& lists,
+void finish(const Exec& exec, const Batch& batch, const View<int*>& places, const FractionLists& lists,
             const Clusters& clusters);
 
 }  // namespace kreco::clusters

@@ -20,7 +20,7 @@ class TopoHits {
     Floats energy;
     Floats least_total;        ///< to be in any cluster
     Floats floor;              ///< weights up to this are ignored, which spares most pairs of a hit and a shower
-    Floats least_sound_total;  ///< below it, the floor is too high
+    Floats least_sound_total;  ///< if the total falls below it, the floor must be removed
   };
 
   int pack_count = 0;

@@ -18,7 +18,7 @@ class UnionFind {
   }
 
   [[nodiscard]] KRECO_INLINE int root(int node) const {
-    // Shortening the path is a harmless race: any value written is an ancestor.
+    // Compressing the path is a deliberate, harmless race: any value written is an ancestor.
     int above = parent_of(node);
     for (int next = parent_of(above); next != above; next = parent_of(above)) {
       store_relaxed(parent_ + node, next);

@@ -23,7 +23,7 @@ struct Average {
   KOKKOS_INLINE_FUNCTION void operator()(const Team& team, const SegmentMemory& memory) const {
     const int first = team.league_rank() * packs_per_team * lane_count;
     const int packs = min(packs_per_team, divide_up(tracks.extent_int(0) - first, lane_count));
-    // A pack is no longer than its tracks together, so their rows' offset serves for it.
+    // A pack is no longer than its tracks together, so it can begin at the offset of their rows.
     const auto start_of = [&](int pack) { return tracks(first + pack * lane_count).first[0] - tracks(first).first[0]; };
     const int length = start_of(packs - 1) + pack_length(first + (packs - 1) * lane_count, tracks);
     const auto space = memory.carve<AverageSpace>(tracks(first).first[0], length);
@@ -118,7 +118,7 @@ struct Average {
             column.most_up_to({largest, largest})};
   }
 
-  /// Gives them the least charges, which in a stack without clusters are the mark of rejection. Returns how many count.
+  /// Gives the sub-threshold rows the stack's least charges, or rejects them if it has no cluster. Returns those kept.
   KRECO_STEP static Ints fill_sub_threshold(const ChargeColumn& column, const Spread& measured) {
     const Ints marks = column.count_up_to({sub_threshold_mark, sub_threshold_mark})[0];
     if (!any(marks > 0)) return 0;

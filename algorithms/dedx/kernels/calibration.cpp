@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "kreco/core/polynomials/precision.hpp"
 #include "kreco/core/teams/huge_pages.hpp"
 
 namespace kreco::dedx {
@@ -31,13 +32,12 @@ std::vector<float> pad_records(const std::vector<Pad>& pads, const Parameters& p
   const int count = pads.empty() ? 1 : sector_count * pads_per_sector;
   std::vector<float> records(count * pad_entry::size + 1);
   const auto write = [&](int number, const Pad& pad) {
-    const bool is_live =
-        std::isfinite(pad.gain) && pad.gain > 0 && std::isfinite(pad.residual_gain) && pad.residual_gain > 0;
+    const bool is_live = pad.is_live();
     float* const record = &records[number * pad_entry::size];
     record[pad_entry::gain] = is_live ? std::min(pad.gain, parameters.gain_max) : 1.0f;
     record[pad_entry::residual_gain] =
         is_live ? std::clamp(pad.residual_gain, parameters.residual_gain_min, parameters.residual_gain_max) : 0.0f;
-    record[pad_entry::threshold] = pad.threshold;
+    record[pad_entry::threshold] = is_live ? pad.threshold : 0.0f;
   };
   for (int number = 0; number < count; ++number) write(number, {.threshold = parameters.default_threshold});
   for (const Pad& pad : pads) write(pad_number(pad.sector, pad.row, pad.pad), pad);
@@ -68,16 +68,27 @@ std::optional<std::array<polynomials::Grid, 2>> find_shared_grids(std::span<cons
   return {{topology[0].grid, topology[region_count].grid}};
 }
 
+bool needs_double(std::span<const Definition> topology, double fitted_error) {
+  // One cluster's charge fluctuates by tens of percent, so this is far below anything that a mean can show.
+  constexpr double tolerance = 1e-4;
+  return std::ranges::any_of(topology, [&](const Definition& definition) {
+    return polynomials::exceeds_single(definition, tolerance) || (definition.grid.empty() && fitted_error > tolerance);
+  });
+}
+
 }  // namespace
 
 Calibration make_calibration(const Conditions& conditions, const Parameters& parameters) {
   std::span<const Definition> topology;
   if (parameters.topology == Topology::polynomial) topology = conditions.topology;
+  std::span<const Definition> precise_topology;
+  if (needs_double(topology, conditions.topology_single_error)) std::swap(topology, precise_topology);
   return {copy_to_device<float>("kreco::dedx::rows", row_records(topology)),
           copy_to_huge_pages<float>("kreco::dedx::pads", pad_records(conditions.pads, parameters)),
           conditions.pads.empty() ? 0 : int{pad_entry::size},
           copy_to_device<float>("kreco::dedx::stacks", stack_records(conditions.stack_corrections)),
           polynomials::PolynomialSet<float>(topology),
+          polynomials::PolynomialSet<double>(precise_topology),
           find_shared_grids(topology)};
 }
 

@@ -7,7 +7,7 @@
 
 namespace kreco::dedx {
 
-/// Its halves are read at different times.
+/// A pad row's record has two halves of four floats, which different steps read.
 namespace row_entry {
 enum : std::uint8_t { first_pad = 0, last_pad = 1, second_half = 4, size = 8 };
 enum : std::uint8_t { tgl_limit, region, scale_tot, scale_max };
@@ -28,6 +28,8 @@ struct Calibration {
   int pad_stride;             ///< 0 if one record serves all pads
   View<const float*> stacks;  ///< by sector, then stack
   polynomials::PolynomialSet<float> topology;
+  polynomials::PolynomialSet<double>
+      precise_topology;  ///< in place of `topology`, where single precision is too coarse
   /// The grids of q_tot and of q_max, if the regions agree on them and all polynomials on one shape.
   std::optional<std::array<polynomials::Grid, 2>> shared_grids;
 };

@@ -1,4 +1,4 @@
-// From a cluster's charges to its corrected ones, or to a mark.
+// Corrects each cluster's charges as ALICE's O2 does, or marks the row as rejected or sub-threshold.
 
 #include <limits>
 
@@ -8,8 +8,8 @@
 namespace kreco::dedx {
 namespace {
 
-/// A pack of clusters on its way. The pad maps and the polynomials exceed a host's caches, so a pack takes several
-/// steps, and other packs take theirs while its data arrive.
+/// A pack of clusters in a software pipeline. The pad maps and the polynomials exceed a host's caches, so each pack
+/// prefetches its records, and other packs are worked on while they arrive.
 template <class Correction>
 struct Pack {
   PerLane<int> row_record;
@@ -188,12 +188,14 @@ void correct(const Exec& exec, const Parameters& parameters, const Calibration& 
   const polynomials::PolynomialSet<float>& topology = calibration.topology;
   if (parameters.topology != Topology::polynomial) {
     launch(PathLength{parameters.topology == Topology::path_length});
+  } else if (calibration.precise_topology.size() > 0) {
+    launch(OwnGrids<double>{calibration.precise_topology.on_device().data()});
   } else if (calibration.shared_grids && topology[0].has_form<polynomials::Cubic5>()) {
     launch(SharedGrid<polynomials::Cubic5>(topology, *calibration.shared_grids));
   } else if (calibration.shared_grids && topology[0].has_form<polynomials::Quartic5>()) {
     launch(SharedGrid<polynomials::Quartic5>(topology, *calibration.shared_grids));
   } else {
-    launch(OwnGrids{topology.on_device().data()});
+    launch(OwnGrids<float>{topology.on_device().data()});
   }
   if (first_bad < count) refuse_cluster(exec, clusters, first_bad);
 }

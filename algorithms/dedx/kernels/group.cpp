@@ -1,4 +1,5 @@
-// Orders an event's rows by track and stack. It sorts runs of rows that share both, of which a track usually has four.
+// Orders an event's rows by track and stack. It sorts runs of rows that agree in both, of which a track usually has
+// four.
 
 #include "kreco/core/math/segmented_sort.hpp"
 #include "kreco/core/teams/segments.hpp"

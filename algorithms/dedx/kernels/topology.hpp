@@ -2,8 +2,8 @@
 
 // The factors T by which a charge depends on the track's angles, the drift and the cluster's place on the pads.
 //
-// A correction takes a pack of clusters in three calls: locate() finds its coefficients, request() sends for them, and
-// factors() uses them when they have arrived in the cache.
+// A correction takes a pack of clusters in three calls: locate() finds its coefficients, request() prefetches them, and
+// factors() evaluates them.
 
 #include "kreco/core/polynomials/cell_lanes.hpp"
 #include "kreco/dedx/kernels/steps.hpp"
@@ -32,7 +32,7 @@ struct PathLength {
   KRECO_INLINE static ByCharge<Floats> factors(const Located& length) { return {length, length}; }
 };
 
-/// Polynomials of a compiled shape, on grids that the regions share: a whole pack is evaluated at once.
+/// Polynomials of a compiled shape, on one grid for all regions: a whole pack is evaluated at once.
 template <class Form>
 class SharedGrid {
  public:
@@ -97,11 +97,12 @@ class SharedGrid {
   ByCharge<Array<polynomials::Axis<float>, topology_dim>> axes_{};
 };
 
-/// Any polynomials, a cluster at a time. The bits are those of SharedGrid.
+/// Any polynomials, a cluster at a time. In single precision the bits are those of SharedGrid.
+template <class Real>
 struct OwnGrids {
   using Located = Crossing;
 
-  const polynomials::Polynomial<float>* by_id;
+  const polynomials::Polynomial<Real>* by_id;
 
   KRECO_INLINE static void locate(const Crossing& crossing, Located& located) { located = crossing; }
   KRECO_INLINE static void request(const Located& /*crossing*/) {}
@@ -119,10 +120,14 @@ struct OwnGrids {
     return result;
   }
 
-  KRECO_STEP static float evaluate(const polynomials::Polynomial<float>& polynomial, const Coordinates& x, int lane) {
-    Array<float, topology_dim> point;
-    for (int axis = 0; axis < topology_dim; ++axis) point[axis] = lane_of(x[axis], lane);
-    return polynomial(point.data());
+  KRECO_STEP static float evaluate(const polynomials::Polynomial<Real>& polynomial, const Coordinates& x, int lane) {
+    Array<Real, topology_dim> point;
+    for (int axis = 0; axis < topology_dim; ++axis) point[axis] = static_cast<Real>(lane_of(x[axis], lane));
+    if constexpr (std::is_same_v<Real, float>) {
+      return polynomial(point.data());
+    } else {
+      return static_cast<float>(polynomial(polynomial.walk, point.data()));
+    }
   }
 };
 

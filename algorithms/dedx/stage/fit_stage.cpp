@@ -93,7 +93,7 @@ class FitStage : public Stage {
         cells.push_back({id, number++, cell.points, cell.rank, cell.chi2});
         deficient_cells_ += static_cast<int>(cell.rank < task.shape.terms());
       }
-      fitted.add(id, std::move(fit.polynomial));
+      fitted.add(id, std::move(fit.polynomial), fit.single_error);
       task.samples = {};
     }
     cells_ = cells.size();

@@ -18,6 +18,7 @@ struct ShapeRow {
   int degree = 0;
   int interaction_only = 0;
   double scale = 1;
+  double single_error = 0;
 };
 
 struct AxisRow {
@@ -39,7 +40,8 @@ auto shapes_layout() {
       .column("dim", &ShapeRow::dim)
       .column("degree", &ShapeRow::degree)
       .optional("interaction_only", &ShapeRow::interaction_only)
-      .optional("scale", &ShapeRow::scale);
+      .optional("scale", &ShapeRow::scale)
+      .optional("single_error", &ShapeRow::single_error);
 }
 
 auto axes_layout() {
@@ -72,26 +74,30 @@ struct Place {
   }
 };
 
-/// Calls visit(record, Place) for each row.
+/// Calls visit(record, Place) for each row whose polynomial is not above `last_id`.
 template <class Record, class Visit>
-void for_each_row(const io::DatasetReader& dataset, const io::RecordLayout<Record>& layout, const Visit& visit) {
+void for_each_row(const io::DatasetReader& dataset, const io::RecordLayout<Record>& layout, std::uint32_t last_id,
+                  const Visit& visit) {
   const std::string location = dataset.location(layout.schema().name);
   std::size_t row = 0;
-  for (const Record& record : io::read_records(dataset, layout)) visit(record, Place{location, row++});
+  for (const Record& record : io::read_records(dataset, layout)) {
+    if (record.polynomial <= last_id) visit(record, Place{location, row});
+    ++row;
+  }
 }
 
 template <class Check>
 void check_each(const io::DatasetReader& dataset, const Catalogue& catalogue, const Check& check) {
   const std::string location = dataset.location("polynomials");
-  for (std::size_t row = 0; row < catalogue.ids.size(); ++row) {
-    Place{location, row}.refuse(check(catalogue.definitions[row]));
+  for (std::size_t k = 0; k < catalogue.ids.size(); ++k) {
+    Place{location, catalogue.rows[k]}.refuse(check(catalogue.definitions[k]));
   }
 }
 
 template <class Real>
-void read_axes(const io::DatasetReader& dataset, Catalogue& catalogue) {
+void read_axes(const io::DatasetReader& dataset, std::uint32_t last_id, Catalogue& catalogue) {
   std::set<std::pair<std::uint32_t, int>> seen;
-  for_each_row(dataset, axes_layout(), [&](const AxisRow& row, const Place& place) {
+  for_each_row(dataset, axes_layout(), last_id, [&](const AxisRow& row, const Place& place) {
     Definition& definition = place.find(catalogue, row.polynomial);
     const std::string of_polynomial = " polynomial " + std::to_string(row.polynomial);
     if (row.axis < 0 || row.axis >= definition.shape.dim) {
@@ -109,29 +115,31 @@ void read_axes(const io::DatasetReader& dataset, Catalogue& catalogue) {
 }
 
 template <class Real>
-Catalogue read_shapes_and_grids(const io::DatasetReader& dataset) {
+Catalogue read_shapes_and_grids(const io::DatasetReader& dataset, std::uint32_t last_id) {
   Catalogue catalogue;
-  for_each_row(dataset, shapes_layout(), [&](const ShapeRow& row, const Place& place) {
+  for_each_row(dataset, shapes_layout(), last_id, [&](const ShapeRow& row, const Place& place) {
     const Shape shape{row.dim, row.degree, row.interaction_only == 1};
     if (row.interaction_only != 0 && row.interaction_only != 1)
       place.refuse(Flaw{"interaction_only", "must be 0 or 1"});
     place.refuse(find_flaw(shape));
-    place.refuse(find_flaw<Real>("scale", row.scale));
-    if (!catalogue.add(row.polynomial, {.shape = shape, .scale = row.scale})) {
+    const double single_error = std::isnan(row.single_error) ? 0 : row.single_error;
+    if (!catalogue.add(row.polynomial, {.shape = shape, .scale = row.scale}, single_error, place.row)) {
       place.refuse(Flaw{"polynomial", std::to_string(row.polynomial) + " is repeated"});
     }
   });
-  if (io::has_optional_table(dataset, "polynomial_axes")) read_axes<Real>(dataset, catalogue);
+  if (io::has_optional_table(dataset, "polynomial_axes")) read_axes<Real>(dataset, last_id, catalogue);
   check_each(dataset, catalogue, [](const Definition& each) { return find_flaw<Real>(each.shape, each.grid); });
   return catalogue;
 }
 
 }  // namespace
 
-bool Catalogue::add(std::uint32_t id, Definition definition) {
+bool Catalogue::add(std::uint32_t id, Definition definition, double single_error, std::size_t row) {
   if (!places_.emplace(id, ids.size()).second) return false;
   ids.push_back(id);
   definitions.push_back(std::move(definition));
+  single_errors.push_back(single_error);
+  rows.push_back(row);
   return true;
 }
 
@@ -144,13 +152,13 @@ bool Catalogue::has_grid() const {
   return std::ranges::any_of(definitions, [](const Definition& definition) { return !definition.grid.empty(); });
 }
 
-Catalogue read_shapes(const io::DatasetReader& dataset) { return read_shapes_and_grids<double>(dataset); }
+Catalogue read_shapes(const io::DatasetReader& dataset) { return read_shapes_and_grids<double>(dataset, largest_id); }
 
 template <class Real>
-Catalogue read_polynomials(const io::DatasetReader& dataset) {
-  Catalogue catalogue = read_shapes_and_grids<Real>(dataset);
+Catalogue read_polynomials(const io::DatasetReader& dataset, std::uint32_t last_id) {
+  Catalogue catalogue = read_shapes_and_grids<Real>(dataset, last_id);
   const Definition* previous = nullptr;
-  for_each_row(dataset, coefficients_layout(), [&](const CoefficientRow& row, const Place& place) {
+  for_each_row(dataset, coefficients_layout(), last_id, [&](const CoefficientRow& row, const Place& place) {
     Definition& definition = place.find(catalogue, row.polynomial);
     if (&definition != previous && !definition.coefficients.empty()) {
       place.refuse(
@@ -164,8 +172,8 @@ Catalogue read_polynomials(const io::DatasetReader& dataset) {
   return catalogue;
 }
 
-template Catalogue read_polynomials<float>(const io::DatasetReader&);
-template Catalogue read_polynomials<double>(const io::DatasetReader&);
+template Catalogue read_polynomials<float>(const io::DatasetReader&, std::uint32_t);
+template Catalogue read_polynomials<double>(const io::DatasetReader&, std::uint32_t);
 
 std::vector<io::Schema> polynomial_schemas(bool with_axes) {
   if (!with_axes) return {shapes_layout().schema(), coefficients_layout().schema()};
@@ -179,7 +187,8 @@ std::vector<io::Table> polynomial_tables(const Catalogue& catalogue) {
   for (std::size_t place = 0; place < catalogue.ids.size(); ++place) {
     const std::uint32_t id = catalogue.ids[place];
     const auto& [shape, grid, values, scale] = catalogue.definitions[place];
-    shapes.push_back({id, shape.dim, shape.degree, static_cast<int>(shape.interaction_only), scale});
+    shapes.push_back(
+        {id, shape.dim, shape.degree, static_cast<int>(shape.interaction_only), scale, catalogue.single_errors[place]});
     for (int number = 0; const GridAxis& axis : grid) axes.push_back({id, number++, axis.min, axis.max, axis.vertices});
     for (const double value : values) coefficients.push_back({id, value});
   }

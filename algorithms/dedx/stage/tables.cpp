@@ -27,23 +27,25 @@ auto stack_corrections_layout() {
       .column("max", &StackCorrection::max);
 }
 
-std::vector<polynomials::Definition> read_topology(const io::DatasetReader& dataset) {
+void read_topology(const io::DatasetReader& dataset, Conditions& conditions) {
   const std::string location = dataset.location("polynomials");
   io::require_conditions(dataset, "polynomials", ", or set dedx.topology to path_length or none");
-  Catalogue catalogue = read_polynomials<float>(dataset);
-  std::vector<polynomials::Definition> topology;
+  Catalogue catalogue = read_polynomials<double>(dataset, topology_count - 1);
   for (std::uint32_t id = 0; id < topology_count; ++id) {
-    const auto row = catalogue.find(id);
-    if (!row) {
+    const auto place = catalogue.find(id);
+    if (!place) {
       throw InputError(location + ": polynomial " + std::to_string(id) +
                        " is missing, and `topology: polynomial` needs ids 0 to 19");
     }
-    if (catalogue.definitions[*row].shape.dim != topology_dim) {
-      throw RowError(location, *row, "dim", "must be 5 for `topology: polynomial`");
+    polynomials::Definition& definition = catalogue.definitions[*place];
+    if (definition.shape.dim != topology_dim) {
+      throw RowError(location, catalogue.rows[*place], "dim", "must be 5 for `topology: polynomial`");
     }
-    topology.push_back(std::move(catalogue.definitions[*row]));
+    if (definition.grid.empty()) {
+      conditions.topology_single_error = std::max(conditions.topology_single_error, catalogue.single_errors[*place]);
+    }
+    conditions.topology.push_back(std::move(definition));
   }
-  return topology;
 }
 
 }  // namespace
@@ -61,7 +63,7 @@ Settings read_settings(io::Config& config) {
   config.read("dedx.gain_max", parameters.gain_max);
   config.read("dedx.residual_gain_min", parameters.residual_gain_min);
   config.read("dedx.residual_gain_max", parameters.residual_gain_max);
-  config.read("dedx.precision", settings.precision, {"single", "double"});
+  config.read("dedx.precision", settings.precision, {"auto", "single", "double"});
   config.read("dedx.degree", settings.degree);
   config.read("dedx.interaction_only", settings.interaction_only);
   check(parameters);
@@ -110,7 +112,7 @@ Conditions read_conditions(const io::DatasetReader& dataset, const Parameters& p
     const auto layout = stack_corrections_layout();
     conditions.stack_corrections = io::read_records(dataset, layout);
   }
-  if (parameters.topology == Topology::polynomial) conditions.topology = read_topology(dataset);
+  if (parameters.topology == Topology::polynomial) read_topology(dataset, conditions);
   return conditions;
 }
 

@@ -11,14 +11,14 @@
 namespace kreco::dedx {
 
 enum class Mode : std::uint8_t { tracks, evaluate, fit };
-enum class Precision : std::uint8_t { float32, float64 };
+enum class Precision : std::uint8_t { automatic, float32, float64 };
 
 /// The `dedx:` section.
 struct Settings {
   Mode mode = Mode::tracks;
   Parameters parameters{};
-  Precision precision = Precision::float32;  ///< of Mode::evaluate
-  int degree = 3;                            ///< of Mode::fit, where the conditions give no shape
+  Precision precision = Precision::automatic;  ///< of Mode::evaluate
+  int degree = 3;                              ///< of Mode::fit, where the conditions give no shape
   bool interaction_only = false;
 };
 

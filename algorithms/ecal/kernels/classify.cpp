@@ -1,4 +1,4 @@
-// Decides from the raw samples which rule gives each frame its amplitude, and how much work it promises.
+// Decides from the raw samples which rule gives each frame its amplitude, and how much work it will need.
 
 #include <string>
 
@@ -33,7 +33,7 @@ KRECO_INLINE State state_of(const Frame& frame, const Crystal& crystal) {
   return crystal.uses_peak_sample ? State::peak_sample : State::fit;
 }
 
-/// What the counts of a pack of frames show.
+/// What the raw counts of a pack of frames give.
 struct Survey {
   PerLane<float> highest;
   PerLane<float> own_pedestal;

@@ -30,6 +30,10 @@ std::vector<Crystal> make_crystals(const Conditions& conditions, const Parameter
   std::vector<Crystal> crystals;
   crystals.reserve(conditions.channels.size());
   for (const Channel& channel : conditions.channels) {
+    if (channel.masked != 0) {
+      crystals.push_back({.masked = true});
+      continue;
+    }
     const RegionParameters& region = parameters.region(channel.region);
     const double calibration = gev_per_adc(channel, parameters);
     if (!(std::abs(calibration) <= static_cast<double>(std::numeric_limits<float>::max()))) {
@@ -46,7 +50,6 @@ std::vector<Crystal> make_crystals(const Conditions& conditions, const Parameter
         .region = channel.region,
         .gev_per_adc = static_cast<float>(calibration),
         .time_offset = channel.time_offset + region.time_offset,
-        .masked = channel.masked != 0,
         .poor_calibration = laser < region.laser_limits[0] || laser > region.laser_limits[1],
         .uses_peak_sample = region.gain_switch_max_sample,
     });
@@ -78,7 +81,7 @@ Detector make_detector(const Conditions& conditions, const Parameters& parameter
 
 TimeBiasTable make_time_bias_table(const Conditions& conditions) {
   std::vector<TimeBias> points = conditions.time_bias;
-  std::ranges::sort(points, {}, [](const TimeBias& point) { return std::pair(point.region, point.amplitude); });
+  std::ranges::stable_sort(points, {}, &TimeBias::region);
   return {copy_to_device<TimeBias>("kreco::ecal::time_bias", points),
           static_cast<int>(std::ranges::count(points, 0, &TimeBias::region))};
 }

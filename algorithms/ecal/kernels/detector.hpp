@@ -18,18 +18,18 @@ KRECO_INLINE constexpr int factor(int range) { return 2 * range_count + range - 
 inline constexpr int count = 8;
 }  // namespace level
 
-/// One cache line.
+/// A channel's constants, in one cache line. A masked channel has none.
 struct alignas(64) Crystal {
-  Array<float, level::count> levels;
-  int shape;
-  int covariance;
-  int correlation;
-  int region;
-  float gev_per_adc;
-  float time_offset;  ///< the channel's and the region's
-  bool masked;
-  bool poor_calibration;
-  bool uses_peak_sample;  ///< after a gain switch
+  Array<float, level::count> levels{};
+  int shape = 0;
+  int covariance = 0;
+  int correlation = 0;
+  int region = 0;
+  float gev_per_adc = 0.0f;
+  float time_offset = 0.0f;  ///< the channel's plus the region's
+  bool masked = false;
+  bool poor_calibration = false;
+  bool uses_peak_sample = false;  ///< after a gain switch
 
   [[nodiscard]] KRECO_INLINE float factor(int range) const { return range == 0 ? 1.0f : levels[level::factor(range)]; }
 };

@@ -1,6 +1,6 @@
 #pragma once
 
-// What the kernels share about a batch's frames, and how frames are dealt out to lanes.
+// The state of a batch's frames between the kernels, and the grouping of frames into SIMD packs.
 
 #include <cstdint>
 
@@ -14,15 +14,15 @@ using Samples = Array<Floats, sample_count>;
 
 enum class State : std::uint8_t { dropped, saturated, failed, peak_sample, fit };
 
-/// A pack runs as long as its slowest lane, so frames are graded by the work they promise and packed with their like.
-/// Grades only choose neighbours; they change no result.
+/// A pack runs as long as its slowest lane, so frames are graded by their expected work, and similar ones are packed
+/// together. Grades change no result.
 inline constexpr int grade_count = 16;
 inline constexpr int no_work = grade_count;
 
 struct Frame {
   int crystal;
   int gain_ids;        ///< two bits a sample
-  float own_pedestal;  ///< the ratio method's
+  float own_pedestal;  ///< estimated from the frame itself, for the ratio method
   std::uint8_t own_pedestal_samples;
   State state;
   std::uint8_t fit_grade;

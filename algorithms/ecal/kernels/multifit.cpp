@@ -1,5 +1,5 @@
 // The multifit (CMS, JINST 15 (2020) P10002): a frame as a sum of pulses from ten bunch crossings.
-// The samples' covariance depends on the amplitudes, so the two are found in turns.
+// The samples' covariance depends on the amplitudes, so the fit alternates between the two.
 
 #include "kreco/ecal/kernels/nonnegative_least_squares.hpp"
 #include "kreco/ecal/kernels/steps.hpp"
@@ -23,7 +23,7 @@ KRECO_INLINE void leave_matrices_in_scratch() { KOKKOS_IF_ON_DEVICE((asm volatil
 /// Where sample i falls on the shape of pulse p.
 KRECO_INLINE constexpr int shape_index(int i, int p) { return i - p + shape_peak; }
 
-/// Pulse p leaves the samples before this one alone.
+/// The first sample to which pulse p contributes.
 KRECO_INLINE constexpr int first_sample(int p) { return p > shape_peak ? p - shape_peak : 0; }
 
 /// Entry (i, j), i <= j, of an upper triangle stored row by row.

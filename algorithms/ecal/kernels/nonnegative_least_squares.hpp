@@ -98,7 +98,7 @@ class NonnegativeLeastSquares {
     }
   }
 
-  /// A pulse that cannot rise from 0 entered on a gradient that was rounding noise.
+  /// If a new pulse's solution is not positive, its gradient was rounding noise.
   KRECO_INLINE void bar(Floats pulse, Mask lanes) {
     KRECO_UNROLL
     for (int p = 0; p < pulse_count; ++p) offer_[p] = select(lanes && pulse == to_float(p), -infinity, offer_[p]);

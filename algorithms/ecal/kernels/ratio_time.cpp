@@ -64,8 +64,8 @@ class Pulse {
         beta(pack.by_region(barrel.beta, endcap.beta)),
         rise_time(alpha * beta),
         inverse_rise_time_(1.0f / rise_time),
-        pedestal_share_(1.0f /
-                        to_float(gather([&](int lane) { return int{pack.frames[lane]->own_pedestal_samples}; }))) {
+        pedestal_variance_(1.0f /
+                           to_float(gather([&](int lane) { return int{pack.frames[lane]->own_pedestal_samples}; }))) {
     const Floats pedestal = gather([&](int lane) { return pack.frames[lane]->own_pedestal; });
     Floats peak = -infinity;
     KRECO_UNROLL
@@ -85,7 +85,8 @@ class Pulse {
 
   [[nodiscard]] KRECO_INLINE Measurement ratio(int i, int j) const {
     const Floats ratio = height_[i] / height_[j];
-    const Floats from_pedestal = fma(square(ratio - 1.0f), noise_variance_[j] * pedestal_share_, rounding_variance_[j]);
+    const Floats from_pedestal =
+        fma(square(ratio - 1.0f), noise_variance_[j] * pedestal_variance_, rounding_variance_[j]);
     return {ratio, sqrt(fma(square(ratio), noise_variance_[i] + noise_variance_[j], from_pedestal))};
   }
 
@@ -137,7 +138,7 @@ class Pulse {
   }
 
   Floats inverse_rise_time_;
-  Floats pedestal_share_;  ///< the own pedestal's variance, as a fraction of a sample's
+  Floats pedestal_variance_;  ///< of the frame's own pedestal, as a fraction of a sample's
   Samples height_;
   Samples weight_;
   Samples noise_variance_;  ///< relative, as is the next
@@ -156,7 +157,7 @@ struct PairLists {
   KRECO_INLINE Measurement& time(int kept) { return entries[kept]; }
 };
 
-/// The pairs that each lane keeps, handed out one at a time. Lanes keep different pairs, but none waits for another's.
+/// The pairs that each lane keeps, handed out one at a time. Each lane walks its own list.
 class PairQueue {
  public:
   KRECO_INLINE void keep(int pair, Mask lanes) {
@@ -164,7 +165,7 @@ class PairQueue {
     word = word + bits_of(where(lanes, from_bits(Ints(1 << pair % word_bits))));
   }
 
-  /// Calls body(PerLane<int> pairs) until every lane is out, and gives those that are out `pair_count`.
+  /// Calls body(PerLane<int> pairs) until all lanes are done. A lane that is done gets `pair_count`.
   template <class Body>
   KRECO_INLINE void drain(const Body& body) const {
     const PerLane<int> low = unpack(words_[0]);
@@ -221,12 +222,12 @@ struct RatioTime {
     const Mask found = candidates.exists() && fit.exists && fit.chi2 <= pulse.flat_chi2();
 
     // From 5 to 10 times the noise, the polynomial takes over from the model pulse.
-    const Floats share = min((fit.amplitude / pulse.noise_at_peak - 5.0f) / 5.0f, 1.0f);
-    if (any(found && share > 0.0f)) {
+    const Floats weight = min((fit.amplitude / pulse.noise_at_peak - 5.0f) / 5.0f, 1.0f);
+    if (any(found && weight > 0.0f)) {
       const WeightedMean neighbours = polynomial_time(pack, pulse);
       const Measurement other = neighbours.result();
       const auto blend = [&](Floats own, Floats others) {
-        return select(share > 0.0f && neighbours.exists(), fma(share, others, (1.0f - share) * own), own);
+        return select(weight > 0.0f && neighbours.exists(), fma(weight, others, (1.0f - weight) * own), own);
       };
       time = {blend(time.value, other.value), blend(time.error, other.error)};
     }

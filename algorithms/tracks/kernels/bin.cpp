@@ -1,4 +1,5 @@
-// Gives the tracks their rows, and lists them by the number of hits to fit, so that a pack or a warp holds one kind.
+// Gives the tracks their rows, and lists them by the number of hits to fit, so that a pack's or warp's tracks have
+// equally many.
 
 #include "kreco/core/teams/team.hpp"
 #include "kreco/tracks/kernels/steps.hpp"
@@ -56,7 +57,7 @@ struct Bin {
     });
   }
 
-  /// Where in its bin the team's share begins.
+  /// Where in its bin the team's tracks begin.
   [[nodiscard]] KRECO_INLINE int reserve(const Team& team, int hits, int size) const {
     int* const total = &(*bins.sizes)[hits - fewest_fitted_hits];
     int start = 0;

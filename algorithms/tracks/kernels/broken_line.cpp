@@ -1,5 +1,8 @@
-// Blobel's Broken Line fit. Its unknowns are the track's offsets from the pre-fit at all hits, but only the first two
-// reach the result. So the kinks are taken as noise, which leaves a fit of offset, slope and curvature.
+// The Broken Line fit (Blobel, NIM A 566 (2006) 14), as in CMS's pixel tracking (Bocci et al., Front. Big Data 3 (2020)
+// 601728).
+//
+// Its unknowns are the track's offsets from the pre-fit at all hits, but only the first two enter the result.
+// So the kinks are taken as noise, which leaves a fit of offset, slope and curvature.
 
 #include "kreco/tracks/kernels/fit_kernel.hpp"
 
@@ -20,7 +23,7 @@ struct SegmentFit {
   Floats chi2;
 };
 
-/// What the first segment is tied to.
+/// The first two hits, and the pre-fit there.
 struct Anchor {
   Vec first;
   Vec to_second;
@@ -46,7 +49,7 @@ KRECO_STEP CircleFit to_perigee(bool as_cms, const Anchor& anchor, const Segment
   const Move to_first({sqrt(per_chord2) * chord, sagging_k * sagitta_per_k, k}, 0.5f * chord);
   const Move to_origin(to_first.circle(), anchor.first + first_move);
 
-  // How the circle at the middle of the chord answers to the offsets at its two ends, and to the curvature.
+  // The derivatives of the circle at the middle of the chord by the offsets at its two ends, and by the curvature.
   const Floats per_cos = 1.0f / cos_half_turn;
   Vec phi_by_ends = per_chord2 * Vec{cross(chord, anchor.first_normal), cross(chord, anchor.second_normal)};
   Vec d_by_ends = anchor.k * per_cos * Vec{dot(chord, anchor.first_normal), dot(chord, anchor.second_normal)};
@@ -87,14 +90,14 @@ struct BrokenLine {
         [&](int step) { return start.scattering(settings, points.offset[step + 1].x - points.offset[step].x); });
     const auto kink_variance = [&](int hit) { return scattering[hit - 1] + scattering[hit]; };
 
-    const Floats dip_share = square(start.dip.sin_theta);
+    const Floats sin2_theta = square(start.dip.sin_theta);
     const Noise<N, 1> line_noise(
         tabulate<N>([&](int hit) {
           return variance_across_line(hits.covariance[hit], start.dip, right_of(start.normal[hit]));
         }),
-        [&](int hit) { return dip_share * kink_variance(hit); },
+        [&](int hit) { return sin2_theta * kink_variance(hit); },
         [&](int kink, int hit) { return points.offset[hit].x - points.offset[kink].x; });
-    const LineFit line = fit_line(points, start.dip, line_noise, dip_share * scattering[0]);
+    const LineFit line = fit_line(points, start.dip, line_noise, sin2_theta * scattering[0]);
 
     const Column<N> arc = tabulate<N>([&](int hit) { return start.arc[hit] - start.arc[0]; });
     const Column<N> distance =

@@ -73,7 +73,8 @@ struct CircleFit {
   Floats chi2;
 };
 
-/// The same circle in coordinates where the old origin lies at `origin`: Karimaki's translation.
+/// The same circle in coordinates where the old origin lies at `origin`: the translation of Karimaki (NIM A 305
+/// (1991) 187).
 class Move {
  public:
   KRECO_INLINE Move(const Circle& old, Vec origin) {
@@ -112,7 +113,7 @@ struct Passage {
 };
 
 KRECO_INLINE Passage pass(const Circle& circle, Vec point) {
-  // So slight a curvature changes no bit of the arc, and can be divided by.
+  // A curvature this small changes no bit of the arc, and avoids a division by 0.
   constexpr float straight = 1e-12f;
   const Floats k = max(abs(circle.k), straight);
   const Vec place{dot(point, circle.direction), cross(point, circle.direction) - circle.d};

@@ -1,11 +1,13 @@
 #pragma once
 
-#include <set>
+#include <span>
 #include <vector>
+
+#include "kreco/tracks/parameters.hpp"
 
 namespace kreco::tracks {
 
-/// The ids of a batch, on the host. The kernels only notice that something is wrong; this says what and where.
+/// The ids of a batch, on the host. The kernels report only that a batch has a fault, and the host then finds it.
 struct BatchIds {
   std::vector<int> hit_events;
   std::vector<int> hit;
@@ -17,6 +19,6 @@ struct BatchIds {
 };
 
 /// Throws a RowError for the first fault, event by event.
-[[noreturn]] void refuse_first_fault(const BatchIds& ids, const std::set<int>& modules);
+[[noreturn]] void refuse_first_fault(const BatchIds& ids, std::span<const Module> modules);
 
 }  // namespace kreco::tracks

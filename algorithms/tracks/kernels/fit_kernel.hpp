@@ -1,6 +1,6 @@
 #pragma once
 
-// What the two methods share: the kernels that take a pack of tracks from hits to results.
+// The kernels of both methods, which take a pack of tracks from hits to results.
 
 #include <cstdint>
 #include <string>
@@ -24,7 +24,7 @@ KRECO_INLINE Mask has_quality(const Settings& settings, const Region& region, co
          pt > region.pt_min && abs(fit.circle.circle.d) < region.d0_max && abs(fit.line.z0) < region.z0_max;
 }
 
-/// `status` tells what was wrong before the fit. Lanes that share a row have the same values.
+/// `status` tells what was wrong before the fit. Spare lanes repeat a row, with the same values.
 KRECO_STEP void write_tracks(const Settings& settings, const Tracks& tracks, const PerLane<int>& rows, int fitted_hits,
                              Ints status, const HelixFit& fit) {
   constexpr float least_q_over_pt = 1e-6f;
@@ -111,8 +111,8 @@ struct FitBin {
   }
 };
 
-/// For a host: a thread takes the same slice of every bin. Bins run through the events alike, so the hits and the rows
-/// of a slice pass through its cache once, and not once a bin.
+/// For a host: a thread takes the same slice of every bin. All bins list the events in about the same order, so a
+/// slice's hits and results pass through the cache once, and not once for each bin.
 template <class Method>
 struct FitSlice {
   static constexpr int packs_a_slice = 8;

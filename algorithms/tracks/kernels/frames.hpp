@@ -16,7 +16,7 @@ class Frames {
 
   explicit Frames(std::span<const Module> modules);
 
-  /// Small ids are their own places, so that a hit needs no look-up.
+  /// Small module ids index the frames directly, so that a hit needs no look-up.
   [[nodiscard]] KRECO_INLINE bool are_by_id() const { return known_.extent(0) > 0; }
 
   /// Only if are_by_id().
@@ -24,7 +24,7 @@ class Frames {
     return known_(Kokkos::min(static_cast<unsigned>(module), last_place_)) != 0;
   }
 
-  /// Only if not. It is negative for an unknown module.
+  /// Only if not are_by_id(). It is negative for an unknown module.
   [[nodiscard]] KRECO_INLINE int place_of(int module) const { return index_.find(module); }
 
   [[nodiscard]] const Frame* data() const { return frames_.data(); }
@@ -33,7 +33,7 @@ class Frames {
   IdIndex index_;
   View<const Frame*> frames_;
   View<const std::uint8_t*> known_;
-  unsigned last_place_ = 0;  ///< which no module has
+  unsigned last_place_ = 0;  ///< an entry of `known_` that stands for all larger ids
 };
 
 }  // namespace kreco::tracks

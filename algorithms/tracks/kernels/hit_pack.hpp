@@ -27,7 +27,7 @@ struct HitCovariance {
 
 template <int N>
 struct HitPack {
-  Array<Vec, N> offset;  ///< from the first hit: what a fit needs to the last bit must not be rounded at the origin
+  Array<Vec, N> offset;  ///< from the first hit, which keeps more digits than a global position
   Column<N> rise;        ///< likewise in z
   Vec first;             ///< from the beam spot
   Floats first_z;

@@ -39,7 +39,7 @@ KRECO_INLINE IdRange range_of(const Team& team, const int* ids, int count) {
   return {least, static_cast<unsigned>(ends.max_val) - least};
 }
 
-/// An event's links, and its shares of Joined.
+/// An event's links, and its parts of Joined.
 struct Links {
   int begin;
   int count;

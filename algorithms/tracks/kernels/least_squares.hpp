@@ -92,12 +92,12 @@ KRECO_INLINE auto orthogonalise(const Noise<N, FirstKink>& noise, const Columns&
     if (k < last) result.variance[k] = 1.0f / result.chi2[k];
     KRECO_UNROLL
     for (int later = k + 1; later <= last; ++later) {
-      const Floats share = inner(weighted, columns[later]) * result.variance[k];
+      const Floats projection = inner(weighted, columns[later]) * result.variance[k];
       KRECO_UNROLL
-      for (int hit = 0; hit < N; ++hit) columns[later][hit] = fnma(share, columns[k][hit], columns[later][hit]);
+      for (int hit = 0; hit < N; ++hit) columns[later][hit] = fnma(projection, columns[k][hit], columns[later][hit]);
       KRECO_UNROLL
-      for (int l = 0; l < k; ++l) result.mix[later][l] = fnma(share, result.mix[k][l], result.mix[later][l]);
-      result.mix[later][k] = -share;
+      for (int l = 0; l < k; ++l) result.mix[later][l] = fnma(projection, result.mix[k][l], result.mix[later][l]);
+      result.mix[later][k] = -projection;
     }
   }
   return result;

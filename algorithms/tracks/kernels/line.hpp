@@ -39,7 +39,7 @@ KRECO_INLINE Floats variance_across_line(const HitCovariance& hit, const Dip& di
   return max(square(dip.sin_theta) * in_z, least_variance);
 }
 
-/// `entry_kink` is the variance of a kink at the first hit, which no hit can see.
+/// `entry_kink` is the variance of a kink at the first hit, which moves no hit but adds to the errors.
 template <int N, int FirstKink>
 KRECO_INLINE LineFit fit_line(const LinePoints<N>& points, const Dip& dip, const Noise<N, FirstKink>& noise,
                               Floats entry_kink) {
@@ -48,7 +48,7 @@ KRECO_INLINE LineFit fit_line(const LinePoints<N>& points, const Dip& dip, const
   const Floats slope = -fit.mix[2][1];
   const Floats intercept = fnma(slope, points.first.x, points.first.y - fit.mix[2][0]);
 
-  // Turn back. z0 answers to the height at the first hit by `stretch`, and to the slope by `stretch` times `lever`.
+  // Turn back. The derivative of z0 by the height at the first hit is `stretch`, and by the slope `stretch` * `lever`.
   const Floats per_run = 1.0f / fnma(slope, dip.cot_theta, 1.0f);
   const Floats stretch = dip.per_sin_theta * per_run;
   const Floats lever = fma(intercept * dip.cot_theta, per_run, -points.first.x);

@@ -1,4 +1,7 @@
-// The Riemann fit: a plane through the hits on a paraboloid gives the circle, and the line is then fitted along it.
+// The Riemann fit (Strandlie, Wroldsen, Fruehwirth and Lillekjendlie, Comput. Phys. Commun. 131 (2000) 95), as in CMS's
+// pixel tracking (Bocci et al., Front. Big Data 3 (2020) 601728).
+//
+// A plane through the hits on a paraboloid gives the circle, and the line is then fitted along it.
 
 #include "kreco/tracks/kernels/fit_kernel.hpp"
 #include "kreco/tracks/kernels/riemann_plane.hpp"
@@ -47,15 +50,15 @@ KRECO_INLINE ErrorModel<N> model_errors(const Settings& settings, const HitPack<
 
 template <int N>
 KRECO_INLINE Paraboloid paraboloid_of(const HitPack<N>& hits) {
-  constexpr float share = 1.0f / N;
+  constexpr float per_hit = 1.0f / N;
   Vec sum = hits.offset[1];
   KRECO_UNROLL
   for (int hit = 2; hit < N; ++hit) sum = sum + hits.offset[hit];
-  const Vec centre = share * sum;
+  const Vec centre = per_hit * sum;
   Floats sum2 = norm2(centre);
   KRECO_UNROLL
   for (int hit = 1; hit < N; ++hit) sum2 += norm2(hits.offset[hit] - centre);
-  return {centre, share * sum2};
+  return {centre, per_hit * sum2};
 }
 
 /// The derivatives of something by each hit's position, and so by each kink. The hits' joint covariance is not formed.
@@ -88,7 +91,7 @@ KRECO_INLINE Floats covariance_of(const HitPack<N>& hits, const ErrorModel<N>& m
   return sum;
 }
 
-/// The variances of what moves the plane.
+/// The covariance of the plane's parameters.
 struct PlaneErrors {
   Floats tilt;  ///< the first mode
   Floats tilt_bend;

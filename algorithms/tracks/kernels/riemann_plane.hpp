@@ -112,7 +112,7 @@ KRECO_STEP PlaneFit fit_plane(const Orthogonal<4>& fit, Vec direction, Floats k,
            add_scaled(bend_row.x * tilt_mode, bend_row.y, bend_mode)}};
 }
 
-/// A plane's circle at its perigee, and how that answers to a change of the plane.
+/// A plane's circle at its perigee, and its derivatives by the plane.
 class PlaneCircle {
  public:
   /// The plane's gradient on its circle is 1. `origin` is the beam spot's offset from the first hit.
@@ -133,7 +133,7 @@ class PlaneCircle {
             per_radii_ * fnma(0.5f * square(circle_.d), k, power), k};
   }
 
-  /// The answer to a stretching of everything about `centre`, which is measured from the beam spot.
+  /// The circle's change when all lengths are scaled about `centre`, which is measured from the beam spot.
   [[nodiscard]] KRECO_INLINE Shift stretched(Vec centre) const {
     return {-circle_.k * dot(centre, circle_.direction) * per_radii_, circle_.d - cross(centre, circle_.direction),
             -circle_.k};

@@ -12,8 +12,8 @@ namespace kreco::tracks {
 /// In place of a number of tracks, where the input has a fault.
 inline constexpr int faulty = -1;
 
-/// The candidates with their hits found. An event has at most as many tracks as links, so the offset of its links
-/// serves for its tracks too.
+/// The candidates with their hits found. An event has at most as many tracks as links, so its tracks begin at the
+/// offset of its links.
 struct Joined {
   int* hit_rows;     ///< by link, sorted by track and order
   int* frames;       ///< by hit: its module's place among the frames, unless those are by id

@@ -1,5 +1,6 @@
-// One team shares the hits of a topo cluster among its seeds. Nobody knows how many fractions that gives until it is
-// done, so a second kernel lists them, from the few numbers that the first has kept.
+// One team splits the energy of a topo cluster's hits among its seeds, by the Gaussian mixture of CMS's particle flow
+// (CMS, JINST 12 (2017) P10003). The number of fractions is known only afterwards, so a second kernel computes them
+// again from the final showers, and lists them.
 
 #include <Kokkos_NestedSort.hpp>
 
@@ -8,7 +9,7 @@
 namespace kreco::clusters {
 namespace {
 
-struct ShareTopo {
+struct SplitEnergy {
   Batch batch;
 
   KOKKOS_INLINE_FUNCTION void operator()(const Team& team, const SegmentMemory& memory) const {
@@ -21,7 +22,7 @@ struct ShareTopo {
 
 struct ListFractions {
   Batch batch;
-  ShareLists lists;
+  FractionLists lists;
 
   KOKKOS_INLINE_FUNCTION void operator()(const Team& team, const SegmentMemory& memory) const {
     const Topo topo = batch.topos[team.league_rank()];
@@ -38,7 +39,7 @@ struct ListFractions {
   }
 
   KRECO_INLINE void list(const Team& team, const Cluster& cluster, const TopoHits& hits, int first_hit) const {
-    const ShareLists own = lists.of(cluster);
+    const FractionLists own = lists.of(cluster);
     own.member[0] = cluster.seed;
     own.fraction[0] = 1.0f;
     int count = 1;
@@ -71,12 +72,12 @@ struct ListFractions {
 
 }  // namespace
 
-void share(const Exec& exec, TeamKernel& kernel, const Batch& batch, const Tally& tally) {
-  kernel.launch_on_segments<Mixture>(exec, tally.topos, tally.most_units, tally.units, ShareTopo{batch});
+void split_energy(const Exec& exec, TeamKernel& kernel, const Batch& batch, const Tally& tally) {
+  kernel.launch_on_segments<Mixture>(exec, tally.topos, tally.most_units, tally.units, SplitEnergy{batch});
 }
 
 void list_fractions(const Exec& exec, TeamKernel& kernel, const Batch& batch, const Tally& tally,
-                    const ShareLists& lists) {
+                    const FractionLists& lists) {
   kernel.launch_on_segments<TopoHits>(exec, tally.topos, tally.most_units, tally.units, ListFractions{batch, lists});
 }
 
