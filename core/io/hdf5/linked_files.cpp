@@ -18,11 +18,9 @@ namespace {
 std::string name_of_block(const std::string& pattern, int block) {
   std::string name;
   for (std::size_t at = 0; at < pattern.size(); ++at) {
-    if (pattern[at] == '%' && at + 1 < pattern.size() && pattern[++at] == 'b') {
-      name += std::to_string(block);
-    } else {
-      name += pattern[at];
-    }
+    const bool is_escape = pattern[at] == '%' && at + 1 < pattern.size();
+    if (is_escape) ++at;
+    name += is_escape && pattern[at] == 'b' ? std::to_string(block) : pattern.substr(at, 1);
   }
   return name;
 }
