@@ -1,3 +1,4 @@
+import warnings
 from importlib.metadata import version
 from pathlib import Path
 
@@ -32,10 +33,32 @@ def test_labels_in_a_frame_do_not_stop_an_app():
     assert found["vertices"]["n_tracks"].tolist() == [3]
 
 
+@pytest.mark.filterwarnings("ignore::kreco.KrecoWarning")
+def test_labels_that_matter_to_an_app_are_refused():
+    one = pd.DataFrame(TRACKS).drop(columns="event")
+    with pytest.raises(kreco.InputError, match="differ in 'sample'"):
+        kreco.run("vertices", {"tracks": pd.concat([one.assign(sample="a"), one.assign(sample="b")])})
+    with pytest.raises(kreco.InputError, match="column n_hits"):
+        kreco.run("vertices", {"tracks": one.assign(n_hits=["3", "4", "n/a"])})
+
+
 def test_one_app_feeds_the_next(samples):
     hits = kreco.read(samples["tracks"][0])
     tracks = kreco.run("tracks", {name: hits[name] for name in ("hits", "candidates")}, conditions=hits)
     assert kreco.validate("vertices", hits, kreco.run("vertices", tracks))["efficiency"] > 0.5
+
+
+def test_a_chain_is_an_app_like_any_other(assert_same):
+    config = {"chain.apps": ["tracks", "vertices"], "simulation.tracks.pileup": 5}
+    hits = kreco.simulate("chain", config, events=3)
+    found = kreco.run("chain", hits, config)
+    tracks = kreco.run("tracks", hits)
+    vertices = kreco.run("vertices", tracks)
+    assert_same(found, tracks | vertices)
+    assert list(found.report["apps"]) == ["tracks", "vertices"]
+    assert found.report["apps"]["vertices"]["counts"] == vertices.report["counts"]
+    figures = kreco.validate("chain", hits, found)
+    assert figures["vertices.efficiency"] == kreco.validate("vertices", hits, vertices)["efficiency"]
 
 
 def test_settings_override_the_configuration(samples):
@@ -68,6 +91,14 @@ def test_the_warning_of_the_app_is_passed_on(samples):
     data["rechits"]["energy"][0] = np.nan
     with pytest.warns(kreco.KrecoWarning, match="kreco-clusters: .*1 "):
         kreco.run("clusters", data, {"clusters.bad_hits": "skip"})
+
+
+def test_a_warning_comes_for_every_call_and_names_its_line():
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("default")
+        for _ in range(2):
+            kreco.run("vertices", {"tracks": pd.DataFrame(TRACKS).assign(kind="pion")})
+    assert [warning.filename for warning in caught if warning.category is kreco.KrecoWarning] == [__file__] * 2
 
 
 def test_the_seed_decides_the_events(assert_same):

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import kreco
-from kreco import hdf5
+from kreco.hdf5 import reader
 
 
 def as_lists(table):
@@ -125,7 +125,7 @@ def test_a_bad_table_is_refused_and_the_old_file_stays(table, message):
 
 @pytest.mark.parametrize("rows", [1, 7, 50, 10_000])
 def test_chunks_hold_whole_events(rows, monkeypatch):
-    monkeypatch.setattr(hdf5, "STEP_ROWS", 16)
+    monkeypatch.setattr(reader, "STEP_ROWS", 16)
     random = np.random.default_rng(rows)
     events = np.repeat(random.permutation(40), random.integers(0, 20, 40))
     kreco.write("data.h5", {"t": {"event": events, "row": np.arange(len(events))}})

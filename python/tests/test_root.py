@@ -1,4 +1,5 @@
 import resource
+import struct
 import subprocess
 from pathlib import Path
 
@@ -8,7 +9,7 @@ import pytest
 import uproot
 
 import kreco
-from kreco.root import command, from_root, to_root, units
+from kreco.root import command, from_root, to_root, trees, units
 
 EVENTS = {
     "number": [11, 5, 7],
@@ -71,7 +72,7 @@ def test_entries_are_numbered_across_files():
     make_file(EVENTS, "ttree", "a:1.root")
     make_file(EVENTS, "rntuple", "b.root")
     assert imported(TRACKS, ["a:1.root", "b.root"])["event"] == [0, 0, 2, 3, 3, 5]
-    with pytest.raises(kreco.InputError, match="gives two events the number 11"):
+    with pytest.raises(kreco.InputError, match="gives event 11 in two files"):
         imported(TRACKS, ["a:1.root", "b.root"], event="number")
 
 
@@ -81,11 +82,127 @@ def test_a_tree_with_an_entry_for_each_row():
     assert kreco.read("out.h5")["events"]["event"].tolist() == [4, 9]
 
 
-def test_a_later_file_with_a_wider_type_is_refused():
-    make_file({"x": np.int32([1])}, path="a.root")
-    make_file({"x": np.int64([2**40])}, path="b.root")
-    with pytest.raises(kreco.InputError, match=r"b\.root: .*column x changes from int32 to int64"):
-        imported({"x": "x"}, ["a.root", "b.root"])
+@pytest.mark.parametrize("files", [["a.root", "b.root"], ["both.root"]])
+def test_a_run_keeps_events_with_one_number_apart(files):
+    make_file({"fill": [8, 8], "number": [0, 0], "z": [1, 2]}, path="a.root")
+    make_file({"fill": [9], "number": [0], "z": [3]}, path="b.root")
+    make_file({"fill": [8, 8, 9], "number": [0, 0, 0], "z": [1, 2, 3]}, path="both.root")
+    for columns, top in (({"z": "z"}, {"run": "fill"}), ({"z": "z", "run": "fill"}, {})):
+        assert imported(columns, files, event="number", **top) == {"run": [8, 8, 9], "event": [0, 0, 0], "z": [1, 2, 3]}
+        assert kreco.read("out.h5", library="ak")["t"].z.to_list() == [[1, 2], [3]]
+
+
+def test_flat_files_whose_numbers_start_again_are_not_merged():
+    make_file({"number": [0, 0], "z": [1, 2]})
+    with pytest.raises(kreco.InputError, match=r"gives event 0 in two files.*index: file"):
+        imported({"z": "z"}, ["in.root"] * 2, event="number")
+    assert imported({"z": "z"}, ["in.root"] * 2, event="number", run={"index": "file"})["run"] == [0, 0, 1, 1]
+    assert imported({"z": "z"}, event="number", run={"value": 7})["run"] == [7, 7]
+
+
+def test_event_numbers_in_lists_of_one(form):
+    make_file({"fill": [[3], [3]], "number": [[41], [57]], "dz": [[1, 2], [3]]}, form)
+    assert imported({"z": "dz"}, event="number", run="fill") == {"run": [3] * 3, "event": [41, 41, 57], "z": [1, 2, 3]}
+
+
+@pytest.mark.parametrize("key", ["event", "run"])
+def test_numbers_that_may_have_lost_digits_are_refused(form, key):
+    make_file({"single": np.float32([2**24 + 2]), "double": np.float64([2**24 + 1]), "z": [1]}, form)
+    assert imported({"z": "z"}, **{key: "double"})[key] == [2**24 + 1]
+    with pytest.raises(kreco.InputError, match="branch single: 16777218 may have lost digits"):
+        imported({"z": "z"}, **{key: "single"})
+
+
+@pytest.mark.parametrize(
+    "interpretation", [uproot.AsDtype(">f4", "f8"), uproot.AsDouble32(0, 2**32, 32)], ids=["Double32_t", "packed"]
+)
+def test_a_double_that_is_stored_in_32_bits_may_have_lost_digits(interpretation, monkeypatch):
+    make_file({"number": np.float32([2**25])})
+    monkeypatch.setattr(uproot.TBranch, "interpretation", interpretation)  # uproot cannot write these types
+    with pytest.raises(kreco.InputError, match="may have lost digits"):
+        imported({"z": "number"}, event="number")
+
+
+def test_a_tree_that_counts_its_entries_in_a_double():
+    """As Geant4's do. The file's own description of a TTree is changed to say so."""
+    with uproot.recreate("in.root", compression=None) as file:
+        file.mktree("Events", {"e": "f4"}).extend({"e": np.arange(37, dtype="f4")})
+    with uproot.open("in.root") as file:
+        tree, descriptions = file.key("Events").data_cursor.index, file.file.fSeekInfo
+    data = bytearray(Path("in.root").read_bytes())
+    unknown_version, double_code = 77, 8
+    description = data.index(b"\x05TTree\x00", descriptions)
+    comment = data.index(b"\x08fEntries", description) + 9
+    struct.pack_into(">H", data, tree + 4, unknown_version)
+    struct.pack_into(">i", data, description + 11, unknown_version)
+    struct.pack_into(">i", data, comment + 1 + data[comment], double_code)
+    struct.pack_into("8s", data, data.index(b"Long64_t", comment), b"Double_t")
+    struct.pack_into(">d", data, data.index(struct.pack(">q", 37), tree), 37)
+    Path("in.root").write_bytes(data)
+    assert imported({"e": "e"}, chunk_entries=10)["e"] == list(range(37))
+
+
+def test_an_ambiguous_branch_is_refused():
+    make_file({"truth": [{"z0": 1, "pt": 2}], "fitted": [{"z0": 3, "pt": 4, "chi2": 5}], "pt": [6]}, "rntuple")
+    with pytest.raises(kreco.InputError, match=r"'z0' could be any of the branches truth\.z0, fitted\.z0"):
+        imported({"z0": "z0"})
+    found = imported({"a": "fitted.z0", "b": "truth/z0", "c": "chi2", "d": "pt"})
+    assert found == {"event": [0], "a": [3], "b": [1], "c": [5], "d": [6]}
+
+
+def test_two_branches_with_one_name():
+    make_file({"hit_a": [1], "hit_b": [2]})
+    Path("in.root").write_bytes(Path("in.root").read_bytes().replace(b"hit_b", b"hit_a"))
+    with pytest.raises(kreco.InputError, match="hit_a;1, hit_a;2"):
+        imported({"x": "hit_a"})
+    assert imported({"x": "hit_a;2"})["x"] == [2]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "kind"),
+    [
+        (np.int16([4, -5]), np.int32([70000]), np.int32),
+        (np.int64([2**40]), np.int8([1]), np.int64),
+        (np.float32([0.5]), np.float64([0.1]), np.float64),
+        (np.int32([2**31 - 1]), np.float32([0.5]), np.float64),
+        (np.int32([3]), np.uint64([2**64 - 1]), np.uint64),
+        (np.uint64([2**63 - 1]), np.int32([-1]), np.int64),
+    ],
+)
+def test_a_branch_widens_in_a_later_file(first, second, kind):
+    for values, path in ((first, "a.root"), (second, "b.root")):
+        make_file({"x": values, "y": np.zeros(len(values))}, path=path)
+    found = imported({"x": "x", "y": "y"}, ["a.root", "b.root", "a.root"])
+    assert found["x"] == first.tolist() + second.tolist() + first.tolist()
+    assert list(found) == ["event", "x", "y"]
+    assert kreco.read("out.h5")["t"]["x"].dtype == kind
+
+
+@pytest.mark.parametrize("values", [(np.int64([2**53 + 1]), np.float64([0.5])), (np.int8([-1]), np.uint64([2**63]))])
+def test_no_value_is_changed_to_fit_a_later_file(values):
+    make_file({"x": values[0]}, path="a.root")
+    make_file({"x": values[1]}, path="b.root")
+    for files in (["a.root", "b.root"], ["b.root", "a.root"]):
+        with pytest.raises(kreco.InputError, match=f"{files[1]}: .*column x: .*no type holds the values of both"):
+            imported({"x": "x"}, files)
+
+
+def test_export_keeps_runs_apart(form, assert_same):
+    table = {"run": np.uint64([8, 9, 9]), "event": np.uint64([1, 1, 1]), "z": np.float32([1, 2, 3])}
+    kreco.write("data.h5", {"t": table})
+    for mapping in (None, {"event": "number", "tables": {"t": {"z": "t_z"}}}):
+        to_root("data.h5", "out.root", mapping, format=form)
+        with uproot.open("out.root") as file:
+            assert file["Events"]["run"].array().to_list() == [8, 9]
+            assert file["Events"]["t_z"].array().to_list() == [[1], [2, 3]]
+        from_root("out.root", "back.h5")
+        assert_same(kreco.read("back.h5", "t"), {"t": table})
+
+
+def test_what_root_cannot_hold_is_refused(form):
+    kreco.write("data.h5", {"t": {"x": np.longdouble([1])}})
+    with pytest.raises(kreco.InputError, match=r"out\.root: cannot be written as ROOT"):
+        to_root("data.h5", "out.root", format=form)
 
 
 def test_datasets_survive_the_round_trip(samples, app, form, assert_same):
@@ -142,7 +259,12 @@ def test_units(unit, factor):
         ("tables: {t: {z: zz}}", "in.root: there is no branch 'zz'"),
         ("tables: {t: {z: dz + 1}}", "there is no branch 'dz + 1'"),
         ("{tree: T, tables: {t: {z: dz}}}", "there is no tree 'T'; there are: Events"),
-        ("{event: rho, tables: {t: {z: dz}}}", "branch rho: an event has one whole number from 0, not [0.5]"),
+        ("{event: rho, tables: {t: {z: dz}}}", "branch rho: an event or a run has a whole number from 0, not 0.5"),
+        ("{event: pt, tables: {t: {z: dz}}}", "branch pt: an entry must have one number"),
+        ("{run: {index: 1}, tables: {t: {z: dz}}}", "run: give a branch's name"),
+        ("{run: number, tables: {t: {run: number}}}", "the key `run` at the top already gives it"),
+        ("tables: {t: {z: dz, Z: pt}}", "column Z: it comes twice"),
+        ("tables: {t: {z: 2020-13-45}}", "map.yaml: month must be"),
         ("tables: {t: {z: dz, a: flat_adc}}", "in entry 0, flat_adc has 4 values and dz has 2"),
         ("tables: {t: {a: {branch: flat_adc, width: 4}}}", "do not come in arrays of 4"),
         ("tables: {t: {z: dz, i: {index: 2}}}", "index is 2"),
@@ -184,7 +306,7 @@ def test_a_full_disk_leaves_the_old_output():
     Path("map.yaml").write_text("tables: {t: {x: x}}")
     Path("out.h5").write_text("old")
     outcome = subprocess.run(
-        ["kreco-root", "import", "in.root", "--mapping", "map.yaml", "--output", "out.h5"],
+        ["kreco-root", "import", "in.root", "--mapping", "map.yaml", "--output", "out.h5", "--force"],
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (300_000, 300_000)),
         capture_output=True,
         text=True,
@@ -195,15 +317,23 @@ def test_a_full_disk_leaves_the_old_output():
     assert not list(Path().glob(".kreco-partial-*"))
 
 
-def test_an_input_is_never_overwritten():
-    kreco.write("data.h5", {"t": {"x": [1]}})
-    with pytest.raises(kreco.InputError, match="would overwrite"):
-        to_root("data.h5", "./data.h5")
-
-
 def test_listing(form, capsys):
     make_file(EVENTS, form)
     assert command.main(["list", "in.root"]) == 0
     listing = capsys.readouterr().out
     assert "Events: 3 entries" in listing
     assert all(f"  {name} " in listing for name in EVENTS)
+
+
+def test_listing_survives_a_branch_of_unknown_type(monkeypatch, capsys):
+    make_file({"odd": [1], "plain": [2]})
+    monkeypatch.setattr(uproot.TBranch, "typename", property(lambda branch: {"plain": "int"}[branch.name]))
+    assert command.main(["list", "in.root"]) == 0
+    assert capsys.readouterr().out.split()[3:] == ["odd", "(unknown", "type)", "plain", "int"]
+
+
+def test_a_command_never_ends_in_a_traceback(monkeypatch, capsys):
+    make_file(EVENTS)
+    monkeypatch.setattr(trees.Tree, "branch_types", lambda _: 1 / 0)
+    assert command.main(["list", "in.root"]) == 1
+    assert capsys.readouterr().err == "kreco-root: ZeroDivisionError: division by zero\n"

@@ -3,6 +3,7 @@ from xml.etree import ElementTree
 
 import pytest
 
+from kreco import programs
 from kreco.scaling import draw, main, read_results
 
 
@@ -32,6 +33,15 @@ def test_machines_are_overlaid_with_their_rates_and_ideal_lines(tmp_path):
     assert ideal == [[100, 400], [50, 200]]
     assert [label.get_text() for label in method.get_xticklabels()] == ["density", "mixture"]
     assert [text.get_text() for text in figure.legends[0].texts] == ["A (openmp)", "B (openmp)"]
+
+
+def test_a_measured_chain_is_drawn(tmp_path):
+    study = {"app": "chain", "repeats": 1, "scans": {"size": {"vary": "events", "values": [1, 2]}}}
+    (tmp_path / "chain.yaml").write_text(json.dumps({"study": study, "simulation": {"tracks": {"pileup": 2}}}))
+    programs.call("kreco", "scale", "chain.yaml", "--output", "results")
+    (axes,) = draw(read_results(tmp_path / "results" / "chain.json")).axes
+    assert axes.get_title() == "chain: size"
+    assert list(axes.containers[0].lines[0].get_xdata()) == [1, 2]
 
 
 def test_the_command_draws_chosen_scans_and_keeps_labels_as_text(tmp_path):

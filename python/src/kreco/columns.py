@@ -1,13 +1,13 @@
 """A table as NumPy holds it: a 1-D array for each column, or a 2-D one for an array column."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from itertools import count, takewhile
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from kreco.errors import AbsentError, InputError, located, missing
+from kreco.errors import AbsentError, InputError, located, missing, warn
 
 Array = NDArray[Any]
 Columns = dict[str, Array]
@@ -26,7 +26,41 @@ def holds_numbers(kind: np.dtype[Any]) -> bool:
     return kind.base.kind in "biuf"
 
 
-def as_column(values: Any) -> Array:
+def event_keys(names: Iterable[Any]) -> list[str]:
+    """The columns that identify a row's event: `event` and any `run`, in any case. Conditions have none."""
+    names = [name for name in names if isinstance(name, str)]
+    runs, events = ([name for name in names if name.lower() == key] for key in ("run", "event"))
+    return runs + events if events else []
+
+
+def as_event_numbers(values: Array) -> Array:
+    """Event or run numbers, in their proper type. A float is refused where its neighbours would round to it."""
+    if values.ndim != 1:
+        raise InputError("it must have one number for each row, not an array")
+    if values.dtype.kind == "f":
+        bits = min(np.finfo(values.dtype).nmant + 1, 53)
+        for value in values[np.isfinite(values) & (values >= 2**bits)][:1]:
+            raise InputError(
+                f"{int(value)} may have lost digits, since {values.dtype.name} holds every whole number only below "
+                f"2^{bits}. Store event and run numbers as integers from the start"
+            )
+    with np.errstate(invalid="ignore"):
+        numbers = values.astype(np.uint64, copy=False)
+    for value in values[(values < 0) | (numbers != values)][:1]:
+        raise InputError(f"an event or a run has a whole number from 0, not {value}")
+    return numbers
+
+
+def leave_out(labels: list[Any], names: Iterable[Any], location: str) -> None:
+    """Warns of the columns that hold no numbers. Without its `event` or `run`, a table would merge events."""
+    for key in event_keys(names):
+        if key in labels:
+            raise InputError(f"{location}: column {key}: it must hold whole numbers, since it tells events apart")
+    if labels:
+        warn(f"{location}: left out, for not holding numbers: {', '.join(map(str, labels))}")
+
+
+def as_column(values: Any, *, is_event_key: bool = False) -> Array:
     if np.ma.is_masked(values):
         raise InputError("some of its values are masked")
     try:
@@ -41,6 +75,8 @@ def as_column(values: Any) -> Array:
         raise InputError(f"it has {array.ndim} dimensions, and a column has 1 or 2")
     if array.ndim == 2 and array.shape[1] == 0:
         raise InputError("its rows are empty")
+    if is_event_key and array.dtype.kind == "f":  # now, since a wider type would hide lost digits
+        return as_event_numbers(array)
     native = array.dtype.newbyteorder("=")
     return array.astype(STAND_INS.get(native.name, native), copy=False)
 
@@ -62,7 +98,7 @@ def as_table(table: Mapping[Any, Any] | Array) -> Table:
         if key in columns:
             raise InputError(f"it has the column {key} twice")
         with located(f"column {name}"):
-            columns[key] = as_column(table[name])
+            columns[key] = as_column(table[name], is_event_key=name in event_keys(names))
     first, rows = next(iter(columns)), row_count(columns)
     for name, column in columns.items():
         if len(column) != rows:

@@ -1,20 +1,28 @@
 """Reading and writing datasets. docs/datasets.md gives the formats."""
 
+import os
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 
-from kreco.columns import Array, Table
-from kreco.errors import AbsentError, InputError, located, missing, require_positive
-from kreco.events import batches
+from kreco.columns import Table, as_event_numbers, as_name
+from kreco.errors import AbsentError, InputError, located, missing, require_positive, warn
+from kreco.events import Events, batches
 from kreco.files import PathLike, open_reader, open_writer
-from kreco.hdf5 import Reader, TableReader
-from kreco.libraries import Library, check_library, from_any, to_library, without_text
+from kreco.hdf5.reader import Reader, TableReader
+from kreco.hdf5.writer import Writer
+from kreco.libraries import Library, check_library, from_any, to_library, without_labels
+from kreco.lineup import Lineup
 
 Tables = Mapping[str, Any]
 Source = PathLike | Tables
 """A dataset on disk, or tables by name in any library's form."""
+
+Event = int | tuple[int, int]
+"""An event's number, or its run and its number."""
 
 
 class Dataset(dict[str, Any]):
@@ -24,9 +32,47 @@ class Dataset(dict[str, Any]):
         super().__init__(tables or {})
         self.metadata = dict(metadata or {})
         self.report: dict[str, Any] = {}
+        self.input_lineup: Lineup | None = None  # for flat tables, which cannot show an event without rows
 
     def __missing__(self, name: str) -> Any:
         raise AbsentError(str(missing("table", name, self)))
+
+
+@dataclass(frozen=True)
+class Checked:
+    """Tables from memory as plain columns, with all their events."""
+
+    tables: dict[str, Table]
+    metadata: Mapping[str, Any]
+    lineup: Lineup
+
+    @staticmethod
+    def of(source: Tables) -> "Checked":
+        require_tables(source)
+        tables, lineups = {}, []
+        for name in sorted(source, key=lambda name: name != "events"):
+            with located(f"table {name}"):
+                tables[as_name(name)], lists = from_any(source[name])
+                if "event" in tables[name]:
+                    lineups.append(lists or Lineup.of(Events.of(tables[name])))
+        lineup = Lineup.joint(lineups)
+        if not isinstance(source, Dataset):
+            return Checked(tables, {}, lineup)
+        if lineups and source.input_lineup and source.input_lineup.covers(lineup.events):
+            lineup = source.input_lineup
+        return Checked(tables, source.metadata, lineup)
+
+    def write(self, writer: Writer) -> None:
+        """Adds the table `events` if the rows alone do not give every event in its place."""
+        writer.describe(self.metadata)
+        for name, table in self.tables.items():
+            with located(f"table {name}"):
+                writer.append(name, table)
+        if "events" not in map(str.lower, self.tables):
+            with_events = (self.tables[name] for name in sorted(self.tables) if "event" in self.tables[name])
+            from_rows = Lineup.joint(Lineup.of(Events.of(table)) for table in with_events)
+            if not np.array_equal(self.lineup.events.positions_in(from_rows.events), np.arange(from_rows.size)):
+                writer.append("events", self.lineup.events.columns())
 
 
 def read(
@@ -34,27 +80,82 @@ def read(
     tables: str | Iterable[str] | None = None,
     *,
     library: Library = "np",
-    events: Iterable[int] | None = None,
+    events: Iterable[Event] | None = None,
+    events_of: Source | None = None,
 ) -> Dataset:
     """Reads the named tables, or all. `events` picks those events from the tables that have any.
 
     A table is a dict of NumPy arrays ("np"), a DataFrame ("pd") or an Awkward array with a list for each event ("ak").
+    The lists are the events of this dataset, or those of `events`, or those of the dataset `events_of`.
     """
     check_library(library)
-    wanted = None if events is None else np.array(list(events), np.uint64)
+    if events is not None and events_of is not None:
+        raise InputError("give `events` or `events_of`, not both")
     with open_reader(path) as reader:
-        loaded = {name: read_table(reader.table(name), wanted) for name in table_names(reader, tables)}
-        return Dataset(to_library(loaded, library), reader.metadata)
+        if events is not None:
+            picked = Lineup.of(pick_events(reader, events))
+            loaded = {name: read_table(reader.table(name), picked.events) for name in table_names(reader, tables)}
+            return Dataset({name: to_library(t, library, picked) for name, t in loaded.items()}, reader.metadata)
+        return read_whole(reader, tables, library, None if events_of is None else lineup_for(reader, events_of))
+
+
+def read_whole(reader: Reader, tables: str | Iterable[str] | None, library: Library, lineup: Lineup | None) -> Dataset:
+    """A `lineup` covers the dataset's events."""
+    loaded = {name: reader.table(name).read() for name in table_names(reader, tables)}
+    if library == "ak":
+        lineup = lineup or reader.lineup()
+    dataset = Dataset({name: to_library(table, library, lineup) for name, table in loaded.items()}, reader.metadata)
+    if library != "ak":
+        dataset.input_lineup = lineup
+    return dataset
 
 
 def table_names(reader: Reader, tables: str | Iterable[str] | None) -> Iterable[str]:
     return reader.names if tables is None else [tables] if isinstance(tables, str) else tables
 
 
-def read_table(table: TableReader, events: Array | None) -> Table:
-    if events is None or not table.has_events:
-        return table.read()
-    return table.read_events(table.index().along(events), slice(None))
+def as_events(events: Iterable[Event]) -> Events:
+    def numbers(given: Iterable[Any]) -> Any:
+        # One at a time, since NumPy may turn a list of mixed types into floats.
+        checked = (n if isinstance(n, Integral) else as_event_numbers(np.array([n]))[0] for n in given)
+        return np.array([int(number) for number in checked], np.uint64)
+
+    listed: list[Any] = list(events)
+    try:
+        if all(map(np.isscalar, listed)):
+            return Events(numbers(listed))
+        runs, event_numbers = zip(*listed, strict=True)
+        return Events(numbers(event_numbers), numbers(runs))
+    except InputError:
+        raise
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InputError("give events as whole numbers from 0, or as pairs of a run and a number") from error
+
+
+def pick_events(reader: Reader, events: Iterable[Event]) -> Events:
+    picked = as_events(events)
+    if picked.runs is None and any(table.has_runs for table in reader.event_tables()):
+        own = reader.lineup().events
+        with located(reader.location):
+            own.require_one_run(picked.numbers)
+    return picked
+
+
+def read_table(table: TableReader, events: Events) -> Table:
+    return table.read_events(table.index().along(events), slice(None)) if table.has_events else table.read()
+
+
+def lineup_for(reader: Reader, source: Source) -> Lineup:
+    """The events of `source`, once it is sure that they include the reader's."""
+    if isinstance(source, str | os.PathLike):
+        with open_reader(source, quiet=True) as other:
+            lineup, location = other.lineup(), other.location
+    else:
+        lineup, location = Checked.of(numbers_of(source)).lineup, "events_of"
+    own = reader.lineup().events
+    with located(location):
+        lineup.require(own, reader.location)
+    return lineup
 
 
 def iterate(path: PathLike, table: str, *, rows: int = 1_000_000, library: Library = "np") -> Iterator[Any]:
@@ -63,8 +164,12 @@ def iterate(path: PathLike, table: str, *, rows: int = 1_000_000, library: Libra
     require_positive("rows", rows)
     with open_reader(path) as reader:
         stored = reader.table(table)
-        for chunk in chunks(stored, rows):
-            yield to_library({table: chunk}, library)[table]
+        if library != "ak" or not stored.has_events:
+            yield from (to_library(chunk, library, None) for chunk in chunks(stored, rows))
+            return
+        index = stored.index().along(reader.lineup().events)
+        for events in batches(index.counts, rows):
+            yield to_library(stored.read_events(index, events), library, Lineup.of(index.events[events]))
 
 
 def chunks(table: TableReader, rows: int) -> Iterator[Table]:
@@ -77,8 +182,10 @@ def chunks(table: TableReader, rows: int) -> Iterator[Table]:
 def numbers_of(tables: Tables) -> Dataset:
     """What an app or a plot can use of tables in memory."""
     require_tables(tables)
-    numbers = {name: without_text(table, f"table {name}") for name, table in tables.items()}
-    return Dataset(numbers, tables.metadata if isinstance(tables, Dataset) else None)
+    numbers = Dataset({name: without_labels(table, f"table {name}") for name, table in tables.items()})
+    if isinstance(tables, Dataset):
+        numbers.metadata, numbers.input_lineup = tables.metadata, tables.input_lineup
+    return numbers
 
 
 def require_tables(tables: object) -> None:
@@ -86,15 +193,17 @@ def require_tables(tables: object) -> None:
         raise InputError("a dataset maps names to tables, such as {'tracks': table}")
 
 
-def write(path: PathLike, tables: Tables) -> None:
+def write(path: PathLike, tables: Tables, *, force: bool = False) -> None:
     """Writes HDF5 if the path ends in .h5 or .hdf5, and else a folder of CSV files.
 
     A table is a mapping of columns, a structured array, a DataFrame or an Awkward array.
+    Only with `force` does it replace anything but its own earlier output.
     """
-    require_tables(tables)
-    with open_writer(path) as writer:
-        if isinstance(tables, Dataset):
-            writer.describe(tables.metadata)
-        for name, table in tables.items():
-            with located(f"table {name}"):
-                writer.append(name, from_any(table))
+    checked = Checked.of(tables)
+    if unknown := checked.lineup.size - len(checked.lineup.events):
+        warn(
+            f"{path}: {unknown} empty lists have no event number, so they are not stored. "
+            "Give the table as {'event': numbers, 'column': lists, ...}, with a number for each list"
+        )
+    with open_writer(path, "kreco.write", force=force) as writer:
+        checked.write(writer)

@@ -1,5 +1,7 @@
 """What kreco raises, and how its commands report that."""
 
+import errno
+import os
 import signal
 import sys
 import warnings
@@ -28,7 +30,17 @@ class KrecoWarning(UserWarning):
 
 
 def warn(message: str) -> None:
-    warnings.warn(message, KrecoWarning, stacklevel=3)
+    """Names the user's line. Unlike `warnings.warn`, it also reports a repeat, which is about another input."""
+    frame = sys._getframe(1)
+    while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] in (
+        "kreco",
+        "contextlib",
+        "functools",
+    ):
+        frame = frame.f_back
+    warnings.warn_explicit(
+        message, KrecoWarning, frame.f_code.co_filename, frame.f_lineno, frame.f_globals.get("__name__")
+    )
 
 
 def missing(kind: str, name: object, known: Iterable[str]) -> InputError:
@@ -55,6 +67,17 @@ def located(place: object) -> Iterator[None]:
         raise type(error)(f"{place}: {error}") from error.__cause__
 
 
+def show(text: str) -> None:
+    """Prints a command's result. If it cannot be printed, the command has failed."""
+    try:
+        if sys.stdout is None:
+            raise OSError(errno.EBADF, os.strerror(errno.EBADF))
+        print(text, flush=True)
+    except OSError as error:
+        sys.stdout = None  # or Python would try the unwritten text again as it exits, and report that too
+        raise KrecoError(f"cannot print the result: {error.strerror}") from error
+
+
 def exit_status(program: str, body: Callable[[], object]) -> int:
     """Runs a command, with the messages and exit statuses of the C++ programs."""
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that partial output is removed
@@ -62,8 +85,9 @@ def exit_status(program: str, body: Callable[[], object]) -> int:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: print(f"{program}: {message}", file=sys.stderr)
             body()
-    except (KrecoError, OSError) as error:
-        print(f"{program}: {error}", file=sys.stderr)
+    except Exception as error:
+        kind = "" if isinstance(error, KrecoError | OSError) else f"{type(error).__name__}: "
+        print(f"{program}: {kind}{error}", file=sys.stderr)
         return 2 if isinstance(error, InputError) else 1
     except KeyboardInterrupt:
         print(f"{program}: interrupted", file=sys.stderr)

@@ -1,38 +1,89 @@
-"""Where the events of a table lie."""
+"""Which event a row belongs to, and where the events of a table lie."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from kreco.columns import Array
-from kreco.errors import InputError
+from kreco.columns import Array, Columns, Table, as_event_numbers, event_keys
+from kreco.errors import InputError, located
 
 
-def as_event_numbers(values: Array) -> Array:
-    with np.errstate(invalid="ignore"):
-        numbers = values.astype(np.uint64)
-    bad = values[(values < 0) | (numbers != values)]
-    if values.ndim != 1 or len(bad):
-        raise InputError(f"an event has one whole number from 0, not {(bad if len(bad) else values)[:1].tolist()}")
-    return numbers
+@dataclass(frozen=True, eq=False)
+class Events:
+    """A list of events. Where there are runs, an event is the pair of its run and its number."""
 
+    numbers: Array
+    runs: Array | None = None
 
-def first_rows(numbers: Array) -> Array:
-    """The rows at which the number changes."""
-    return np.flatnonzero(np.concatenate([[len(numbers) > 0], numbers[1:] != numbers[:-1]]))
+    @staticmethod
+    def of(table: Columns) -> "Events":
+        """The event of each row."""
+        keys = {}
+        for name in event_keys(table):
+            with located(f"column {name}"):
+                keys[name.lower()] = as_event_numbers(table[name])
+        return Events(keys["event"], keys.get("run"))
 
+    @staticmethod
+    def concatenate(parts: Sequence["Events"]) -> "Events":
+        """The result has runs only if every event has one."""
+        parts = [part for part in parts if len(part)] or parts[:1]
+        runs = [part.runs for part in parts if part.runs is not None]
+        numbers = np.concatenate([np.empty(0, np.uint64), *(part.numbers for part in parts)])
+        return Events(numbers, np.concatenate(runs) if runs and len(runs) == len(parts) else None)
 
-def first_repeat(numbers: Array) -> int | None:
-    repeats = numbers[pd.Index(numbers).duplicated()]
-    return int(repeats[0]) if len(repeats) else None
+    def __len__(self) -> int:
+        return len(self.numbers)
 
+    def __getitem__(self, chosen: Array | slice) -> "Events":
+        return Events(self.numbers[chosen], None if self.runs is None else self.runs[chosen])
 
-def all_events(lists: Iterable[Array]) -> Array:
-    """Each event of several tables once, in the order of the table that has most."""
-    distinct = sorted((pd.unique(numbers) for numbers in lists), key=len, reverse=True)
-    return np.asarray(pd.unique(np.concatenate([np.empty(0, np.uint64), *distinct])))
+    def columns(self) -> Table:
+        return Table(event=self.numbers) if self.runs is None else Table(run=self.runs, event=self.numbers)
+
+    def name(self, place: int = 0) -> str:
+        return f"event {self.numbers[place]}" + ("" if self.runs is None else f" of run {self.runs[place]}")
+
+    def changes(self) -> Array:
+        """The places whose event differs from the one before."""
+        differs = np.any([key[1:] != key[:-1] for key in self.columns().values()], axis=0)
+        return np.flatnonzero(np.concatenate([[len(self) > 0], differs]))
+
+    def ascending(self) -> Array:
+        """The order that sorts them."""
+        return np.lexsort(list(self.columns().values())[::-1])
+
+    def is_sorted(self) -> bool:
+        return self._index().is_monotonic_increasing
+
+    def distinct(self) -> "Events":
+        stretches = self[self.changes()]
+        return stretches[~stretches._index().duplicated()]
+
+    def first_repeat(self) -> str | None:
+        """The name of the first event that is listed a second time."""
+        repeats = np.flatnonzero(self._index().duplicated())
+        return self.name(repeats[0]) if len(repeats) else None
+
+    def positions_in(self, among: "Events") -> Array:
+        """Where each event stands among the others, which are distinct, or -1."""
+        if (self.runs is None) == (among.runs is None):
+            return np.asarray(among._index().get_indexer(self._index()))
+        with_runs, without = (among, self) if self.runs is None else (self, among)
+        with_runs.require_one_run(without.numbers)
+        firsts = np.flatnonzero(~pd.Index(among.numbers).duplicated())
+        return np.asarray(np.append(firsts, -1)[positions(self.numbers, among.numbers[firsts])])
+
+    def require_one_run(self, numbers: Array) -> None:
+        """Refuses a number that does not identify one of these events without its run."""
+        own = self.distinct().numbers
+        for number in np.intersect1d(own[pd.Index(own).duplicated()], numbers)[:1]:
+            raise InputError(f"several runs have an event {number}, so that number needs its run")
+
+    def _index(self) -> pd.Index:
+        return pd.Index(self.numbers) if self.runs is None else pd.MultiIndex.from_arrays([self.runs, self.numbers])
 
 
 def positions(numbers: Array, among: Array) -> Array:
@@ -42,32 +93,30 @@ def positions(numbers: Array, among: Array) -> Array:
 
 @dataclass(frozen=True)
 class EventIndex:
-    """For each event of a table, its number, its first row and how many rows it has."""
+    """For each event of a table, its first row and how many rows it has."""
 
-    numbers: Array
+    events: Events
     starts: Array
     counts: Array
 
     @staticmethod
-    def of(chunks: Iterable[Array]) -> "EventIndex":
-        """From the `event` column, a piece at a time."""
-        numbers, starts, rows = [np.empty(0, np.uint64)], [np.empty(0, np.int64)], 0
+    def of(chunks: Iterable[Events]) -> "EventIndex":
+        """From the event of each row, a piece at a time. An event whose rows are not adjacent is listed repeatedly."""
+        parts, starts, rows = [], [np.empty(0, np.int64)], 0
         for chunk in chunks:
-            first = first_rows(chunk)
-            numbers.append(as_event_numbers(chunk[first]))
+            first = chunk.changes()
+            parts.append(chunk[first])
             starts.append(rows + first)
             rows += len(chunk)
-        # An event may straddle two pieces.
-        whole = first_rows(np.concatenate(numbers))
-        events, first = np.concatenate(numbers)[whole], np.concatenate(starts)[whole]
-        if (repeat := first_repeat(events)) is not None:
-            raise InputError(f"event {repeat} comes back after another. `kreco convert --group-events` sorts a dataset")
-        return EventIndex(events, first, np.diff(first, append=rows))
+        events = Events.concatenate(parts)
+        whole = events.changes()  # an event may straddle two pieces
+        first = np.concatenate(starts)[whole]
+        return EventIndex(events[whole], first, np.diff(first, append=rows))
 
-    def along(self, numbers: Array) -> "EventIndex":
+    def along(self, events: Events) -> "EventIndex":
         """The index of other events, with no rows for those that the table lacks."""
-        at = positions(numbers, self.numbers)
-        return EventIndex(numbers, np.append(self.starts, 0)[at], np.append(self.counts, 0)[at])
+        at = events.positions_in(self.events)
+        return EventIndex(events, np.append(self.starts, 0)[at], np.append(self.counts, 0)[at])
 
     def row_ranges(self, events: slice) -> list[slice]:
         """The rows of these events, in as few ranges as can be, and at least one."""
@@ -81,11 +130,11 @@ class EventIndex:
 
 
 def batches(counts: Array, rows: int) -> list[slice]:
-    """Runs of events with at most so many rows, or of one event. There is at least one run."""
+    """Ranges of events with at most so many rows, or of one event. There is at least one range."""
     ends = np.cumsum(counts)
-    runs, start = [], 0
+    ranges, start = [], 0
     while start < len(counts):
         stop = max(start + 1, int(np.searchsorted(ends, ends[start] - counts[start] + rows, side="right")))
-        runs.append(slice(start, stop))
+        ranges.append(slice(start, stop))
         start = stop
-    return runs or [slice(0, 0)]
+    return ranges or [slice(0, 0)]

@@ -3,21 +3,23 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import h5py
-
 from kreco import programs
-from kreco.errors import InputError, KrecoError, warn
-from kreco.hdf5 import Reader, Writer
+from kreco.errors import InputError, located, warn
+from kreco.hdf5 import provenance, storage
+from kreco.hdf5.reader import Reader
+from kreco.hdf5.writer import Writer, new_file
+from kreco.outputs import staged, writing
 
 PathLike = str | os.PathLike[str]
 
 
-def is_hdf5(path: Path) -> bool:
-    return path.suffix.lower() in (".h5", ".hdf5")
+def is_hdf5(path: PathLike) -> bool:
+    return Path(path).suffix.lower() in (".h5", ".hdf5")
 
 
 @contextmanager
@@ -26,84 +28,72 @@ def scratch_folder() -> Iterator[Path]:
         yield Path(folder)
 
 
-@contextmanager
-def staged(path: Path) -> Iterator[Path]:
-    """A place to write a file, which moves to `path` only if all goes well."""
-    path = path.resolve()
-    if path.exists() and not path.is_file():
-        raise InputError(f"{path}: this is not a plain file, so it cannot be replaced")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(prefix=".kreco-partial-", dir=path.parent) as folder:
-            yield Path(folder, path.name)
-            Path(folder, path.name).replace(path)
-    except OSError as error:
-        raise KrecoError(f"{path}: cannot write: {os.strerror(error.errno) if error.errno else error}") from error
+def files_of(path: PathLike) -> list[Path]:
+    """The file itself, or those that make up a CSV dataset."""
+    if not Path(path).is_dir():
+        return [Path(path)]
+    return [file for file in Path(path).iterdir() if file.suffix.lower() == ".csv" or file.name == "metadata.yaml"]
 
 
 def refuse_overwrite(output: PathLike, sources: Iterable[object]) -> None:
-    """Sources that are not paths are passed over."""
+    """Also guards the files that an HDF5 source links to. Sources that are not paths are passed over."""
+    replaced = [file for file in files_of(output) if file.exists()]
     for source in sources:
-        if isinstance(source, str | os.PathLike) and Path(source).resolve() == Path(output).resolve():
-            raise InputError(f"{output}: the output would overwrite an input")
+        if replaced and isinstance(source, str | os.PathLike):
+            read = storage.files_behind(Path(source)) if is_hdf5(source) else files_of(source)
+            if any(file.exists() and any(map(file.samefile, replaced)) for file in read):
+                raise InputError(f"{output}: the output would overwrite an input. Choose another name")
 
 
-def convert_numbers(csv: PathLike, hdf5: Path) -> None:
+def convert_numbers(csv: PathLike, folder: Path, *, quiet: bool) -> Path:
     """Leaves out each column that has no number in its first row, much as an app ignores columns it does not know."""
+    hdf5 = folder / "converted.h5"
     drops: list[str] = []
     while True:
         try:
             programs.call("kreco", "convert", programs.operand(csv), str(hdf5), *drops)
-            return
+            return hdf5
         except InputError as error:
             refusal = re.search(r"(.*, row 1\b[^,]*, column (.+?): .*) \(--drop ", str(error))
-            if not refusal or f"--drop={refusal[2]}" in drops:
+            if not refusal or refusal[2].lower() in ("event", "run") or f"--drop={refusal[2]}" in drops:
                 raise
-            warn(f"{refusal[1]}, so every column of that name is left out")
+            if not quiet:
+                warn(f"{refusal[1]}, so every column of that name is left out")
             drops.append(f"--drop={refusal[2]}")
 
 
 @contextmanager
-def open_reader(path: PathLike) -> Iterator[Reader]:
-    stored = Path(path)
-    if not stored.exists():
+def open_reader(path: PathLike, *, quiet: bool = False) -> Iterator[Reader]:
+    """`quiet` is for a caller that wants only the events, and so does not miss a column of text."""
+    if not Path(path).exists():
         raise InputError(f"{path}: no such file or folder")
     with ExitStack() as stack:
-        if not is_hdf5(stored):
-            stored = stack.enter_context(scratch_folder()) / "converted.h5"
-            convert_numbers(path, stored)
-        try:
-            file = stack.enter_context(h5py.File(stored, "r"))
-        except OSError as error:
-            raise InputError(f"{path}: cannot be read as HDF5: {error}") from error
-        yield Reader(file, os.fspath(path), is_one_table=Path(path).is_file() and not is_hdf5(Path(path)))
+        stored = Path(path)
+        if not is_hdf5(path):
+            stored = convert_numbers(path, stack.enter_context(scratch_folder()), quiet=quiet)
+        with located(path):
+            file = stack.enter_context(storage.open_file(stored))
+        yield Reader(file, os.fspath(path), is_one_table=Path(path).is_file() and not is_hdf5(path))
 
 
 @contextmanager
-def new_hdf5(path: Path) -> Iterator[h5py.File]:
-    # With a cache, rows that a full disk refused would stay in it, and crash the library when it closes.
-    file = h5py.File(path, "x", rdcc_nbytes=0)
-    try:
-        yield file
-    except BaseException:
-        with suppress(OSError, RuntimeError):  # the first failure is the one to report
-            file.close()
-        raise
-    try:
-        file.close()
-    except RuntimeError as error:
-        raise OSError(str(error)) from error
-
-
-@contextmanager
-def open_writer(path: PathLike) -> Iterator[Writer]:
-    """The dataset appears when the block ends, unless it fails."""
-    if is_hdf5(Path(path)):
-        with staged(Path(path)) as partial, new_hdf5(partial) as file:
-            yield Writer(file)
+def open_writer(path: PathLike, maker: str, *, force: bool = False) -> Iterator[Writer]:
+    """The dataset appears when the block ends, unless it fails. A `maker` may replace its own output."""
+    if is_hdf5(path):
+        objection = None if force else partial(provenance.objection_to_replacing, maker)
+        with staged(Path(path), objection) as hidden, new_file(hidden, maker) as writer:
+            yield writer
         return
     programs.find("kreco")  # before any work is spent
     with scratch_folder() as folder:
-        with open_writer(folder / "tables.h5") as writer:
+        with scratch_writer(folder / "tables.h5") as writer:
             yield writer
-        programs.call("kreco", "convert", str(folder / "tables.h5"), programs.operand(path), scratch=folder)
+        flags = [f"--made-by={maker}", *(["--force"] if force else [])]
+        programs.call("kreco", "convert", str(folder / "tables.h5"), programs.operand(path), *flags, scratch=folder)
+
+
+@contextmanager
+def scratch_writer(path: Path) -> Iterator[Writer]:
+    """For a file in a scratch folder, which need not be flushed."""
+    with writing(path), new_file(path, None) as writer:
+        yield writer

@@ -52,6 +52,12 @@ class Lists:
                 return Lists(self.values.reshape(-1, width), (inner // width,))
         raise InputError(f"its values do not come in arrays of {width}")
 
+    def without_lists_of_one(self) -> "Lists":
+        """One value for each entry, if each has a list of one. Delphes keeps its event number so."""
+        if any(np.any(level != 1) for level in self.lengths):
+            return self
+        return Lists(self.values[:, 0] if self.values.shape[1:] == (1,) else self.values)
+
     def spread(self, lengths: tuple[Array, ...]) -> Array:
         """The values, repeated for each row of lists that lie deeper."""
         values = self.values

@@ -3,7 +3,6 @@
 import argparse
 import json
 import math
-import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,11 +13,10 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter, NullLocator
 
+from kreco.errors import InputError, exit_status, show
+from kreco.outputs import staged
+
 MOST_COLUMNS = 4
-
-
-class ResultsError(ValueError):
-    """Results that cannot be read or drawn."""
 
 
 @dataclass(frozen=True)
@@ -56,9 +54,9 @@ def read_results(path: Path, label: str | None = None) -> list[Series]:
             points = tuple(Point(point["value"], *(point[unit] / point[time] for time in times)) for point in saved)
             series.append(Series(results["app"], scan, saved[0]["vary"], unit, machine, points))
     except OSError as error:
-        raise ResultsError(f"{path}: {error.strerror}") from error
+        raise InputError(f"{path}: {error.strerror}") from error
     except (ValueError, KeyError, TypeError, ZeroDivisionError) as error:
-        raise ResultsError(f"{path}: this is not a JSON file that `kreco scale` wrote") from error
+        raise InputError(f"{path}: this is not a JSON file that `kreco scale` wrote") from error
     return series
 
 
@@ -111,10 +109,10 @@ def draw(series: Sequence[Series], columns: int = MOST_COLUMNS) -> Figure:
     for line in series:
         panel = panels.setdefault((line.app, line.scan, line.vary, line.unit), [])
         if any(other.machine == line.machine for other in panel):
-            raise ResultsError(f"two results of {line.app} are from {line.machine}: tell them apart with --label")
+            raise InputError(f"two results of {line.app} are from {line.machine}: tell them apart with --label")
         panel.append(line)
     if not panels:
-        raise ResultsError("there are no measurements to draw")
+        raise InputError("there are no measurements to draw")
     colours = {machine: f"C{n}" for n, machine in enumerate(dict.fromkeys(line.machine for line in series))}
 
     columns = min(columns, len(panels))
@@ -129,23 +127,20 @@ def draw(series: Sequence[Series], columns: int = MOST_COLUMNS) -> Figure:
 
 def _plot(args: argparse.Namespace) -> None:
     if args.label and len(args.label) != len(args.results):
-        raise ResultsError(f"give one --label for each of the {len(args.results)} files, or none")
+        raise InputError(f"give one --label for each of the {len(args.results)} files, or none")
     if args.columns < 1:
-        raise ResultsError("--columns must be at least 1")
+        raise InputError("--columns must be at least 1")
     if args.output.suffix.lower() not in (".svg", ".png", ".pdf"):
-        raise ResultsError(f"{args.output}: the name must end in .svg, .png or .pdf")
+        raise InputError(f"{args.output}: the name must end in .svg, .png or .pdf")
     labels = args.label or [None] * len(args.results)
     series = [line for path, label in zip(args.results, labels, strict=True) for line in read_results(path, label)]
     scans = {line.scan for line in series}
     if unknown := set(args.scan) - scans:
-        raise ResultsError(f"there is no scan {min(unknown)}. The results have {', '.join(sorted(scans))}")
+        raise InputError(f"there is no scan {min(unknown)}. The results have {', '.join(sorted(scans))}")
     figure = draw([line for line in series if line.scan in (args.scan or scans)], args.columns)
-    try:
-        args.output.parent.mkdir(parents=True, exist_ok=True)
-        with rc_context({"svg.fonttype": "none"}):
-            figure.savefig(args.output)
-    except OSError as error:
-        raise ResultsError(f"{args.output}: {error.strerror}") from error
+    with staged(args.output) as partial, rc_context({"svg.fonttype": "none"}):
+        figure.savefig(partial)
+    show(f"Wrote {args.output}")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -156,14 +151,4 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser.add_argument("--label", action="append", help="names the machine of each file, in their order")
     parser.add_argument("--columns", type=int, default=MOST_COLUMNS, help="the panels in a row")
     args = parser.parse_args(argv)
-    try:
-        _plot(args)
-    except ResultsError as error:
-        print(f"{parser.prog}: {error}", file=sys.stderr)
-        return 2
-    print(f"Wrote {args.output}")
-    return 0
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+    return exit_status(parser.prog, lambda: _plot(args))

@@ -46,19 +46,20 @@ def pulse(
     *,
     conditions: Source | None = None,
     event: int | None = None,
+    run: int | None = None,
     channel: int | None = None,
     axes: Axes | None = None,
 ) -> Figure:
     """A frame's samples with the pulses of `kreco-ecal`. By default, one with as much pile-up as signal."""
     with opened(result) as data:
-        event, hits = data.chosen_event("rechits", event)
+        chosen, hits = data.chosen_event("rechits", event, run)
     if channel is None:
         pile_up = np.delete(hits["bx_amplitude"], IN_TIME, axis=1).max(axis=1)
         lesser, greater = np.sort([hits["amplitude"], pile_up], axis=0)
         channel = int(hits["channel"][np.argmax(lesser**2 / (1 + np.abs(greater)))])
-    hit = row_where(hits, "channel", channel, f"rechits, in event {event},")
+    hit = row_where(hits, "channel", channel, f"rechits, in {chosen.name()},")
     with opened(input) as data:
-        frame = row_where(data.event("digis", event), "channel", channel, f"digis, in event {event},")
+        frame = row_where(data.event("digis", chosen), "channel", channel, f"digis, in {chosen.name()},")
     with opened(input if conditions is None else conditions) as data:
         crystal = row_where(data.whole("channels"), "channel", channel, "channels")
         shape = row_where(data.whole("pulse_shapes"), "id", crystal["shape_id"][0], "pulse_shapes")["shape"][0]
@@ -74,7 +75,7 @@ def pulse(
     axes.fill_between(times, pulses[IN_TIME], color="C3", alpha=0.5, linewidth=0, label="triggered crossing")
     axes.plot(times, pulses.sum(axis=0), color="0.3", linewidth=1, label="fit")
     axes.errorbar(times, *signal_and_noise(frame, crystal), fmt="ko", markersize=4, label="samples")
-    title = f"Event {event}, crystal {channel}: {hit['energy'][0]:.3g} GeV"
+    title = f"{chosen.name().capitalize()}, crystal {channel}: {hit['energy'][0]:.3g} GeV"
     axes.set(xlabel="time (ns)", ylabel="ADC counts at gain 12", title=title)
     axes.legend(frameon=False)
     return figure
@@ -86,20 +87,21 @@ def clusters(
     *,
     conditions: Source | None = None,
     event: int | None = None,
+    run: int | None = None,
     axes: Axes | None = None,
 ) -> Figure:
     """An event's hits in eta and phi, with the clusters of `kreco-clusters`."""
     with opened(input) as data:
-        event, hits = data.chosen_event("rechits", event)
+        chosen, hits = data.chosen_event("rechits", event, run)
     with opened(result) as data:
-        found = data.event("clusters", event)
+        found = data.event("clusters", chosen)
     with opened(input if conditions is None else conditions) as data:
         channels = data.whole("channels")
 
     rows = positions(hits["channel"], channels["channel"])
     shown = np.flatnonzero((rows >= 0) & np.isfinite(hits["energy"]) & (hits["energy"] > 0))
     if not len(shown):
-        raise InputError(f"event {event} has no hit with energy in a known channel")
+        raise InputError(f"{chosen.name()} has no hit with energy in a known channel")
     shown = shown[np.argsort(hits["energy"][shown])]  # the highest on top, where depths overlap
     x, y, z = (channels[name][rows[shown]] for name in "xyz")
 
@@ -112,6 +114,6 @@ def clusters(
     rings = 8 + 3 * found["energy"] ** 0.8
     axes.scatter(found["eta"], found["phi"], rings, facecolors="none", edgecolors="navy", linewidths=0.4)
     figure.colorbar(cells, ax=axes, label="energy of a hit (GeV)")
-    title = f"Event {event}: {len(shown):,} hits, {len(rings):,} clusters (rings)"
+    title = f"{chosen.name().capitalize()}: {len(shown):,} hits, {len(rings):,} clusters (rings)"
     axes.set(xlabel=r"$\eta$", ylabel=r"$\phi$", ylim=(-np.pi, np.pi), title=title)
     return figure

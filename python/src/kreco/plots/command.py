@@ -12,8 +12,8 @@ from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.figure import Figure
 
 from kreco import plots, scaling
-from kreco.errors import InputError, exit_status
-from kreco.files import staged
+from kreco.errors import InputError, exit_status, show
+from kreco.outputs import staged
 
 # Each plot, with what it shows and what its first dataset is.
 PLOTS: dict[str, tuple[Callable[..., Figure], str, str]] = {
@@ -28,6 +28,7 @@ PLOTS: dict[str, tuple[Callable[..., Figure], str, str]] = {
 FLAGS: dict[str, dict[str, Any]] = {
     "conditions": {"help": "default: the input"},
     "event": {"type": int, "help": "its number. Default: the first"},
+    "run": {"type": int, "help": "the event's run, where several have that number"},
     "channel": {"type": int, "help": "default: one with as much pile-up as signal"},
     "table": {"default": "truth", "help": "the table with event, track and p. Default: truth"},
 }
@@ -55,7 +56,7 @@ def save(draw: Callable[..., Figure], input: str, result: str, output: Path, **f
     figure = draw(input, result, **flags)
     with staged(output) as partial:
         figure.savefig(partial, dpi=150)
-    print(f"Wrote {output}")
+    show(f"Wrote {output}")
 
 
 def main(argv: Sequence[str] | None = None) -> int:

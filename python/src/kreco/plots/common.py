@@ -1,4 +1,4 @@
-"""What the plots share: fetching their tables, and a place to draw."""
+"""What every plot needs: fetching its tables, and a place to draw."""
 
 import os
 from collections.abc import Iterator
@@ -14,8 +14,9 @@ from matplotlib.ticker import LogLocator, NullFormatter
 from kreco.columns import Table, row_count, take_rows
 from kreco.datasets import Dataset, Source, numbers_of, read_table
 from kreco.errors import InputError, located
+from kreco.events import Events
 from kreco.files import open_reader
-from kreco.hdf5 import Reader
+from kreco.hdf5.reader import Reader
 from kreco.libraries import from_any
 
 
@@ -33,32 +34,36 @@ class Opened:
             return self._source.table(name).read()
         table = self._source[name]
         with located(f"table {name}"):
-            return from_any(table)
+            return from_any(table)[0]
 
-    def event(self, name: str, event: int) -> Table:
-        if event < 0:
-            raise InputError(f"there is no event {event}")
-        if isinstance(self._source, Reader):
-            table = read_table(self._source.table(name), np.array([event], np.uint64))
+    def event(self, name: str, event: Events) -> Table:
+        """The rows of one event."""
+        table = read_table(self._source.table(name), event) if isinstance(self._source, Reader) else self.whole(name)
+        return take_rows(table, events_of_rows(table).positions_in(event) == 0)
+
+    def chosen_event(self, name: str, event: int | None, run: int | None) -> tuple[Events, Table]:
+        """The first event with that number and run, where they are given, and its rows."""
+        if isinstance(self._source, Reader) and self._source.table(name).has_events:
+            events = self._source.table(name).stretches.events
         else:
-            table = self.whole(name)
-        return take_rows(table, with_events(table)["event"] == event)
+            events = events_of_rows(self.whole(name))
+        if run is not None:
+            if events.runs is None:
+                raise InputError(f"table {name} has no column run")
+            events = events[events.runs == run]
+        if event is not None:
+            events = events[events.numbers == event]
+            events.require_one_run(events.numbers[:1])
+        if not len(events):
+            asked = "".join(
+                f" of {key} {value}" for key, value in (("event", event), ("run", run)) if value is not None
+            )
+            raise InputError(f"table {name} has no rows{asked}")
+        return events[:1], self.event(name, events[:1])
 
-    def chosen_event(self, name: str, event: int | None) -> tuple[int, Table]:
-        """The event's number and its rows, of which there must be some. By default it is the first."""
-        if event is None:
-            first = self._source.table(name).read(slice(1)) if isinstance(self._source, Reader) else self.whole(name)
-            if row_count(first) == 0:
-                raise InputError(f"table {name} has no rows")
-            event = int(with_events(first)["event"][0])
-        rows = self.event(name, event)
-        if row_count(rows) == 0:
-            raise InputError(f"table {name} has no rows of event {event}")
-        return event, rows
 
-
-def with_events(table: Table) -> Table:
-    return table if "event" in table else Table(table, event=np.zeros(row_count(table), np.uint64))
+def events_of_rows(table: Table) -> Events:
+    return Events.of(table if "event" in table else Table(table, event=np.zeros(row_count(table), np.uint64)))
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from kreco.columns import Array, Table, take_rows
 from kreco.datasets import Source
 from kreco.errors import InputError
-from kreco.plots.common import canvas, label_plainly, opened, with_events
+from kreco.plots.common import canvas, events_of_rows, label_plainly, opened
 
 # Each parameter, with its variance's place in `cov`.
 HELIX = {"phi": 0, "d0": 5, "q_over_pt": 9, "cot_theta": 12, "z0": 14}
@@ -19,8 +19,11 @@ NO_VERTEX = "0.75"
 
 def same_tracks(left: Table, right: Table) -> tuple[Table, Table]:
     """The rows of the tracks that both tables have, side by side."""
+    left_events, right_events = events_of_rows(left), events_of_rows(right)
+    known = right_events.distinct()
     left_keys, right_keys = (
-        pd.MultiIndex.from_arrays([with_events(table)["event"], table["track"]]) for table in (left, right)
+        pd.MultiIndex.from_arrays([events.positions_in(known), table["track"]])
+        for events, table in ((left_events, left), (right_events, right))
     )
     if right_keys.has_duplicates:
         raise InputError("a track has more than one row in its event")
@@ -63,14 +66,16 @@ def vertex_colours(vertex: Array, found: Table) -> list[str]:
     return [colours.get(number, NO_VERTEX) for number in vertex.tolist()]
 
 
-def vertices(input: Source, result: Source, *, event: int | None = None, axes: Axes | None = None) -> Figure:
+def vertices(
+    input: Source, result: Source, *, event: int | None = None, run: int | None = None, axes: Axes | None = None
+) -> Figure:
     """An event's tracks along z, in the colours of their vertices from `kreco-vertices`. The leading one is red."""
     with opened(input) as data:
-        event, tracks = data.chosen_event("tracks", event)
-        true_z = data.event("true_vertices", event)["z"] if "true_vertices" in data else None
+        chosen, tracks = data.chosen_event("tracks", event, run)
+        true_z = data.event("true_vertices", chosen)["z"] if "true_vertices" in data else None
     with opened(result) as data:
-        found = data.event("vertices", event)
-        links, tracks = same_tracks(data.event("track_vertex", event), tracks)
+        found = data.event("vertices", chosen)
+        links, tracks = same_tracks(data.event("track_vertex", chosen), tracks)
 
     figure, axes = canvas(axes, (9, 4.2))
     shown = np.flatnonzero(np.isfinite(tracks["z0"]) & np.isfinite(tracks["pt"]) & (tracks["pt"] > 0))
@@ -79,10 +84,10 @@ def vertices(input: Source, result: Source, *, event: int | None = None, axes: A
     axes.scatter(tracks["z0"][shown], tracks["pt"][shown], 7, colours, linewidths=0)
     along_z = axes.get_xaxis_transform()
     axes.vlines(found["z"], 0.93, 0.965, vertex_colours(found["vertex"], found), transform=along_z, linewidth=1)
-    title = f"Event {event}: {len(found['z']):,} vertices (coloured ticks)"
+    title = f"{chosen.name().capitalize()}: {len(found['z']):,} vertices (coloured ticks)"
     if true_z is not None:
         axes.vlines(true_z, 0.965, 1, "k", transform=along_z, linewidth=1)
-        title = f"Event {event}: {len(found['z']):,} vertices found, {len(true_z):,} true (black)"
+        title = f"{chosen.name().capitalize()}: {len(found['z']):,} vertices found, {len(true_z):,} true (black)"
     axes.set(xlabel="z (cm)", ylabel=r"track $p_\mathrm{T}$ (GeV)", yscale="log", title=title)
     axes.margins(y=0.1)
     label_plainly(axes.yaxis)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from itertools import chain
 from pathlib import Path
 from typing import Any, Literal, get_args
@@ -11,18 +12,22 @@ import numpy as np
 import uproot
 import yaml
 
-from kreco.columns import Array, Columns, Table
-from kreco.datasets import chunks
-from kreco.errors import InputError, located, missing, require_positive
-from kreco.events import all_events, batches, positions
-from kreco.files import PathLike, open_reader, refuse_overwrite, staged
-from kreco.hdf5 import Reader
+from kreco.columns import Columns, Table
+from kreco.datasets import chunks, lineup_for
+from kreco.errors import InputError, KrecoError, located, missing, require_positive
+from kreco.events import Events, batches
+from kreco.files import PathLike, open_reader, refuse_overwrite
+from kreco.hdf5.reader import Reader
 from kreco.jagged import to_lists
+from kreco.metadata import without_paths
+from kreco.outputs import staged
 from kreco.root import mapping as maps
 from kreco.root.mapping import Branches, FileMap, Index, MappingSource, TableMap
+from kreco.root.trees import one_line, open_root
 
 Format = Literal["ttree", "rntuple"]
 DEFAULT_TREE = "Events"
+STORED_TEXTS = (maps.STORED_MAPPING, maps.STORED_METADATA)
 
 
 def to_root(
@@ -33,22 +38,25 @@ def to_root(
     format: Format = "ttree",
     events_of: PathLike | None = None,
     chunk_rows: int = 1_000_000,
+    force: bool = False,
 ) -> None:
     """Writes a tree with an entry for each event, and one for each table of conditions.
 
     With no mapping, every column becomes the branch `<table>_<column>`. With `events_of`, the entries are the events
-    of that dataset, so the tree lines up with the one that it came from.
+    of that dataset, so the tree lines up with the one that it came from. Only with `force` is anything but an earlier
+    export replaced.
     """
     if format not in get_args(Format):
         raise missing("format", format, get_args(Format))
     require_positive("the rows in a chunk", chunk_rows)
     refuse_overwrite(output, [dataset, mapping, events_of])
-    with open_reader(dataset) as reader, staged(Path(output)) as partial, partial.open("x+b") as stream:
-        file_map = complete_mapping(reader) if mapping is None else maps.load(mapping)
+    with staged(Path(output), None if force else objection_to_replacing) as partial, open_reader(dataset) as reader:
+        events = (reader.lineup() if events_of is None else lineup_for(reader, events_of)).events
+        file_map = complete_mapping(reader, events) if mapping is None else with_runs(maps.load(mapping), events)
         check_writable(file_map)
-        with uproot.recreate(stream) as file:
+        with encoding(output), partial.open("x+b") as stream, uproot.recreate(stream) as file:
             if file_map.tables:
-                entries = event_entries(reader, file_map, events_of, chunk_rows)
+                entries = event_entries(reader, file_map, events, chunk_rows)
                 write_tree(file, file_map.tree or DEFAULT_TREE, entries, format, counters(file_map))
             for name, conditions in file_map.conditions.items():
                 table = reader.table(name)
@@ -56,20 +64,69 @@ def to_root(
                 write_tree(file, conditions.tree, rows, format, {})
             stored = {"tree": DEFAULT_TREE, **file_map.document}
             file[maps.STORED_MAPPING] = yaml.safe_dump(stored, sort_keys=False)
-            file[maps.STORED_METADATA] = yaml.safe_dump(reader.metadata)
+            file[maps.STORED_METADATA] = yaml.safe_dump(without_paths(reader.metadata))
 
 
-def complete_mapping(reader: Reader) -> FileMap:
+@contextmanager
+def encoding(output: PathLike) -> Iterator[None]:
+    """For a name or a type that ROOT cannot hold, uproot raises errors of every kind."""
+    try:
+        yield
+    except (KrecoError, OSError, MemoryError):
+        raise
+    except Exception as error:
+        raise InputError(f"{output}: cannot be written as ROOT: {one_line(error)}") from error
+
+
+def objection_to_replacing(path: Path) -> str | None:
+    """An export holds its mapping, and nothing but the trees and branches that the mapping names."""
+    with suppress(InputError), open_root(path) as file:
+        if (text := file.text(maps.STORED_MAPPING)) is not None:
+            own = dict(trees_of(maps.parse(maps.parse_yaml(text))))
+            added = {name for name, kind in file.classes.items() if kind != "TDirectory"} - {*own, *STORED_TEXTS}
+            for name in own.keys() & file.trees:
+                added |= file.tree(name).branch_types().keys() - own[name]
+            return f"{min(added)} was added to it after the export" if added else None
+    return "it has no record that kreco-root export made it"
+
+
+def complete_mapping(reader: Reader, events: Events) -> FileMap:
+    keys = {key: key for key in events.columns()}
     tables, conditions = {}, {}
     for name in reader.names:
         columns = list(reader.table(name).read(slice(0, 0)))
         if "event" not in columns:
             conditions[name] = {"columns": {column: column for column in columns}}
-        elif len(columns) > 1:
-            tables[name] = {column: f"{name}_{column}" for column in columns if column != "event"}
+        elif branches := {column: f"{name}_{column}" for column in columns if column not in keys}:
+            tables[name] = branches
     if not tables and not conditions:
-        raise InputError(f"{reader.location}: there are no tables in it")
-    return maps.parse({"tree": DEFAULT_TREE, "event": "event", "tables": tables, "conditions": conditions})
+        raise InputError(f"{reader.location}: it has no column to export")
+    return maps.parse({"tree": DEFAULT_TREE, **keys, "tables": tables, "conditions": conditions})
+
+
+def with_runs(mapping: FileMap, events: Events) -> FileMap:
+    """Event numbers are not written without their runs. These go to the branch `run`, unless the mapping has one."""
+    if events.runs is None:
+        if isinstance(mapping.run, str) and mapping.tables:
+            raise InputError("the mapping has the key `run`, but the dataset's events have no column run")
+        return mapping
+    if mapping.event is None or isinstance(mapping.run, str) or any("run" in t for t in mapping.tables.values()):
+        return mapping
+    return maps.parse({**mapping.document, "run": "run"})
+
+
+def key_branches(mapping: FileMap) -> dict[str, str]:
+    """The branches for the columns `run` and `event`."""
+    return {key: name for key, name in (("run", mapping.run), ("event", mapping.event)) if isinstance(name, str)}
+
+
+def trees_of(mapping: FileMap) -> list[tuple[str, list[str]]]:
+    """The name of each tree of an export, with those of its branches."""
+    branches = list(key_branches(mapping).values())
+    for name, table in mapping.tables.items():
+        branches += [f"n{name}", *branch_names(table)]
+    events = [(mapping.tree or DEFAULT_TREE, branches)] if mapping.tables else []
+    return events + [(conditions.tree, branch_names(conditions.columns)) for conditions in mapping.conditions.values()]
 
 
 def branch_names(table: TableMap) -> list[str]:
@@ -85,35 +142,18 @@ def check_writable(mapping: FileMap) -> None:
     for name, table in mapping.tables.items():
         if any(isinstance(column, Index) and column.level > 1 for column in table.values()):
             raise InputError(f"table {name}: lists in lists cannot be written. Give each `index` column a branch")
-    event_branches = [mapping.event] if mapping.event else []
-    for name, table in mapping.tables.items():
-        event_branches += [f"n{name}", *branch_names(table)]
-    trees = [mapping.tree or DEFAULT_TREE] if mapping.tables else []
-    trees += [conditions.tree for conditions in mapping.conditions.values()]
-    for names in (trees, event_branches, *(branch_names(c.columns) for c in mapping.conditions.values())):
+    trees = trees_of(mapping)
+    for names in ([*STORED_TEXTS, *(name for name, _ in trees)], *(branches for _, branches in trees)):
         for name, uses in Counter(names).items():
             if uses > 1:
                 raise InputError(f"two trees or branches would be named {name}. Name them apart in a mapping")
 
 
-def events_in(reader: Reader) -> Array:
-    tables = [reader.table(name) for name in sorted(reader.names, key=lambda name: name != "events")]
-    return all_events(table.index().numbers for table in tables if table.has_events)
-
-
-def event_entries(
-    reader: Reader, mapping: FileMap, events_of: PathLike | None, chunk_rows: int
-) -> Iterator[dict[str, Any]]:
-    events = events_in(reader)
-    if events_of is not None:
-        with open_reader(events_of) as other:
-            own, events = events, events_in(other)
-        for lost in own[positions(own, events) < 0][:1]:
-            raise InputError(f"{events_of}: it lacks event {lost} of {reader.location}")
+def event_entries(reader: Reader, mapping: FileMap, events: Events, chunk_rows: int) -> Iterator[dict[str, Any]]:
     tables = {name: reader.table(name) for name in mapping.tables}
     indexes = {name: table.index().along(events) for name, table in tables.items()}
     for batch in batches(np.sum([index.counts for index in indexes.values()], axis=0), chunk_rows):
-        entries: dict[str, Any] = {mapping.event: events[batch]} if mapping.event else {}
+        entries: dict[str, Any] = {name: events[batch].columns()[key] for key, name in key_branches(mapping).items()}
         for name, table in tables.items():
             branches = as_branches(table.read_events(indexes[name], batch), mapping.tables[name], table.location)
             entries |= to_lists(branches, indexes[name].counts[batch])

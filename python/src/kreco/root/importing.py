@@ -7,12 +7,12 @@ import numpy as np
 
 from kreco.columns import Array, Table, as_table
 from kreco.errors import InputError, located, require_positive
-from kreco.events import as_event_numbers, first_repeat, first_rows
+from kreco.events import Events
 from kreco.files import PathLike, open_writer, refuse_overwrite
-from kreco.hdf5 import Writer
+from kreco.hdf5.writer import Writer
 from kreco.jagged import Lists, common_lengths, positions_in_lists
 from kreco.root import mapping as maps
-from kreco.root.mapping import Branches, Constant, FileMap, MappingSource, TableMap
+from kreco.root.mapping import Branches, Constant, FileIndex, FileMap, MappingSource, TableMap
 from kreco.root.trees import RootFile, Tree, open_root
 
 CHUNK_MEGABYTES = 50
@@ -24,10 +24,11 @@ def from_root(
     mapping: MappingSource | None = None,
     *,
     chunk_entries: int | None = None,
+    force: bool = False,
 ) -> None:
     """Converts the files' entries, in order and a chunk at a time. Conditions come from the first file.
 
-    Only a file that `to_root` wrote needs no mapping.
+    Only a file that `to_root` wrote needs no mapping. Only with `force` is anything but an earlier import replaced.
     """
     paths = [files] if isinstance(files, str | os.PathLike) else list(files)
     if not paths:
@@ -36,14 +37,14 @@ def from_root(
         require_positive("the entries in a chunk", chunk_entries)
     refuse_overwrite(output, [*paths, mapping])
     file_map = None if mapping is None else maps.load(mapping)
-    with open_writer(output) as writer:
+    with open_writer(output, "kreco-root import", force=force) as writer:
         with open_root(paths[0]) as file:
             importer = Importer(file_map or stored_mapping(file), writer, chunk_entries)
             importer.add_conditions(file)
         if importer.mapping.tables:
             for path in paths:
                 with open_root(path) as file:
-                    importer.add_events(file.tree(importer.mapping.tree))
+                    importer.add_events(file.tree(importer.mapping.tree), path)
             importer.finish_events()
 
 
@@ -60,8 +61,7 @@ class Importer:
         self._writer = writer
         self._chunk_entries = chunk_entries
         self._entries_done = 0
-        self._events: list[Array] = []
-        self._has_lists = False
+        self._files: list[tuple[PathLike, Events]] = []
 
     def add_conditions(self, file: RootFile) -> None:
         self._writer.describe(maps.section(maps.parse_yaml(file.text(maps.STORED_METADATA) or "{}")))
@@ -71,38 +71,66 @@ class Importer:
                 with located(f"table {name}"):
                     self._writer.append(name, read_rows(tree, conditions.columns, entries, {})[0])
 
-    def add_events(self, tree: Tree) -> None:
+    def add_events(self, tree: Tree, path: PathLike) -> None:
+        parts, has_lists = [], False
+        run = self.mapping.run or self._run_of_a_table(tree)
         for entries in self._chunks(tree, self.mapping.tables.values()):
-            events = self._event_numbers(tree, entries)
-            self._events.append(events)
+            parts.append(Events(self._event_numbers(tree, entries), self._run_numbers(tree, entries, run)))
+            keys = {name: Lists(numbers) for name, numbers in parts[-1].columns().items()}
             for name, columns in self.mapping.tables.items():
                 with located(f"table {name}"):
-                    table, has_lists = read_rows(tree, columns, entries, {"event": Lists(events)})
+                    table, is_of_lists = read_rows(tree, columns, entries, keys)
                     self._writer.append(name, table)
-                self._has_lists |= has_lists
+                has_lists |= is_of_lists
+        events = Events.concatenate(parts)
+        # In a flat tree an entry is a row, so an event takes several. It never goes on into the next file.
+        self._files.append((path, events if has_lists else events[events.changes()]))
         self._entries_done += tree.entries
 
     def finish_events(self) -> None:
         """Lists the events, since one with no rows would otherwise leave no trace."""
-        events = np.concatenate(self._events)
-        if not self._has_lists:  # an entry is a row, so an event takes several
-            events = events[first_rows(events)]
-        if (repeat := first_repeat(events)) is not None:
-            raise InputError(
-                f"branch {self.mapping.event} gives two events the number {repeat}. "
-                "Without the key `event`, entries are numbered from 0"
-            )
-        if "events" not in self.mapping.tables | self.mapping.conditions:
-            self._writer.append("events", Table(event=events))
+        events = Events.concatenate([events for _, events in self._files])
+        if events.first_repeat():
+            raise self._repeat_error()
+        if "events" not in map(str.lower, self.mapping.tables | self.mapping.conditions):
+            self._writer.append("events", events.columns())
+
+    def _repeat_error(self) -> InputError:
+        run_remedy = "Name the branch of run numbers in the key `run`"
+        for path, events in self._files:
+            if repeat := events.first_repeat():
+                return InputError(
+                    f"{path}: branch {self.mapping.event} gives {repeat} twice. {run_remedy}. "
+                    "If each entry is an event, leave out the key `event`, and entries are numbered from 0"
+                )
+        repeat = Events.concatenate([events for _, events in self._files]).first_repeat()
+        return InputError(
+            f"branch {self.mapping.event} gives {repeat} in two files. {run_remedy}, "
+            "or give `run: {index: file}` to make each file a run"
+        )
 
     def _event_numbers(self, tree: Tree, entries: slice) -> Array:
         if self.mapping.event is None:
             return np.arange(self._entries_done + entries.start, self._entries_done + entries.stop, dtype=np.uint64)
-        branch = tree.read(self.mapping.event, entries)
-        with located(f"branch {self.mapping.event}"):
-            if branch.lengths:
-                raise InputError("an entry must have one event number, not a list")
-            return as_event_numbers(branch.values)
+        return tree.read_event_numbers(self.mapping.event, entries)
+
+    def _run_numbers(self, tree: Tree, entries: slice, run: str | Constant | FileIndex | None) -> Array | None:
+        if run is None:
+            return None
+        if isinstance(run, str):
+            return tree.read_event_numbers(run, entries)
+        number = run.value if isinstance(run, Constant) else len(self._files)
+        return np.full(entries.stop - entries.start, number, np.uint64)
+
+    def _run_of_a_table(self, tree: Tree) -> str | None:
+        """A table's column `run` serves as the key `run`, if its branch has one number for each entry."""
+        for table in self.mapping.tables.values():
+            column = table.get("run")
+            if not isinstance(column, Branches) or column != Branches(column.names[:1]):
+                continue
+            if not tree.read(column.names[0], slice(0, min(tree.entries, 1))).lengths:
+                return column.names[0]
+        return None
 
     def _chunks(self, tree: Tree, tables: Iterable[TableMap]) -> Iterator[slice]:
         columns = [column for table in tables for column in table.values() if isinstance(column, Branches)]

@@ -60,6 +60,11 @@ class Constant:
     value: int | float
 
 
+@dataclass(frozen=True)
+class FileIndex:
+    """A file's place among those that are imported, from 0."""
+
+
 Column = Branches | Index | Constant
 TableMap = dict[str, Column]
 
@@ -74,6 +79,7 @@ class ConditionsMap:
 class FileMap:
     tree: str | None
     event: str | None
+    run: str | Constant | FileIndex | None
     tables: dict[str, TableMap]
     conditions: dict[str, ConditionsMap]
     document: Mapping[str, Any]  # what all this was read from
@@ -106,16 +112,18 @@ def load(source: MappingSource) -> FileMap:
 def parse_yaml(text: bytes | str) -> Any:
     try:
         return yaml.load(text, UniqueKeyLoader)
-    except yaml.YAMLError as error:
+    except (yaml.YAMLError, ValueError, RecursionError) as error:  # an impossible date is a ValueError
         raise InputError(" ".join(str(error).split())) from error
 
 
 def parse(document: Any) -> FileMap:
-    top = section(document, "tree", "event", "tables", "conditions")
+    top = section(document, "tree", "run", "event", "tables", "conditions")
     tables, conditions = {}, {}
     for name, columns in subsection(top, "tables").items():
         with located(f"tables.{name}"):
             tables[as_name(name)] = parse_table(columns)
+            if "run" in top and "run" in tables[name]:
+                raise InputError("column run: the key `run` at the top already gives it")
     for name, given in subsection(top, "conditions").items():
         with located(f"conditions.{name}"):
             keys = section(given, "tree", "columns")
@@ -125,7 +133,19 @@ def parse(document: Any) -> FileMap:
     if not tables and not conditions:
         raise InputError("it has no `tables` and no `conditions`")
     tree, event = (text(top[key]) if key in top else None for key in ("tree", "event"))
-    return FileMap(tree, event, tables, conditions, top)
+    with located("run"):
+        run = parse_run(top["run"]) if "run" in top else None
+    return FileMap(tree, event, run, tables, conditions, top)
+
+
+def parse_run(given: Any) -> str | Constant | FileIndex:
+    if not isinstance(given, Mapping):
+        return text(given)
+    if given == {"index": "file"}:
+        return FileIndex()
+    if set(given) != {"value"}:
+        raise InputError("give a branch's name, or `{index: file}`, or a `value`")
+    return Constant(whole_number(given["value"], "value", 0))
 
 
 def parse_table(given: Any) -> TableMap:
@@ -134,6 +154,8 @@ def parse_table(given: Any) -> TableMap:
         with located(f"column {name}"):
             if as_name(name).lower() == "event":
                 raise InputError("name its branch once for all tables, in the key `event` at the top")
+            if name.lower() in table:
+                raise InputError("it comes twice")
             table[name.lower()] = parse_column(column)
     if not any(isinstance(column, Branches) for column in table.values()):
         raise InputError("at least one column must have a branch")
@@ -188,14 +210,14 @@ def text(given: Any) -> str:
 def number(given: Any, key: str) -> int | float:
     try:
         value = given if isinstance(given, int) else float(given)  # PyYAML takes 1e-3 for text
-    except (TypeError, ValueError):
-        value = math.nan
-    if not math.isfinite(value):
-        raise InputError(f"{key} must be a number, not {given!r:.40}")
-    return value
+        if math.isfinite(value):
+            return value
+    except (TypeError, ValueError, OverflowError):
+        pass
+    raise InputError(f"{key} must be a number, not {given!r:.40}")
 
 
 def whole_number(given: Any, key: str, least: int) -> int:
-    if not isinstance(given, int) or given < least:
+    if not isinstance(given, int) or not least <= given < 2**64:
         raise InputError(f"{key} must be a whole number from {least}, not {given!r:.40}")
     return given
