@@ -42,13 +42,13 @@ class FallbackFiller : public TableReader {
   std::vector<std::size_t> absent_;
 };
 
-Labels read_labels(const DatasetReader& dataset, const std::string& table, const Field& field, std::size_t most) {
-  Table values({table, {field}});
-  const auto reader = dataset.open(values.schema());
-  const std::size_t step = values.schema().rows_per_step();
-  const std::size_t size = field.row_bytes();
+/// `schema` has one scalar column.
+Labels read_labels(TableReader& reader, const Schema& schema, std::size_t most) {
+  Table values(schema);
+  const std::size_t step = schema.rows_per_step();
+  const std::size_t size = schema.fields[0].row_bytes();
   Labels labels;
-  for (; reader->read(values, std::min(step, most - labels.size())) > 0; values.resize(0)) {
+  for (; reader.read(values, std::min(step, most - labels.size())) > 0; values.resize(0)) {
     const auto* const bytes = reinterpret_cast<const char*>(values.bytes(0));
     for (std::size_t row = 0; row < values.rows(); ++row) labels.push_back(label_of({bytes + row * size, size}));
   }
@@ -86,7 +86,11 @@ std::vector<Labels> DatasetReader::labels(const std::string& table, const std::v
   std::vector<Labels> labels;
   for (const std::string& column : columns) {
     const Field* const field = stored.find(column);
-    labels.push_back(field == nullptr || field->width > 1 ? Labels() : read_labels(*this, table, *field, most));
+    Labels& values = labels.emplace_back();
+    if (field == nullptr || field->width > 1) continue;
+    const Schema schema{table, {*field}};
+    std::vector<std::size_t> absent;
+    values = read_labels(*open_table(schema, absent), schema, most);
   }
   return labels;
 }

@@ -91,16 +91,14 @@ bool is_typo(std::string letters, const std::string& wanted) {
 bool numbers_one_of(std::string_view column, std::initializer_list<std::string_view> nouns, bool may_have_prefix) {
   std::string letters = lower_case(column);
   std::erase_if(letters, [](char letter) { return letter < 'a' || letter > 'z'; });
-  for (const std::string_view noun : nouns) {
+  return std::ranges::any_of(nouns, [&](std::string_view noun) {
     const std::size_t place = letters.rfind(noun);
-    if (place == std::string::npos) continue;
+    if (place == std::string::npos) return false;
     const std::string_view before = std::string_view(letters).substr(0, place);
     const std::string_view after = std::string_view(letters).substr(place + noun.size());
-    if (!is_one_of(after, {"", "s", "id", "idx", "index", "n", "nb", "no", "nr", "num", "number"})) continue;
-    if (is_one_of(before, {"", "i", "f", "id", "index", "findex"})) return true;
-    if (may_have_prefix && after.size() > 1) return true;
-  }
-  return false;
+    if (!is_one_of(after, {"", "s", "id", "idx", "index", "n", "nb", "no", "nr", "num", "number"})) return false;
+    return is_one_of(before, {"", "i", "f", "id", "index", "findex"}) || (may_have_prefix && after.size() > 1);
+  });
 }
 
 }  // namespace

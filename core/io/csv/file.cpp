@@ -117,19 +117,24 @@ bool CsvFile::is_row_with_hash(std::string_view line) const {
 
 std::optional<std::string_view> CsvFile::next_row() {
   std::optional<std::string_view> line = next_line();
+  if (line && csv::is_blank_or_comment(*line)) line = skip_to_row(line);
+  if (line) ++row_;
+  return line;
+}
+
+/// The first row from this line on.
+std::optional<std::string_view> CsvFile::skip_to_row(std::optional<std::string_view> line) {
   std::size_t blank_line = 0;
   for (; line && csv::is_blank_or_comment(*line) && !is_row_with_hash(*line); line = next_line()) {
     if (!has_one_column_ || line->find('#') != not_found) continue;
     if (blank_line == 0) blank_line = line_;
     if (line->find('"') != not_found) break;  // pandas writes a missing value as "", so it counts even at the end
   }
-  if (!line) return std::nullopt;
-  ++row_;
-  if (blank_line > 0) {
+  if (line && blank_line > 0) {
     throw InputError(
         fmt::format("{}, row {} (line {}): the cell is empty, since in a table of one column an empty "
                     "line is a row. Write nan for no value, or delete the line",
-                    path_.string(), row_, blank_line));
+                    path_.string(), row_ + 1, blank_line));
   }
   return line;
 }

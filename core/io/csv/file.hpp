@@ -48,6 +48,7 @@ class CsvFile {
   void start_reading();
   bool refill();
   std::optional<std::string_view> next_line();
+  std::optional<std::string_view> skip_to_row(std::optional<std::string_view> line);
   [[nodiscard]] bool is_row_with_hash(std::string_view line) const;
   void read_header();
 

@@ -29,7 +29,10 @@ std::string text_from(Call call, Arguments... arguments) {
 std::optional<std::string> literal_name(const std::string& pattern) {
   std::string name;
   for (std::size_t at = 0; at < pattern.size(); ++at) {
-    if (pattern[at] == '%' && pattern[++at] != '%') return std::nullopt;
+    if (pattern[at] == '%') {
+      ++at;
+      if (pattern[at] != '%') return std::nullopt;
+    }
     name += pattern[at];
   }
   return name;
