@@ -73,7 +73,7 @@ std::vector<char> EventSorter::take_sorted() {
 void EventSorter::spill() {
   if (!spilled_) {
     const bool is_folder = std::filesystem::is_directory(output_);
-    const Path& hidden = scratch_.emplace(is_folder ? output_ / "runs" : output_, Staging::Kind::file).path();
+    const Path& hidden = scratch_.emplace(is_folder ? output_ / "sorted_rows" : output_, Staging::Kind::file).path();
     spilled_.emplace(hidden, output_);
     unspilled_.open(hidden, std::ios::binary);
   }
