@@ -4,12 +4,13 @@
 #include <array>
 #include <cmath>
 #include <limits>
+#include <type_traits>
 
 namespace kreco::polynomials {
 namespace {
 
 template <class Real>
-constexpr double unit_roundoff = double{std::numeric_limits<Real>::epsilon()} / 2;
+constexpr double unit_roundoff = std::is_same_v<Real, float> ? 0x1p-24 : 0x1p-53;
 
 /// Whether rounding x to single precision moves it by a noticeable part of a cell.
 bool blurs_cells(const GridAxis& axis) {

@@ -120,8 +120,8 @@ struct Correct {
     const Floats cos2 = 1.0f - min(square(snp), 0.99f);
     const Floats slope = sqrt(square(tgl) / cos2);
     const Floats raw_charge = apply_gain ? q_tot : q_tot * gain;
-    correction.locate({{Coordinates{abs(z), slope, abs(snp), map[pad_entry::threshold], raw_charge},
-                        Coordinates{abs(z), slope, abs(snp), abs(pad - nearest_pad(pad)), rel_time}},
+    correction.locate({{TopologyPoint{abs(z), slope, abs(snp), map[pad_entry::threshold], raw_charge},
+                        TopologyPoint{abs(z), slope, abs(snp), abs(pad - nearest_pad(pad)), rel_time}},
                        cos2,
                        to_int(row[row_entry::region]),
                        {row[row_entry::scale_tot], row[row_entry::scale_max]}},

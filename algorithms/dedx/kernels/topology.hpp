@@ -10,11 +10,11 @@
 
 namespace kreco::dedx {
 
-using Coordinates = Array<Floats, topology_dim>;
+using TopologyPoint = Array<Floats, topology_dim>;
 
 struct Crossing {
-  ByCharge<Coordinates> x;  ///< |z|, |dz/dx|, |snp|, then threshold and charge, or offset on the pad and in time
-  Floats cos2;              ///< of the azimuth
+  ByCharge<TopologyPoint> x;  ///< |z|, |dz/dx|, |snp|, then threshold and charge, or offset on the pad and in time
+  Floats cos2;                ///< of the azimuth
   Ints region;
   ByCharge<Floats> scale;
 };
@@ -37,7 +37,7 @@ template <class Form>
 class SharedGrid {
  public:
   struct Located {
-    ByCharge<Coordinates> x;
+    ByCharge<TopologyPoint> x;
     ByCharge<Floats> scale;
     ByCharge<PerLane<int>> cells;
   };
@@ -83,7 +83,7 @@ class SharedGrid {
   /// The axis of a polynomial that has no grid.
   static constexpr polynomials::Axis<float> everywhere{-infinity, infinity, 0.0f, 0.0f, 0};
 
-  KRECO_STEP static Floats evaluate(const float* coefficients, const int* cells, const Coordinates& x) {
+  KRECO_STEP static Floats evaluate(const float* coefficients, const int* cells, const TopologyPoint& x) {
     if constexpr (lane_count == 1 && Form::terms % 4 == 0) {
       // All polynomials have this shape, so every cell begins at a multiple of 16 bytes.
       return Form()(LaneRows<Form::terms>([&](int lane) { return coefficients + cells[lane]; }).fetch(), x);
@@ -120,7 +120,7 @@ struct OwnGrids {
     return result;
   }
 
-  KRECO_STEP static float evaluate(const polynomials::Polynomial<Real>& polynomial, const Coordinates& x, int lane) {
+  KRECO_STEP static float evaluate(const polynomials::Polynomial<Real>& polynomial, const TopologyPoint& x, int lane) {
     Array<Real, topology_dim> point;
     for (int axis = 0; axis < topology_dim; ++axis) point[axis] = static_cast<Real>(lane_of(x[axis], lane));
     if constexpr (std::is_same_v<Real, float>) {

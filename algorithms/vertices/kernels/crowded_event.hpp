@@ -15,11 +15,12 @@ KRECO_INLINE bool is_crowded(const Team& team, const TrackLine& line, float eps)
   constexpr int fewest_tracks = 8192;
   constexpr int stride = 256;
   if (line.size < fewest_tracks) return false;
-  const std::int64_t near = sum_over(team, line.size / stride, [z = line.z, size = line.size, eps](int sample) {
+  const int samples = line.size / stride;
+  const std::int64_t near = sum_over(team, samples, [z = line.z, size = line.size, eps](int sample) {
     const Window window = window_within(z, size, z[sample * stride + stride / 2], eps);
     return std::int64_t{window.end - window.begin};
   });
-  return static_cast<float>(near / (line.size / stride)) > 48.0f * sqrt(to_float(line.size));
+  return static_cast<float>(near) / to_float(samples) > 48.0f * sqrt(to_float(line.size));
 }
 
 /// Arrays that are free while an event is clustered. Each has an entry for every track, and the margins that the sorts
