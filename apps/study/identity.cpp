@@ -1,11 +1,11 @@
 #include "kreco/apps/study/identity.hpp"
 
 #include <filesystem>
-#include <functional>
 
 #include <fmt/format.h>
 
 #include "kreco/core/config/yaml_entries.hpp"
+#include "kreco/core/io/output/checksum.hpp"
 
 namespace kreco::apps {
 
@@ -16,7 +16,7 @@ std::string study_identity(const std::string& yaml) {
     for (std::string& item : value.items) {
       // A path need not start the text, as in a launcher's --hostfile=/home/me/hosts.
       if (item.find('/') == std::string::npos) continue;
-      item = fmt::format("{} ({:x})", std::filesystem::path(item).filename().string(), std::hash<std::string>()(item));
+      item = fmt::format("{} ({})", std::filesystem::path(item).filename().string(), io::checksum_of_text(item));
     }
   }
   return io::format_yaml({entries.begin(), entries.end()});

@@ -104,6 +104,28 @@ TEST_CASE("A result that cannot be printed is a failure", "[command line]") {
   sandbox.succeed("kreco compare good out");
 }
 
+TEST_CASE("Each command that writes a dataset takes --force", "[command line]") {
+  const Sandbox sandbox;
+  sandbox.write("in.csv", tracks_of_event(1));
+  sandbox.write("out/tracks.csv", tracks_of_event(2));
+  sandbox.write("out/vertices.csv", "event,z\n2,0.5\n");
+  for (const std::string command :
+       {"kreco simulate vertices --events 1 --output out", "kreco convert in.csv out --table tracks",
+        "kreco-vertices --input in.csv --output out"}) {
+    sandbox.refuse(command, "--force");
+    sandbox.succeed(command + " --force");
+    sandbox.succeed(command);
+  }
+}
+
+TEST_CASE("convert can write in another command's name", "[command line]") {
+  const Sandbox sandbox;
+  sandbox.write("in.csv", tracks_of_event(1));
+  sandbox.succeed("kreco convert in.csv out --made-by script && kreco convert in.csv out --made-by script");
+  sandbox.refuse("kreco convert in.csv out", "script");
+  sandbox.refuse("kreco convert in.csv out --made-by ''", "the name is empty");
+}
+
 TEST_CASE("After --input, only a YAML file is the configuration", "[command line]") {
   const Sandbox sandbox;
   sandbox.write("a.txt", tracks_of_event(1));
