@@ -10,6 +10,7 @@ spack:
     - liblzf
     - yaml-cpp
     - nlohmann-json
+    - xxhash
     - cli11
     - "fmt@9:"
     - catch2@3

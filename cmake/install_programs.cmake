@@ -38,7 +38,8 @@ endif()
 
 # The terms of what is carried or compiled in, and the licence texts to which they refer.
 set(notices "${CMAKE_INSTALL_DOCDIR}/third-party")
-set(packages libkokkos-dev libtrilinos-kokkos-kernels-dev libeigen3-dev libcli11-dev libfmt-dev nlohmann-json3-dev)
+set(packages libkokkos-dev libtrilinos-kokkos-kernels-dev libeigen3-dev libcli11-dev libfmt-dev nlohmann-json3-dev
+             libxxhash-dev)
 if(loader)
   list(APPEND packages libc6 libstdc++6)  # the second covers libgomp and libgcc too
 endif()

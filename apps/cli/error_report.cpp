@@ -5,6 +5,7 @@
 #include "kreco/apps/cli/json_text.hpp"
 #include "kreco/apps/cli/report.hpp"
 #include "kreco/core/errors.hpp"
+#include "kreco/core/io/output/overwrite.hpp"
 
 namespace kreco::apps {
 namespace {

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "kreco/core/io/output/output_file.hpp"
+
 namespace kreco::apps {
 
 ReportFile::ReportFile(std::filesystem::path path) : path_(std::move(path)) {

@@ -7,6 +7,7 @@
 #include "kreco/apps/commands/commit.hpp"
 #include "kreco/core/io/events/event_sorter.hpp"
 #include "kreco/core/io/output/interrupt.hpp"
+#include "kreco/core/io/output/overwrite.hpp"
 #include "kreco/core/io/text.hpp"
 #include "kreco/core/machine.hpp"
 

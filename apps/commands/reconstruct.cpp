@@ -12,6 +12,7 @@
 #include "kreco/apps/job/inputs.hpp"
 #include "kreco/apps/job/pipeline_options.hpp"
 #include "kreco/core/io/output/interrupt.hpp"
+#include "kreco/core/io/output/overwrite.hpp"
 
 namespace kreco::apps {
 namespace {

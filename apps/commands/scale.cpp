@@ -9,6 +9,7 @@
 #include "kreco/apps/study/figures.hpp"
 #include "kreco/apps/study/runner.hpp"
 #include "kreco/core/io/output/interrupt.hpp"
+#include "kreco/core/io/output/overwrite.hpp"
 
 namespace kreco::apps {
 namespace {
@@ -72,12 +73,9 @@ void scale(const ScaleOptions& options) {
     }
   }
   catch_interrupts();
-  try {
-    for (std::size_t number = 0; number < studies.size(); ++number) {
-      run_study(studies[number], options.studies[number], options);
-    }
-  } catch (const Interrupted&) {
-    throw std::runtime_error("interrupted; the runs so far are saved, and --resume goes on from them");
+  set_interrupt_message("interrupted; the runs so far are saved, and --resume goes on from them");
+  for (std::size_t number = 0; number < studies.size(); ++number) {
+    run_study(studies[number], options.studies[number], options);
   }
 }
 

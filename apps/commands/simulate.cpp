@@ -5,6 +5,7 @@
 #include "kreco/apps/commands/commit.hpp"
 #include "kreco/apps/job/campaign.hpp"
 #include "kreco/core/io/output/interrupt.hpp"
+#include "kreco/core/io/output/overwrite.hpp"
 #include "kreco/core/io/output/staging.hpp"
 #include "kreco/core/machine.hpp"
 

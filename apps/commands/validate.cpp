@@ -3,6 +3,7 @@
 
 #include "kreco/apps/cli/report.hpp"
 #include "kreco/apps/commands/commands.hpp"
+#include "kreco/core/io/output/overwrite.hpp"
 
 namespace kreco::apps {
 namespace {

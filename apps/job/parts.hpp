@@ -17,7 +17,7 @@ class PartFolder {
 
   /// The first rank's first call. Refuses an output that cannot be written, or where one of the `tables` is in the way,
   /// before the work is done. The output then stays locked for as long as this object lives.
-  void claim_output(const std::vector<io::Schema>& tables = {});
+  void claim_output(const std::vector<io::Schema>& tables);
 
   /// False for a part that is missing, cut short or damaged.
   [[nodiscard]] bool has_whole_part(std::size_t number) const;

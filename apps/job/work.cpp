@@ -61,7 +61,7 @@ void refuse_sources_within(const io::Path& folder, const Job& job) {
 
 std::vector<Assignment> plan_parts(const Work& work, PartFolder& folder, int ranks) {
   refuse_sources_within(folder.path(), work.job);
-  folder.claim_output();
+  folder.claim_output(work.chain.outputs());
   const std::string identity = identity_of(work.job, work.metadata);
   std::size_t cuts = work.resume && folder.exists() ? folder.resume(identity) : 0;
   const std::vector<Piece> index = index_events(work.job, work.chain);
@@ -159,11 +159,7 @@ WorkDone carry_out(const Work& work, Ranks& ranks) {
     return done;
   }
   PartFolder folder(work.job.output, work.job.maker);
-  try {
-    return write_in_parts(work, folder, ranks);
-  } catch (const Interrupted&) {
-    throw std::runtime_error("interrupted; --resume goes on from the finished parts in " + folder.path().string());
-  }
+  return write_in_parts(work, folder, ranks);
 }
 
 }  // namespace kreco::apps

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "kreco/core/errors.hpp"
+#include "kreco/core/io/output/interrupt.hpp"
 
 namespace kreco::apps {
 
@@ -38,9 +39,11 @@ ProcessEnd run_process(std::vector<std::string> words, std::vector<std::string> 
   if (error != 0) throw InputError(words[0] + ": cannot run this: " + std::generic_category().message(error));
 
   int status = 0;
+  set_child_to_interrupt(child);
   while (waitpid(child, &status, 0) < 0) {
     if (errno != EINTR) throw std::system_error(errno, std::generic_category(), words[0]);
   }
+  set_child_to_interrupt(0);
   std::ifstream stream(error_file);
   std::string errors(std::istreambuf_iterator<char>(stream), {});
   errors.erase(errors.find_last_not_of('\n') + 1);

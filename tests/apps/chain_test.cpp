@@ -115,7 +115,7 @@ TEST_CASE("A chain is tuned and validated like any app", "[chain]") {
   const Sandbox sandbox;
   fit_one_by_one(sandbox);
   CHECK_THAT(sandbox.succeed("kreco tune chain --input in --seconds 0.2 --output tuned.yaml"),
-             ContainsSubstring("kernels.vertices.rank.team_size"));
+             ContainsSubstring("kernels.vertices.rank.scratch_level"));
   sandbox.succeed("kreco-chain tuned.yaml --input in --output out && kreco compare apart out");
   sandbox.succeed(
       "kreco validate chain in out --report chain.json && kreco validate vertices in out --report alone.json");

@@ -5,6 +5,7 @@
 #include <queue>
 
 #include "kreco/core/io/dataset.hpp"
+#include "kreco/core/io/output/output_file.hpp"
 #include "kreco/core/io/output/staging.hpp"
 
 namespace kreco::io {

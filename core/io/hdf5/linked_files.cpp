@@ -3,10 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <climits>
-#include <cstdlib>
 #include <set>
-#include <sstream>
 
+#include "kreco/core/io/hdf5/search_path.hpp"
 #include "kreco/core/io/hdf5/walk.hpp"
 #include "kreco/core/io/output/crash_guard.hpp"
 #include "kreco/core/io/output/dataset_writer.hpp"
@@ -72,19 +71,7 @@ class NamedFiles {
 
   /// Adds the first file that exists among those that the library tries. False if there is none.
   bool add(const Path& name, const char* prefix_variable) {
-    std::vector<Path> candidates;
-    if (name.is_absolute()) candidates.push_back(name);
-    const Path relative = name.is_absolute() ? name.filename() : name;
-    const Path folder = std::filesystem::absolute(file_).parent_path();
-    const char* const prefixes = std::getenv(prefix_variable);
-    std::istringstream list(prefixes == nullptr ? "" : prefixes);
-    for (std::string prefix; std::getline(list, prefix, ':');) {
-      constexpr std::string_view origin = "${ORIGIN}";
-      if (prefix.starts_with(origin)) prefix.replace(0, origin.size(), folder.string() + "/");
-      candidates.push_back(prefix / relative);
-    }
-    candidates.insert(candidates.end(),
-                      {folder / relative, relative, std::filesystem::canonical(file_).parent_path() / relative});
+    const std::vector<Path> candidates = hdf5::places_to_search(name, file_, prefix_variable);
     const auto found = std::ranges::find_if(candidates, [](const Path& candidate) {
       std::error_code ignored;
       return std::filesystem::is_regular_file(candidate, ignored);

@@ -2,13 +2,12 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdlib>
 #include <filesystem>
-#include <sstream>
 #include <vector>
 
 #include <fmt/format.h>
 
+#include "kreco/core/io/hdf5/search_path.hpp"
 #include "kreco/core/io/text.hpp"
 
 namespace kreco::io::hdf5 {
@@ -41,21 +40,7 @@ std::optional<std::string> literal_name(const std::string& pattern) {
 /// Opens a source file in the places, and in the order, in which the library looks for it.
 Handle open_source_file(hid_t dataset, const fs::path& name) {
   if (name == ".") return Handle(H5Iget_file_id(dataset));
-  const fs::path own = text_from(H5Fget_name, dataset);
-  const fs::path relative = name.is_absolute() ? name.filename() : name;
-  std::vector<fs::path> places;
-  if (name.is_absolute()) places.push_back(name);
-  const char* const variable = std::getenv("HDF5_VDS_PREFIX");  // NOLINT(concurrency-mt-unsafe): nothing sets it
-  std::istringstream prefixes(variable == nullptr ? "" : variable);
-  for (std::string prefix; std::getline(prefixes, prefix, ':');) {
-    constexpr std::string_view origin = "${ORIGIN}";
-    if (prefix.starts_with(origin)) prefix.replace(0, origin.size(), fs::absolute(own).parent_path());
-    places.push_back(prefix / relative);
-  }
-  std::error_code ignored;
-  places.insert(places.end(),
-                {own.parent_path() / relative, relative, fs::canonical(own, ignored).parent_path() / relative});
-  for (const fs::path& place : places) {
+  for (const fs::path& place : places_to_search(name, text_from(H5Fget_name, dataset), "HDF5_VDS_PREFIX")) {
     Handle file(H5Fopen(place.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT));
     if (file.valid()) return file;
   }

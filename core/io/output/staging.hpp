@@ -7,8 +7,6 @@
 #include <set>
 #include <string>
 
-#include "kreco/core/io/output/output_file.hpp"
-#include "kreco/core/io/output/overwrite.hpp"
 #include "kreco/core/io/output/temporary.hpp"
 
 namespace kreco::io {
