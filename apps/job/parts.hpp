@@ -18,6 +18,8 @@ class PartFolder {
   /// The first rank's first call. Refuses an output that cannot be written, or where one of the `tables` is in the way,
   /// before the work is done. The output then stays locked for as long as this object lives.
   void claim_output(const std::vector<io::Schema>& tables);
+  /// After that, for tables that do not come from the parts.
+  [[nodiscard]] io::DatasetWriter& output() const { return *writer_; }
 
   /// False for a part that is missing, cut short or damaged.
   [[nodiscard]] bool has_whole_part(std::size_t number) const;

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "kreco/apps/commands/commit.hpp"
+#include "kreco/apps/job/event_list.hpp"
 #include "kreco/apps/job/index.hpp"
 #include "kreco/apps/job/parts.hpp"
 #include "kreco/core/io/output/interrupt.hpp"
@@ -37,6 +38,7 @@ Totals write_directly(const Work& work) {
     pipeline.finish(*output);
   }
   const ProfilingRegion region("write");
+  copy_event_list(job, work.chain, *output);
   commit(*output, job.output, work.metadata);
   return pipeline.totals();
 }
@@ -138,6 +140,7 @@ WorkDone write_in_parts(const Work& work, PartFolder& folder, Ranks& ranks) {
   ranks.together([&] {
     if (!ranks.is_first()) return;
     const ProfilingRegion region("write");
+    copy_event_list(work.job, work.chain, folder.output());
     done.totals.output_rows = folder.join(plan.size(), work.chain.outputs(), work.metadata);
     folder.remove();
   });

@@ -36,6 +36,19 @@ TEST_CASE("Runs that use the same event number stay apart, and outputs carry bot
   sandbox.refuse("kreco-vertices --input a.csv c.csv --output x", "but the first input's are run, event");
 }
 
+TEST_CASE("A result keeps the input's list of events, with those that have no rows", "[accounts]") {
+  const Sandbox sandbox;
+  sandbox.write("in/tracks.csv", "event,track,z0,z0_error,pt\n" + vertex_tracks("7,", 1));
+  sandbox.write("in/events.csv", "event,weight\n6,0.5\n7,1\n8,2\n");
+  sandbox.succeed("kreco-vertices --input in --output out && kreco-vertices --input in --output parts --resume");
+  CHECK(sandbox.read("out/events.csv") == "event\n6\n7\n8\n");
+  CHECK(sandbox.read("parts/events.csv") == "event\n6\n7\n8\n");
+
+  sandbox.write("mine/events.csv", "event\n7\n");
+  sandbox.succeed("kreco-vertices --input in --output mine");
+  CHECK(sandbox.read("mine/events.csv") == "event\n7\n");
+}
+
 TEST_CASE("Two tables agree on having a run column", "[accounts]") {
   const Sandbox sandbox;
   sandbox.write("in/hits.csv", "event,hit,x,y,z,cov_0,cov_1,cov_2,cov_3,cov_4,cov_5\n");
