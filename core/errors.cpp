@@ -18,7 +18,8 @@ RowError::RowError(std::string table, std::size_t row, std::string column, std::
       table_(std::move(table)),
       row_(row),
       column_(std::move(column)),
-      complaint_(std::move(complaint)) {}
+      complaint_(std::move(complaint)),
+      line_(line) {}
 
 std::string to_text(float value) {
   std::array<char, 32> text{};

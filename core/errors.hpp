@@ -34,6 +34,7 @@ class RowError : public InputError {
 
   [[nodiscard]] const std::string& table() const { return table_; }
   [[nodiscard]] std::size_t row() const { return row_; }
+  [[nodiscard]] std::size_t line() const { return line_; }
   [[nodiscard]] const std::string& column() const { return column_; }
   [[nodiscard]] const std::string& complaint() const { return complaint_; }
 
@@ -47,6 +48,7 @@ class RowError : public InputError {
   std::size_t row_;
   std::string column_;
   std::string complaint_;
+  std::size_t line_;
 };
 
 /// The shortest text that gives back the value.

@@ -48,7 +48,7 @@ using Kokkos::Array;
 using ManyRegisters = Kokkos::LaunchBounds<256>;
 /// Without the hint, HIP passes a large kernel object through one buffer that all streams must wait for.
 using LightWeight = Kokkos::Experimental::WorkItemProperty::HintLightWeight_t;
-/// In a host's reduction, a thread that has done its share takes from another's, since cores seldom run at one speed.
+/// In a host's reduction, a thread that is done takes items from another, since cores seldom run at one speed.
 using HeavyRange =
     Kokkos::RangePolicy<Exec, Kokkos::IndexType<int>, Kokkos::Schedule<Kokkos::Dynamic>, ManyRegisters, LightWeight>;
 

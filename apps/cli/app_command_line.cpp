@@ -35,7 +35,7 @@ void sort_out_inputs(const std::vector<std::string>& paths, ReconstructOptions& 
 
 /// Ranks that may run on the same processors would otherwise each start a thread on all of them.
 void limit_threads(const Ranks& ranks) {
-  const std::optional<int> threads = ranks.shared_processors();
+  const std::optional<int> threads = ranks.threads_per_rank();
   if (threads && std::getenv("OMP_NUM_THREADS") == nullptr) {
     setenv("KOKKOS_NUM_THREADS", std::to_string(*threads).c_str(), 0);
   }

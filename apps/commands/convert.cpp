@@ -31,10 +31,13 @@ std::size_t stream_rows(io::TableReader& reader, const io::Schema& schema, const
 }
 
 io::Schema columns_to_copy(const io::DatasetReader& source, const std::string& table) {
+  const std::string remedy = " (--drop NAME leaves out a column or a table)";
   try {
     return source.describe({table, usual_schema(io::lower_case(table)).fields});
+  } catch (const RowError& error) {
+    throw RowError(error.table(), error.row(), error.column(), error.complaint() + remedy, error.line());
   } catch (const InputError& error) {
-    throw InputError(std::string(error.what()) + " (--drop NAME leaves out a column or a table)");
+    throw InputError(error.what() + remedy);
   }
 }
 

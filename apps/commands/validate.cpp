@@ -1,6 +1,6 @@
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
+#include "kreco/apps/cli/json_text.hpp"
 #include "kreco/apps/cli/report.hpp"
 #include "kreco/apps/commands/commands.hpp"
 #include "kreco/core/io/output/overwrite.hpp"
@@ -39,7 +39,7 @@ void validate(const Algorithm& algorithm, const ValidateOptions& options) {
       algorithm.is_chain() ? validate_chain(*truth, *result, options.result) : algorithm.validate(*truth, *result);
   nlohmann::ordered_json figures = nlohmann::ordered_json::object();
   for (const auto& [name, value] : validation.figures) figures[name] = value;
-  ReportFile(options.report).write_text(figures.dump(2) + "\n");
+  ReportFile(options.report).write_text(json_text(figures));
   fmt::print("Against the truth: {}", validation.text);
 }
 

@@ -1,5 +1,4 @@
-#include <nlohmann/json.hpp>
-
+#include "kreco/apps/cli/json_text.hpp"
 #include "kreco/apps/job/account.hpp"
 
 namespace kreco::apps {
@@ -43,7 +42,7 @@ std::string report_of(const Account& account) {
         {"compute_seconds", totals.apps[link].compute_seconds}, {"items", totals.apps[link].items}, {"counts", counts}};
   }
   for (const StepTime& step : account.steps) report["steps"][step.name] = step.seconds;
-  return report.dump(2) + "\n";
+  return json_text(report);
 }
 
 }  // namespace kreco::apps

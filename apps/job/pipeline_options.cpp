@@ -17,8 +17,8 @@ std::size_t automatic_batch_rows(const Machine& machine) {
 
 Overlap overlap_on(const Machine& machine, const Ranks& ranks) {
   if (machine.has_own_memory) return Overlap::always;
-  return has_spare_core() && ranks.shared_processors().value_or(INT_MAX) > machine.threads ? Overlap::if_worthwhile
-                                                                                           : Overlap::never;
+  return has_spare_core() && ranks.threads_per_rank().value_or(INT_MAX) > machine.threads ? Overlap::if_worthwhile
+                                                                                          : Overlap::never;
 }
 
 /// A user who names a number of threads gets that number.

@@ -86,7 +86,7 @@ void Ranks::divide_processors() {
   for (int rank = 0; rank < size_; ++rank) {
     if (hosts[rank] == hosts[rank_] && std::ranges::find_first_of(own, all[rank]) != own.end()) ++ranks_on_own;
   }
-  if (ranks_on_own > 1) shared_processors_ = std::max(1, static_cast<int>(own.size()) / ranks_on_own);
+  if (ranks_on_own > 1) threads_per_rank_ = std::max(1, static_cast<int>(own.size()) / ranks_on_own);
 }
 
 void Ranks::part_unless_agreed(const std::string& text) {

@@ -34,7 +34,7 @@ class Ranks {
   [[nodiscard]] bool is_first() const { return rank_ == 0; }
 
   /// If other ranks may run on this rank's processors too: their number, divided by the number of those ranks.
-  [[nodiscard]] std::optional<int> shared_processors() const { return shared_processors_; }
+  [[nodiscard]] std::optional<int> threads_per_rank() const { return threads_per_rank_; }
 
   /// Unless all ranks give the same text, each goes on as if it were the only one.
   void part_unless_agreed(const std::string& text);
@@ -63,7 +63,7 @@ class Ranks {
   bool failed_together_ = false;
   int rank_ = 0;
   int size_ = 1;
-  std::optional<int> shared_processors_;
+  std::optional<int> threads_per_rank_;
 };
 
 }  // namespace kreco::apps

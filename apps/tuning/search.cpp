@@ -19,8 +19,8 @@ Attempt Search::attempt(std::size_t number) {
   const double end = seconds_ - std::clamp(4 * decisive_rounds * pass_seconds_, 0.15 * seconds_, 0.5 * seconds_);
   const double now = stopwatch_.seconds();
   if (now >= end) return {Verdict::out_of_time};
-  const double share = (end - now) / static_cast<double>(changes_.size() - number);
-  Attempt attempt = challenge(changes_[number].applied_to(best_), now + share, end);
+  const double allowance = (end - now) / static_cast<double>(changes_.size() - number);
+  Attempt attempt = challenge(changes_[number].applied_to(best_), now + allowance, end);
   has_changed_ = has_changed_ || attempt.verdict == Verdict::faster;
   return attempt;
 }

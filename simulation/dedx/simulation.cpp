@@ -17,10 +17,10 @@ struct Species {
 };
 
 Species draw_species(Random& random) {
-  const double share = random.uniform(0, 1);
-  if (share < 0.7) return {211, 0.13957};
-  if (share < 0.8) return {321, 0.493677};
-  return share < 0.9 ? Species{2212, 0.938272} : Species{-11, 0.000511};
+  const double draw = random.uniform(0, 1);
+  if (draw < 0.7) return {211, 0.13957};
+  if (draw < 0.8) return {321, 0.493677};
+  return draw < 0.9 ? Species{2212, 0.938272} : Species{-11, 0.000511};
 }
 
 /// ALEPH's form, with ALICE's constants.

@@ -43,8 +43,8 @@ io::RecordLayout<FittedTrack> fitted_tracks_layout() {
 /// Half the central 68.3 %: the sigma of a Gaussian, blind to tails.
 double central_width(std::vector<float> values) {
   if (values.empty()) return std::numeric_limits<double>::quiet_NaN();
-  const auto quantile = [&](double share) {
-    const auto place = values.begin() + std::lround(share * static_cast<double>(values.size() - 1));
+  const auto quantile = [&](double fraction) {
+    const auto place = values.begin() + std::lround(fraction * static_cast<double>(values.size() - 1));
     std::ranges::nth_element(values, place);
     return double{*place};
   };

@@ -44,7 +44,7 @@ void write_points(const Sandbox& sandbox) {
   sandbox.write("points/points.csv", points);
 }
 
-TEST_CASE("One, two and three ranks write what a single process does", "[sharing]") {
+TEST_CASE("One, two and three ranks write what a single process does", "[large_jobs]") {
   const Sandbox sandbox;
   require_mpi(sandbox);
   const std::string app = GENERATE("ecal", "clusters", "tracks", "vertices", "dedx");
@@ -63,11 +63,11 @@ TEST_CASE("One, two and three ranks write what a single process does", "[sharing
   }
   // More ranks than events.
   sandbox.succeed(job + "--events 2:4 --output two" + format);
-  sandbox.succeed(mpirun(3) + job + "--events 2:4 --output shared" + format);
-  require_same_files(sandbox, "two" + format, "shared" + format);
+  sandbox.succeed(mpirun(3) + job + "--events 2:4 --output divided" + format);
+  require_same_files(sandbox, "two" + format, "divided" + format);
 }
 
-TEST_CASE("Rows without events are shared, and a fit sees all of them", "[sharing]") {
+TEST_CASE("Rows without events are divided, and a fit sees all of them", "[large_jobs]") {
   const Sandbox sandbox;
   write_points(sandbox);
   take_rows(sandbox, "points", "$1 < 3", "points", "low");
@@ -79,18 +79,18 @@ TEST_CASE("Rows without events are shared, and a fit sees all of them", "[sharin
   require_same_files(sandbox, "fitted", "refitted");
 
   require_mpi(sandbox);
-  sandbox.succeed(mpirun(2) + fit + "--input low high --output shared_fit");
-  require_same_files(sandbox, "fitted", "shared_fit");
-  sandbox.succeed(mpirun(3) + evaluate + "--input low high --output shared_values");
-  require_same_files(sandbox, "values", "shared_values");
+  sandbox.succeed(mpirun(2) + fit + "--input low high --output divided_fit");
+  require_same_files(sandbox, "fitted", "divided_fit");
+  sandbox.succeed(mpirun(3) + evaluate + "--input low high --output divided_values");
+  require_same_files(sandbox, "values", "divided_values");
 
   // So many rows that the index grows coarser, and a rank has to seek.
   sandbox.succeed("mkdir many && (echo x && seq 250000) >many/points.csv && " + evaluate + "--input many --output all");
-  sandbox.succeed(mpirun(2) + evaluate + "--input many --output shared_all");
-  require_same_files(sandbox, "all", "shared_all");
+  sandbox.succeed(mpirun(2) + evaluate + "--input many --output divided_all");
+  require_same_files(sandbox, "all", "divided_all");
 }
 
-TEST_CASE("Several inputs are read as one, and a range counts through them", "[sharing]") {
+TEST_CASE("Several inputs are read as one, and a range counts through them", "[large_jobs]") {
   const Sandbox sandbox;
   simulate_few(sandbox, "tracks", 6, "all");
   // Event 3 has hits and no candidates.
@@ -130,7 +130,7 @@ TEST_CASE("Several inputs are read as one, and a range counts through them", "[s
   sandbox.refuse("kreco-tracks --input a global --output x", "global/hits.csv: its columns are");
 }
 
-TEST_CASE("A bad row is named by its place in the file, whoever meets it", "[sharing]") {
+TEST_CASE("A bad row is named by its place in the file, whoever meets it", "[large_jobs]") {
   const Sandbox sandbox;
   const std::string last_row = GENERATE("4,0,oops,0.01,1\n", "3,0,0.5,0.01,1\n", "1,1,0.5,0.01,1\n");
   sandbox.write("in/tracks.csv", "event,track,z0,z0_error,pt\n1,0,0,0.01,1\n2,0,0,0.01,1\n3,0,0,0.01,1\n" + last_row);
@@ -140,13 +140,13 @@ TEST_CASE("A bad row is named by its place in the file, whoever meets it", "[sha
   sandbox.refuse(job + "--events 1:", message);
 
   require_mpi(sandbox);
-  const Outcome shared = sandbox.run(mpirun(2) + job);
-  CHECK(shared.status == 2);
-  CHECK_THAT(shared.error, ContainsSubstring(message));
+  const Outcome divided = sandbox.run(mpirun(2) + job);
+  CHECK(divided.status == 2);
+  CHECK_THAT(divided.error, ContainsSubstring(message));
   CHECK(!std::filesystem::exists(sandbox / "out"));
 }
 
-TEST_CASE("After a rank is killed, --resume does only what is left", "[sharing]") {
+TEST_CASE("After a rank is killed, --resume does only what is left", "[large_jobs]") {
   const Sandbox sandbox;
   require_mpi(sandbox);
   const std::string format = GENERATE("", ".h5");
@@ -178,7 +178,7 @@ exec nice {0} --output {1})",
   CHECK(figure(sandbox.read("report.json"), "events") < 512);
 }
 
-TEST_CASE("Conditions that only a later input has are not silently left out", "[sharing]") {
+TEST_CASE("Conditions that only a later input has are not silently left out", "[large_jobs]") {
   const Sandbox sandbox;
   sandbox.bring("tests/data/dedx_edge_cases", "case");
   sandbox.succeed("mkdir first && head -n 1 case/input/clusters.csv >first/clusters.csv");
@@ -190,21 +190,21 @@ TEST_CASE("Conditions that only a later input has are not silently left out", "[
   require_same_files(sandbox, "alone", "out");
 }
 
-TEST_CASE("Clusters of a range of events are not validated against all", "[sharing]") {
+TEST_CASE("Clusters of a range of events are not validated against all", "[large_jobs]") {
   const Sandbox sandbox;
   simulate_few(sandbox, "clusters", 2, "in");
   sandbox.succeed("kreco-clusters --input in --events 1: --output out");
   sandbox.refuse("kreco validate clusters in out", "this covers a range of events");
 }
 
-TEST_CASE("Parts never take the place of a user's files", "[sharing]") {
+TEST_CASE("Parts never take the place of a user's files", "[large_jobs]") {
   const Sandbox sandbox;
   simulate_few(sandbox, "vertices", 2, "in");
   sandbox.write("out.parts/notes.txt", "mine");
   sandbox.refuse("kreco-vertices --input in --output out --resume", "kreco did not make this");
 }
 
-TEST_CASE("Ranks that name different outputs each work alone, and a common error is told once", "[sharing]") {
+TEST_CASE("Ranks that name different outputs each work alone, and a common error is told once", "[large_jobs]") {
   const Sandbox sandbox;
   require_mpi(sandbox);
   simulate_few(sandbox, "vertices", 4, "in");

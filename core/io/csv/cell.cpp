@@ -76,7 +76,7 @@ std::string number_text(const CsvFile& file, std::size_t column, const std::stri
 }
 
 void refuse_cell(const CsvFile& file, std::size_t column, const std::string& complaint) {
-  throw InputError(fmt::format("{}, column {}: {}", file.where(), printable(file.header()[column]), complaint));
+  throw file.cell_error(column, complaint);
 }
 
 }  // namespace kreco::io

@@ -10,6 +10,7 @@
 
 #include "kreco/core/errors.hpp"
 #include "kreco/core/io/csv/syntax.hpp"
+#include "kreco/core/io/text.hpp"
 
 namespace kreco::io {
 namespace {
@@ -187,5 +188,9 @@ std::vector<std::string> CsvFile::cells(std::string_view row) const {
 }
 
 std::string CsvFile::where() const { return fmt::format("{}, row {} (line {})", path_.string(), row_, line_); }
+
+RowError CsvFile::cell_error(std::size_t column, const std::string& complaint) const {
+  return {path_.string(), row_ - 1, printable(header()[column]), complaint, line_};
+}
 
 }  // namespace kreco::io

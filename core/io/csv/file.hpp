@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "kreco/core/errors.hpp"
 #include "kreco/core/io/csv/header.hpp"
 #include "kreco/core/io/dataset.hpp"
 
@@ -42,6 +43,8 @@ class CsvFile {
 
   /// The start of a message about the current row.
   [[nodiscard]] std::string where() const;
+  /// The error for a cell of the current row.
+  [[nodiscard]] RowError cell_error(std::size_t column, const std::string& complaint) const;
 
  private:
   void go_to(const TablePosition::Landmark& landmark);

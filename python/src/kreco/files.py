@@ -1,7 +1,7 @@
 """Opening datasets in either format. CSV goes through `kreco convert`, so it is read exactly as the apps read it."""
 
+import json
 import os
-import re
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -47,19 +47,22 @@ def refuse_overwrite(output: PathLike, sources: Iterable[object]) -> None:
 
 def convert_numbers(csv: PathLike, folder: Path, *, quiet: bool) -> Path:
     """Leaves out each column that has no number in its first row, much as an app ignores columns it does not know."""
-    hdf5 = folder / "converted.h5"
+    hdf5, report = folder / "converted.h5", folder / "error.json"
     drops: list[str] = []
     while True:
         try:
-            programs.call("kreco", "convert", programs.operand(csv), str(hdf5), *drops)
+            programs.call("kreco", "convert", programs.operand(csv), str(hdf5), f"--error-report={report}", *drops)
             return hdf5
-        except InputError as error:
-            refusal = re.search(r"(.*, row 1\b[^,]*, column (.+?): .*) \(--drop ", str(error))
-            if not refusal or refusal[2].lower() in ("event", "run") or f"--drop={refusal[2]}" in drops:
+        except InputError:
+            fault = json.loads(report.read_text(errors="replace")) if report.exists() else {}
+            column = fault.get("column", "")
+            if fault.get("row") != 0 or column.lower() in ("event", "run") or f"--drop={column}" in drops:
                 raise
             if not quiet:
-                warn(f"{refusal[1]}, so every column of that name is left out")
-            drops.append(f"--drop={refusal[2]}")
+                warn(
+                    f"{fault['location']}: column {column} starts with no number, so columns of that name are left out"
+                )
+            drops.append(f"--drop={column}")
 
 
 @contextmanager

@@ -27,6 +27,8 @@ def operand(path: str | os.PathLike[str]) -> str:
 def call(program: str, *arguments: str, scratch: Path | None = None) -> str:
     """Returns what a program prints, and raises its message if it fails. Messages leave out the `scratch` folder."""
     command = [find(program), *arguments]
+    if program == "kreco":
+        command.append("--no-mpi")  # each process of a launcher has its own files to convert
     pipe = subprocess.PIPE
     with subprocess.Popen(command, stdout=pipe, stderr=pipe, encoding="utf-8", errors="replace") as process:
         try:
