@@ -51,12 +51,9 @@ void Config::load(const fs::path& file) {
   if (text.size() > largest) {
     throw InputError(file.string() + ": a configuration is YAML of at most 1 MiB (data goes after --input)");
   }
-  // yaml-cpp does not end a line at a lone carriage return, so a comment would swallow the keys after it.
-  const auto is_old_line_end = [](char one, char next) {
-    return one == '\r' && next != '\n' && next != '\r' && next != '\0';
-  };
-  if (std::ranges::adjacent_find(text, is_old_line_end) != text.end()) {
-    throw InputError(file.string() + ": it has old Mac line ends (CR). Save it with Unix or Windows line ends");
+  // YAML ends a line at a lone carriage return too. yaml-cpp does not, so a comment would swallow the keys after it.
+  for (std::size_t at = text.find('\r'); at != std::string::npos; at = text.find('\r', at + 1)) {
+    if (text[at + 1] != '\n' && text[at + 1] != '\0') text[at] = '\n';
   }
   YamlEntries entries = parse_yaml(text, file.string());
   for (auto& [key, value] : entries) value.folder = file.parent_path();

@@ -49,6 +49,13 @@ TEST_CASE("A result keeps the input's list of events, with those that have no ro
   CHECK(sandbox.read("mine/events.csv") == "event\n7\n");
 }
 
+TEST_CASE("A number in single precision is not written as if all its digits were exact", "[accounts]") {
+  const Sandbox sandbox;
+  sandbox.write("tracks.csv", "z0,pt\n1096334500,16777215\n");
+  sandbox.succeed("kreco convert tracks.csv out");
+  CHECK(sandbox.read("out/tracks.csv") == "z0,pt\n1.0963345e+09,16777215\n");
+}
+
 TEST_CASE("Two tables agree on having a run column", "[accounts]") {
   const Sandbox sandbox;
   sandbox.write("in/hits.csv", "event,hit,x,y,z,cov_0,cov_1,cov_2,cov_3,cov_4,cov_5\n");

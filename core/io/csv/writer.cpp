@@ -1,7 +1,9 @@
 #include <algorithm>
+#include <charconv>
 #include <cmath>
 #include <cstring>
 #include <fstream>
+#include <limits>
 #include <map>
 
 #include <fmt/compile.h>
@@ -62,6 +64,11 @@ char* write_cell(char* text, const std::byte* source) {
       *text = '0';
       return text + 1;
     }
+    // Not every whole number this large has a value of its own, and without an exponent it would pass for exact.
+    constexpr auto first_inexact = static_cast<T>(std::uint64_t{1} << std::numeric_limits<T>::digits);
+    constexpr std::size_t longest = 24;
+    if (std::abs(value) >= first_inexact && std::isfinite(value))
+      return std::to_chars(text, text + longest, value, std::chars_format::scientific).ptr;
   }
   return fmt::format_to(text, FMT_COMPILE("{}"), value);
 }

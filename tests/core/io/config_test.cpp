@@ -105,7 +105,9 @@ TEST_CASE("A bad configuration is refused with its line and key", "[config]") {
 TEST_CASE("A comment cannot hide keys behind an old Mac line end", "[config]") {
   const Sandbox sandbox;
   sandbox.write("c.yaml", "other: 1\n# a comment\rfit: {rounds: 1}\n");
-  CHECK_THROWS_WITH(io::Config().load(sandbox / "c.yaml"), ContainsSubstring("old Mac line ends"));
+  io::Config config;
+  config.load(sandbox / "c.yaml");
+  CHECK(read(config).rounds == 1);
 }
 
 TEST_CASE("A range of events needs no quotes", "[config]") {
