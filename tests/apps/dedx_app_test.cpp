@@ -89,7 +89,7 @@ TEST_CASE("A fit without conditions takes its shape from x, and keeps double pre
   CHECK(!sandbox.contents().contains("out/polynomial_axes.csv"));
   sandbox.write("wanted/polynomial_coefficients.csv", "polynomial,value\n0,1632160\n0,-8080\n0,10\n");
   sandbox.succeed("cp out/polynomials.csv out/fit_cells.csv wanted && kreco compare wanted out --relative 1e-10");
-  if (!io::hdf5_is_built()) return;
+  if (!io::hdf5_is_built()) SKIP("this build has no HDF5");
   sandbox.succeed(
       "kreco convert in in.h5 && kreco-dedx --set dedx.mode=fit --set dedx.degree=2 --input in.h5 --output b");
   CHECK(sandbox.read("b/polynomial_coefficients.csv") == sandbox.read("out/polynomial_coefficients.csv"));

@@ -140,7 +140,7 @@ TEST_CASE("A write that fails leaves nothing behind", "[vertices_app]") {
   sandbox.succeed("kreco simulate vertices --events 20 --output in");
   const auto before = sandbox.contents();
   for (const std::string output : {"out", "out.h5"}) {
-    if (io::is_hdf5(output) && !io::hdf5_is_built()) continue;
+    if (io::is_hdf5(output) && !io::hdf5_is_built()) SKIP("this build has no HDF5");
     const Outcome outcome = sandbox.run("ulimit -f 40; kreco-vertices --input in --output " + output);
     CHECK(outcome.status == 1);
     CHECK_THAT(outcome.error, ContainsSubstring("cannot write"));
