@@ -9,6 +9,9 @@
 
 namespace kreco::apps {
 
+/// Throws an InputError if a report or a configuration would replace an HDF5 file or a CSV table.
+void refuse_dataset(const std::filesystem::path& path);
+
 /// Checks the path at once, so that a bad one is refused before the work is done. An empty path writes nothing.
 class ReportFile {
  public:

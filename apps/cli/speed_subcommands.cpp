@@ -36,6 +36,7 @@ Subcommand add_tune(CLI::App& program) {
   add_app_name(command, given->app);
   add_sample_source(command, options.source);
   add_path(command, "--output", options.output, "The configuration to write")->required();
+  add_force(command, options.force);
   command.add_option("--seconds", options.seconds, "The time budget. Default: 60")->type_name("S");
   command.add_option("--rows", options.rows, "The rows of input to time. Default: 4 batches on a host, 1 on a GPU")
       ->type_name("N")

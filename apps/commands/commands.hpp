@@ -93,6 +93,7 @@ struct TuneOptions {
   io::Path output;
   double seconds = 60;
   std::optional<std::size_t> rows;
+  bool force = false;
 };
 /// False if a setting changed the output.
 bool tune(const Algorithm& algorithm, const TuneOptions& options);

@@ -38,14 +38,24 @@ Job checked_job(const Algorithm& algorithm, io::Config& config, const Reconstruc
   if (job.output.empty()) throw InputError("no output: give --output PATH, or `output:` in the configuration");
   for (const io::Path& target : {job.output, options.report}) protect_sources(target, job, options.config.file);
   io::refuse_overwrite(options.report, job.output, "output");
+  refuse_dataset(options.report);
   return job;
 }
 
 /// Where every table is optional, a wrong path would otherwise give uncalibrated results without a word.
-void warn_of_unused_conditions(const Algorithm& algorithm, const Job& job, const ConditionsUse& use) {
-  if (job.conditions.empty() || !use.read.empty() || use.absent.empty()) return;
-  fmt::print(stderr, "kreco-{}: warning: no conditions are used, as {} has none of the tables {}\n", algorithm.name,
-             job.conditions.string(), fmt::join(use.absent, ", "));
+void warn_of_unused_conditions(const Algorithm& algorithm, const Job& job, const Chain& chain,
+                               const ConditionsUse& use) {
+  if (job.conditions.empty() || use.absent.empty()) return;
+  if (use.read.empty()) {
+    fmt::print(stderr, "kreco-{}: warning: no conditions are used, as {} has none of the tables {}\n", algorithm.name,
+               job.conditions.string(), fmt::join(use.absent, ", "));
+  }
+  const auto input = open_input(job.inputs[0], chain);
+  for (const std::string& table : use.absent) {
+    if (!input->has(table)) continue;
+    fmt::print(stderr, "kreco-{}: warning: {} is not used, as all conditions come from {}. To use it, put it there\n",
+               algorithm.name, input->location(table), job.conditions.string());
+  }
 }
 
 WorkDone carry_out_with_progress(Work work, Ranks& ranks, const Stopwatch& stopwatch) {
@@ -74,7 +84,7 @@ void run_job(const Algorithm& algorithm, io::Config& config, const ReconstructOp
     if (!ranks.is_first()) return;
     require_like_inputs(algorithm, config, job, chain, conditions);
     const ReportFile writable(options.report);
-    warn_of_unused_conditions(algorithm, job, conditions);
+    warn_of_unused_conditions(algorithm, job, chain, conditions);
   });
 
   catch_interrupts();

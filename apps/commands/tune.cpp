@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <fstream>
 
 #include <fmt/format.h>
 
@@ -9,10 +10,12 @@
 #include "kreco/apps/tuning/search.hpp"
 #include "kreco/apps/tuning/statistics.hpp"
 #include "kreco/core/io/output/interrupt.hpp"
+#include "kreco/core/io/output/overwrite.hpp"
 
 namespace kreco::apps {
 namespace {
 
+constexpr const char* tuned_mark = "# Tuned by kreco";
 constexpr const char* attempt_columns = "{:<41}{:>8}{:>11}{:>9}{:>8}  {}\n";
 
 void print_attempt(const std::string& key, const std::string& value, const Attempt& attempt) {
@@ -49,6 +52,12 @@ std::string with_settings(io::Config config, const LaunchSettings& launch, const
   return given_configuration(config, std::filesystem::absolute(file).parent_path());
 }
 
+void require_tuned_or_empty(const io::Path& file) {
+  std::string line;
+  if (std::getline(std::ifstream(file), line) && !line.starts_with(tuned_mark))
+    io::refuse_to_replace(file, "was not made by kreco tune");
+}
+
 bool search_and_write(const Algorithm& algorithm, const io::Config& given, const TuneOptions& options) {
   const Stopwatch stopwatch;
   const Machine machine = describe_machine();
@@ -59,6 +68,8 @@ bool search_and_write(const Algorithm& algorithm, const io::Config& given, const
       options.rows.value_or(std::max<std::size_t>(batches * batch_size({}, machine).rows, 200'000));
   const Sample sample(algorithm, options.source.added_to(given), {rows, options.seconds / 10});
   protect_sources(options.output, sample.job(), options.source.config.file);
+  refuse_dataset(options.output);
+  if (!options.force) require_tuned_or_empty(options.output);
   ReportFile file(options.output);
   const std::string setting = fmt::format("{} ({}, {}) with {} of {} input", machine.device, machine.backend,
                                           count_of(machine.threads, "thread"), count_of(sample.rows(), "row"),
@@ -86,7 +97,7 @@ bool search_and_write(const Algorithm& algorithm, const io::Config& given, const
     }
   }
 
-  file.write_text(fmt::format("# Tuned by kreco {} for kreco-{} on {}.\n# {}\n{}", version(), algorithm.name, setting,
+  file.write_text(fmt::format("{} {} for kreco-{} on {}.\n# {}\n{}", tuned_mark, version(), algorithm.name, setting,
                               finding,
                               with_settings(given, search.best(), machine.backend, algorithm.name, options.output)));
   fmt::print("\n{} Wrote {} after {}\n", finding, options.output.string(), duration_text(stopwatch.seconds()));

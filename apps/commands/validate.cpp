@@ -33,6 +33,7 @@ simulation::Validation validate_chain(const io::DatasetReader& truth, const io::
 void validate(const Algorithm& algorithm, const ValidateOptions& options) {
   io::refuse_overwrite(options.report, options.truth, "truth");
   io::refuse_overwrite(options.report, options.result, "result");
+  refuse_dataset(options.report);
   const auto truth = io::open_dataset(options.truth);
   const auto result = io::open_dataset(options.result);
   const simulation::Validation validation =

@@ -2,31 +2,54 @@
 
 #include <algorithm>
 
-namespace kreco::apps {
+#include "kreco/core/io/events/event_reader.hpp"
 
-void copy_event_list(const Job& job, const Chain& chain, io::DatasetWriter& output) {
-  if (job.events != EventRange() || !chain.has_events()) return;
+namespace kreco::apps {
+namespace {
+
+/// Nothing if the table is something else than a list: no app needs it, so it must not stop the run.
+std::optional<io::Table> list_in(const io::DatasetReader& input, const io::Schema& schema) {
+  const auto is_there = [&](const io::Field& field) { return input.width_of(schema.name, field.name) == 1; };
+  if (!std::ranges::all_of(schema.fields, is_there)) return std::nullopt;
+  try {
+    io::Table list = input.read_all(schema);
+    io::SeenEvents seen;
+    for (std::size_t row = 0; row < list.rows(); ++row) {
+      if (!seen.insert(io::event_at(list, row))) return std::nullopt;
+    }
+    return list;
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
+}
+
+}  // namespace
+
+std::optional<io::Table> read_event_list(const Job& job, const Chain& chain) {
+  if (job.events != EventRange() || !chain.has_events()) return std::nullopt;
   io::Schema schema{"events", {io::event_field()}};
   if (chain.inputs(0)[0].find("run") != nullptr) schema.fields.insert(schema.fields.begin(), io::run_field());
-  const auto has_list = [&](const io::Path& path) {
-    const auto input = open_input(path, chain);
-    return std::ranges::all_of(schema.fields,
-                               [&](const io::Field& field) { return input->width_of(schema.name, field.name) == 1; });
-  };
-  if (!std::ranges::all_of(job.inputs, has_list)) return;
-  try {
-    output.claim(schema.name);
-  } catch (const InputError&) {
-    return;  // An earlier app has left the list in this CSV folder.
-  }
-
-  io::Table rows(schema);
-  output.append(rows);
+  io::Table all(schema);
+  io::SeenEvents seen;
   for (const io::Path& path : job.inputs) {
     const auto input = open_input(path, chain);
-    for (const auto reader = input->open(schema); reader->read(rows, schema.rows_per_step()) > 0; rows.resize(0))
-      output.append(rows);
+    const std::optional<io::Table> list = list_in(*input, schema);
+    if (!list) return std::nullopt;
+    for (std::size_t row = 0; row < list->rows(); ++row) {
+      const io::EventId id = io::event_at(*list, row);
+      if (seen.insert(id)) continue;
+      throw RowError(input->location(schema.name), row, "event",
+                     id.text() +
+                         " is in an earlier input too. One output needs distinct numbers, or a run column that tells "
+                         "the inputs apart");
+    }
+    all.append(*list, 0, list->rows());
   }
+  return all;
+}
+
+void write_event_list(const std::optional<io::Table>& list, io::DatasetWriter& output) {
+  if (list && !output.belongs_to_another(list->schema().name)) output.append(*list);
 }
 
 }  // namespace kreco::apps

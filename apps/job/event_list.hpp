@@ -1,11 +1,16 @@
 #pragma once
 
+// Inputs may list all their events in a table `events`. A job over all of them hands the numbers on, so that its result
+// still shows the events that have no rows.
+
 #include "kreco/apps/job/job.hpp"
 
 namespace kreco::apps {
 
-/// Inputs may list all their events in a table `events`. A job over all of them hands the numbers on, so that its
-/// result still shows the events that have no rows.
-void copy_event_list(const Job& job, const Chain& chain, io::DatasetWriter& output);
+/// Nothing unless every input has such a list. Refuses an event that two of them have.
+std::optional<io::Table> read_event_list(const Job& job, const Chain& chain);
+
+/// Leaves alone a table of that name that is the user's or another app's.
+void write_event_list(const std::optional<io::Table>& list, io::DatasetWriter& output);
 
 }  // namespace kreco::apps

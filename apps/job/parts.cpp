@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <fstream>
+#include <iterator>
 #include <set>
+#include <sstream>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -88,21 +90,26 @@ void PartFolder::claim_output(const std::vector<io::Schema>& tables) {
   for (const io::Schema& table : tables) writer_->claim(table.name);
 }
 
-bool PartFolder::has_whole_part(std::size_t number) const {
+std::optional<PartFolder::Numbers> PartFolder::numbers_of_whole_part(std::size_t number) const {
   std::ifstream recorded(checksum_file(number), std::ios::binary);
-  return recorded && std::string(std::istreambuf_iterator<char>(recorded), {}) == checksums_of(part(number));
+  std::string line;
+  if (!std::getline(recorded, line) ||
+      std::string(std::istreambuf_iterator<char>(recorded), {}) != checksums_of(part(number)))
+    return std::nullopt;
+  std::istringstream numbers(line);
+  return Numbers(std::istream_iterator<std::size_t>(numbers), {});
 }
 
 void PartFolder::write_part(std::size_t number, const io::Metadata& metadata,
-                            const std::function<void(io::DatasetWriter&)>& fill) const {
+                            const std::function<Numbers(io::DatasetWriter&)>& fill) const {
   const io::Path unfinished = path_ / (unfinished_mark + part(number).filename().string());
   const auto writer = io::create_dataset(unfinished, {maker_.command, true});
   const io::Temporary removed_on_failure(unfinished);
-  fill(*writer);
+  const Numbers numbers = fill(*writer);
   writer->commit(metadata);
   // Neither this file nor the rename is flushed: if a power cut loses them, the part is made again.
   io::OutputFile checksums(checksum_file(number), checksum_file(number));
-  checksums.write(checksums_of(unfinished));
+  checksums.write(fmt::format("{}\n{}", fmt::join(numbers, " "), checksums_of(unfinished)));
   checksums.close();
   fs::remove_all(part(number));
   fs::rename(unfinished, part(number));

@@ -21,10 +21,13 @@ class PartFolder {
   /// After that, for tables that do not come from the parts.
   [[nodiscard]] io::DatasetWriter& output() const { return *writer_; }
 
-  /// False for a part that is missing, cut short or damaged.
-  [[nodiscard]] bool has_whole_part(std::size_t number) const;
+  /// What a part's maker wants a later run to know of it.
+  using Numbers = std::vector<std::size_t>;
+
+  /// What write_part() kept. Nothing for a part that is missing, cut short or damaged.
+  [[nodiscard]] std::optional<Numbers> numbers_of_whole_part(std::size_t number) const;
   void write_part(std::size_t number, const io::Metadata& metadata,
-                  const std::function<void(io::DatasetWriter&)>& fill) const;
+                  const std::function<Numbers(io::DatasetWriter&)>& fill) const;
 
   /// Whether a job has been begun here.
   [[nodiscard]] bool exists() const;

@@ -29,6 +29,7 @@ void stream_piece(const Work& work, const Piece& piece, Pipeline& pipeline, io::
 Totals write_directly(const Work& work) {
   const Job& job = work.job;
   const auto output = io::create_dataset(job.output, job.maker);
+  const std::optional<io::Table> event_list = read_event_list(job, work.chain);
   Pipeline pipeline(work.chain, work.pipeline);
   if (job.inputs.size() == 1 && job.events == EventRange()) {
     pipeline.run(*open_input(job.inputs[0], work.chain), *output);
@@ -38,7 +39,7 @@ Totals write_directly(const Work& work) {
     pipeline.finish(*output);
   }
   const ProfilingRegion region("write");
-  copy_event_list(job, work.chain, *output);
+  write_event_list(event_list, *output);
   commit(*output, job.output, work.metadata);
   return pipeline.totals();
 }
@@ -61,7 +62,17 @@ void refuse_sources_within(const io::Path& folder, const Job& job) {
   }
 }
 
-std::vector<Assignment> plan_parts(const Work& work, PartFolder& folder, int ranks) {
+/// Each count's `rows` and `out_of` so far, link after link.
+PartFolder::Numbers counts_so_far(const Chain& chain) {
+  PartFolder::Numbers numbers;
+  for (const Chain::Link& link : chain.links()) {
+    for (const Count& count : link.stage->summary().counts) numbers.insert(numbers.end(), {count.rows, count.out_of});
+  }
+  return numbers;
+}
+
+/// `earlier` gains the counts of the parts that an earlier run has made.
+std::vector<Assignment> plan_parts(const Work& work, PartFolder& folder, int ranks, PartFolder::Numbers& earlier) {
   refuse_sources_within(folder.path(), work.job);
   folder.claim_output(work.chain.outputs());
   const std::string identity = identity_of(work.job, work.metadata);
@@ -76,7 +87,9 @@ std::vector<Assignment> plan_parts(const Work& work, PartFolder& folder, int ran
   std::vector<std::size_t> rows_by_rank(ranks);
   for (const Piece& piece : merge_pieces(index, cuts)) {
     int rank = Assignment::nobody;
-    if (!folder.has_whole_part(plan.size())) {
+    if (const auto counts = folder.numbers_of_whole_part(plan.size()); counts && counts->size() == earlier.size()) {
+      std::ranges::transform(earlier, *counts, earlier.begin(), std::plus());
+    } else {
       rank = static_cast<int>(std::ranges::min_element(rows_by_rank) - rows_by_rank.begin());
       rows_by_rank[rank] += piece.rows();
     }
@@ -117,8 +130,12 @@ std::vector<std::vector<Count>> counts_over_ranks(const Chain& chain, const Rank
 
 WorkDone write_in_parts(const Work& work, PartFolder& folder, Ranks& ranks) {
   std::vector<Assignment> plan;
+  PartFolder::Numbers earlier(counts_so_far(work.chain).size());
+  std::optional<io::Table> event_list;
   ranks.together([&] {
-    if (ranks.is_first()) plan = plan_parts(work, folder, ranks.size());
+    if (!ranks.is_first()) return;
+    event_list = read_event_list(work.job, work.chain);
+    plan = plan_parts(work, folder, ranks.size(), earlier);
   });
   plan = ranks.gather(plan).front();
   ranks.together([&] {
@@ -130,17 +147,27 @@ WorkDone write_in_parts(const Work& work, PartFolder& folder, Ranks& ranks) {
   Pipeline pipeline(work.chain, work.pipeline);
   for (std::size_t number = 0; number < plan.size(); ++number) {
     if (plan[number].rank != ranks.rank()) continue;
-    folder.write_part(number, work.metadata,
-                      [&](io::DatasetWriter& part) { stream_piece(work, plan[number].piece, pipeline, part); });
+    folder.write_part(number, work.metadata, [&](io::DatasetWriter& part) {
+      PartFolder::Numbers counts = counts_so_far(work.chain);
+      stream_piece(work, plan[number].piece, pipeline, part);
+      std::ranges::transform(counts_so_far(work.chain), counts, counts.begin(), std::minus());
+      return counts;
+    });
   }
 
   WorkDone done{over_ranks(pipeline.totals(), ranks), pipeline.totals().compute_seconds, plan.size(),
                 static_cast<std::size_t>(std::ranges::count(plan, Assignment::nobody, &Assignment::rank)),
                 counts_over_ranks(work.chain, ranks)};
+  for (auto number = earlier.begin(); std::vector<Count> & counts : done.counts) {
+    for (Count& count : counts) {
+      count.rows += *number++;
+      count.out_of += *number++;
+    }
+  }
   ranks.together([&] {
     if (!ranks.is_first()) return;
     const ProfilingRegion region("write");
-    copy_event_list(work.job, work.chain, folder.output());
+    write_event_list(event_list, folder.output());
     done.totals.output_rows = folder.join(plan.size(), work.chain.outputs(), work.metadata);
     folder.remove();
   });

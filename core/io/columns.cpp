@@ -1,6 +1,7 @@
 #include "kreco/core/io/columns.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include <fmt/format.h>
 
@@ -10,6 +11,11 @@
 
 namespace kreco::io {
 namespace {
+
+/// Of files that may hold a table, unlike a plot, a script or a backup of the same name. `.csv` is a broken link here.
+constexpr std::array data_extensions{"",    ".csv",  ".tsv", ".txt", ".dat",  ".gz",  ".bz2",
+                                     ".xz", ".zst",  ".zip", ".xls", ".xlsx", ".ods", ".parquet",
+                                     ".h5", ".hdf5", ".npy", ".npz", ".root"};
 
 /// `adc` for `adc_3`. Any other name is returned as it is.
 std::string_view array_name(std::string_view column) {
@@ -57,6 +63,13 @@ bool has_optional_table(const DatasetReader& dataset, const std::string& table) 
   if (dataset.has(table)) return true;
   for (const std::string& name : dataset.tables()) {
     if (is_near_miss(name, table)) refuse_near_miss(dataset.location(name), "table", table, name);
+  }
+  for (const Path& file : dataset.other_files()) {
+    const std::string name = lower_case(file.filename().string());
+    if (name.substr(0, name.find('.')) != table || std::ranges::count(data_extensions, Path(name).extension()) == 0)
+      continue;
+    throw InputError(fmt::format("{0}: this would not be read. Make it a plain file {1}.csv, or give it another name",
+                                 file.string(), table));
   }
   return false;
 }

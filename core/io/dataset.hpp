@@ -59,6 +59,8 @@ class DatasetReader {
   [[nodiscard]] virtual bool has(const std::string& table) const = 0;
   /// The names of all tables, sorted.
   [[nodiscard]] virtual std::vector<std::string> tables() const = 0;
+  /// The files in a CSV folder that are no tables.
+  [[nodiscard]] virtual std::vector<Path> other_files() const { return {}; }
   /// A table as messages name it.
   [[nodiscard]] virtual std::string location(const std::string& table) const = 0;
   /// All of a table's columns, in types that hold its values. CSV has no types, so this reads the whole file, and

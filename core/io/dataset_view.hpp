@@ -16,6 +16,7 @@ class DatasetView : public DatasetReader {
 
   [[nodiscard]] bool has(const std::string& table) const override { return source_.has(table); }
   [[nodiscard]] std::vector<std::string> tables() const override { return source_.tables(); }
+  [[nodiscard]] std::vector<Path> other_files() const override { return source_.other_files(); }
   [[nodiscard]] std::string location(const std::string& table) const override { return source_.location(table); }
   [[nodiscard]] Schema describe(const Schema& usual) const override { return source_.describe(usual); }
   [[nodiscard]] int width_of(const std::string& table, const std::string& column) const override {

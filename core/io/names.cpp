@@ -74,6 +74,33 @@ bool is_short_form(const std::string& letters, const Words& wanted) {
                               [&](const std::string& word) { return (word_end += word.size()) == letters.size(); });
 }
 
+/// Cut at capitals and digits too, without repeats and words that only join others: `gain12Over6` has `gain`, `12`,
+/// `6`.
+Words key_words(std::string_view name) {
+  std::string spaced;
+  for (unsigned char last = ' '; const unsigned char letter : name) {
+    const bool starts_word = (std::isupper(letter) != 0 && std::islower(last) != 0) ||
+                             (std::isdigit(letter) != 0) != (std::isdigit(last) != 0);
+    spaced.append(starts_word ? " " : "").push_back(static_cast<char>(last = letter));
+  }
+  Words keys;
+  for (const std::string& word : words_of(spaced)) {
+    if (is_one_of(word, {"is", "has", "over", "to", "of"}) || std::ranges::count(keys, word) > 0) continue;
+    keys.push_back(is_one_of(word, {"num", "number", "nb", "nr"}) ? "n" : word);
+  }
+  return keys;
+}
+
+/// The same words, of which some may be cut short or spelled out: `isMasked`, `res_gain`, `relative_time`, `intercal`.
+bool is_reworded(const Words& words, const Words& wanted) {
+  if (words.size() == 1 && wanted.size() == 1)
+    return words == wanted || (words[0].size() >= 6 && wanted[0].starts_with(words[0]));
+  return std::ranges::equal(words, wanted, [](const std::string& one, const std::string& other) {
+    return one == other ||
+           (std::min(one.size(), other.size()) >= 3 && (one.starts_with(other) || other.starts_with(one)));
+  });
+}
+
 /// The shorter a name, the more of its neighbours are words of their own: `tile` and `time`, `height` and `weight`.
 bool is_typo(std::string letters, const std::string& wanted) {
   const std::size_t edits = edit_distance(letters, wanted);
@@ -111,6 +138,7 @@ bool is_near_miss(std::string_view name, std::string_view wanted) {
   if (letters.empty()) return false;
   if (is_in_any_order(letters, wanted_words)) return true;
   if (is_plural_of(letters, wanted_letters) || is_plural_of(wanted_letters, letters)) return true;
+  if (is_reworded(key_words(name.substr(0, 200)), key_words(wanted))) return true;
   if (is_another_quantity(words, wanted_words)) return false;
   return is_short_form(letters, wanted_words) || is_typo(letters, wanted_letters);
 }

@@ -111,3 +111,9 @@ def test_absent_programs_are_explained(monkeypatch):
     monkeypatch.setenv("KRECO_BIN", "nowhere")
     with pytest.raises(kreco.KrecoError, match="kreco-vertices is not in KRECO_BIN, nowhere"):
         kreco.run("vertices", {"tracks": TRACKS})
+
+
+def test_an_unnamed_outer_index_keeps_collisions_apart():
+    frame = pd.DataFrame({"track": [0, 1, 2], "z0": 0.5, "z0_error": 0.003, "pt": 2.0})
+    with pytest.raises(kreco.InputError, match="level_0"):
+        kreco.run("vertices", {"tracks": pd.concat([frame, frame], keys=[1, 2])})

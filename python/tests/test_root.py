@@ -178,7 +178,14 @@ def test_a_branch_widens_in_a_later_file(first, second, kind):
     assert kreco.read("out.h5")["t"]["x"].dtype == kind
 
 
-@pytest.mark.parametrize("values", [(np.int64([2**53 + 1]), np.float64([0.5])), (np.int8([-1]), np.uint64([2**63]))])
+@pytest.mark.parametrize(
+    "values",
+    [
+        (np.int64([2**53 + 1]), np.float64([0.5])),
+        (np.int8([-1]), np.uint64([2**63])),
+        (np.float32([20000001]), np.int32([7])),
+    ],
+)
 def test_no_value_is_changed_to_fit_a_later_file(values):
     make_file({"x": values[0]}, path="a.root")
     make_file({"x": values[1]}, path="b.root")

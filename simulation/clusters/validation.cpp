@@ -175,9 +175,11 @@ Validation validate_clusters(const io::DatasetReader& truth, const io::DatasetRe
                                          .column("fraction", &FoundFraction::fraction));
   ClusterTally tally;
   // An event may lack particles or hits. Simulated events rise in number, so the lower one comes next.
-  constexpr auto last = std::numeric_limits<std::uint64_t>::max();
-  while (particles.peek() || hits.peek()) {
-    const std::uint64_t event = std::min(particles.peek().value_or(last), hits.peek().value_or(last));
+  const auto order = [](const std::optional<io::EventId>& id) {
+    return id ? std::tuple(0, id->run, id->event) : std::tuple(1, std::optional<std::uint64_t>(), std::uint64_t{0});
+  };
+  while (const auto next = std::ranges::min({particles.peek(), hits.peek()}, {}, order)) {
+    const io::EventId& event = *next;
     const std::vector<FoundCluster> found = clusters.take(event);
     const std::vector<FoundFraction> rows = fractions.take(event);
     require_read_out(rows, hits.take(event), result.location("fractions"));

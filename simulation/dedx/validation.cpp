@@ -103,8 +103,8 @@ Validation validate_tpc(const io::DatasetReader& truth, const io::DatasetReader&
     for (const TrueEnergyLoss& track : true_tracks.take(*event)) by_id.emplace(track.track, track);
     for (const MeasuredTrack& track : measured.take(*event)) {
       if (!by_id.contains(track.track)) {
-        throw InputError(fmt::format("{}: track {} of event {} has no truth, so this is not the result of that input",
-                                     result.location("dedx"), track.track, *event));
+        throw InputError(fmt::format("{}: track {} of {} has no truth, so this is not the result of that input",
+                                     result.location("dedx"), track.track, event->text()));
       }
       figures.add(by_id[track.track], track);
     }

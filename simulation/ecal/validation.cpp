@@ -82,8 +82,8 @@ Validation validate_ecal(const io::DatasetReader& truth, const io::DatasetReader
     for (const RecHit& hit : hits.take(*event)) {
       const auto match = by_channel.lower_bound(hit.channel);
       if (match == by_channel.end() || match->first != hit.channel) {
-        throw InputError(fmt::format("{}: channel {} of event {} has no truth, so this is not the result of that input",
-                                     result.location("rechits"), hit.channel, *event));
+        throw InputError(fmt::format("{}: channel {} of {} has no truth, so this is not the result of that input",
+                                     result.location("rechits"), hit.channel, event->text()));
       }
       add(bands, match->second, hit);
       by_channel.erase(match);

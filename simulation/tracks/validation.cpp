@@ -110,8 +110,8 @@ Validation validate_tracks(const io::DatasetReader& truth, const io::DatasetRead
     for (const FittedTrack& fit : fits.take(*event)) fit_of[fit.track] = fit;
     for (const TrueTrack& track : true_tracks.take(*event)) {
       if (!fit_of.contains(track.track)) {
-        throw InputError(fmt::format("{}: track {} of event {} is missing, so this is not the result of that input",
-                                     result.location("tracks"), track.track, *event));
+        throw InputError(fmt::format("{}: track {} of {} is missing, so this is not the result of that input",
+                                     result.location("tracks"), track.track, event->text()));
       }
       residuals.add(track, fit_of[track.track]);
     }

@@ -139,8 +139,8 @@ Validation match_vertices(const io::DatasetReader& truth, io::RecordLayout<Track
     std::map<int, Census> held;
     for (const Track& track : tracks.take(*event)) {
       if (!vertex_of.contains(track.track)) {
-        throw InputError(fmt::format("{}: track {} of event {} is missing, so this is not the result of that input",
-                                     result.location("track_vertex"), track.track, *event));
+        throw InputError(fmt::format("{}: track {} of {} is missing, so this is not the result of that input",
+                                     result.location("track_vertex"), track.track, event->text()));
       }
       if (!is_selected(track, cuts)) continue;
       const int owner = track.true_vertex;

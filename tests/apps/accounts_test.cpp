@@ -45,8 +45,71 @@ TEST_CASE("A result keeps the input's list of events, with those that have no ro
   CHECK(sandbox.read("parts/events.csv") == "event\n6\n7\n8\n");
 
   sandbox.write("mine/events.csv", "event\n7\n");
-  sandbox.succeed("kreco-vertices --input in --output mine");
+  sandbox.succeed("kreco-vertices --input in --output mine --force");
   CHECK(sandbox.read("mine/events.csv") == "event\n7\n");
+
+  sandbox.write("next/tracks.csv", "event,track,z0,z0_error,pt\n" + vertex_tracks("8,", 1));
+  sandbox.write("next/events.csv", "event\n8\n");
+  sandbox.refuse("kreco-vertices --input in next --output both", "event 8 is in an earlier input too");
+  sandbox.write("in/events.csv", "event\nfill started\n");
+  sandbox.succeed("kreco-vertices --input in --output out");
+  CHECK_FALSE(sandbox.contents().contains("out/events.csv"));
+}
+
+TEST_CASE("Validation keeps runs apart", "[accounts]") {
+  const Sandbox sandbox;
+  sandbox.succeed("kreco simulate vertices --events 2 --output in && mkdir runs");
+  sandbox.succeed("for table in in/*.csv; do sed '1s/^event/event,run/; 2,$s/^/0,/' $table >runs/${table#in/}; done");
+  const auto figures = [&](const std::string& input) {
+    return sandbox.succeed(
+        fmt::format("kreco-vertices --input {0} --output out >/dev/null && kreco validate vertices {0} out", input));
+  };
+  CHECK(figures("runs") == figures("in"));
+}
+
+TEST_CASE("A resumed run counts the rows of the parts that it keeps", "[accounts]") {
+  const Sandbox sandbox;
+  sandbox.succeed("kreco simulate vertices --events 128 --set simulation.vertices.pileup=5 --output in");
+  const std::string job = "kreco-vertices --input in --output out --set launch.batch_events=1 --report r.json";
+  // The limit lets the parts be written, and stops the join.
+  CHECK(sandbox.run("ulimit -f 200; " + job + " --resume").status == 1);
+  sandbox.succeed(job + " --resume");
+  const auto resumed = nlohmann::json::parse(sandbox.read("r.json"));
+  sandbox.succeed(job);
+  CHECK(resumed["resumed_parts"] > 0);
+  CHECK(resumed["counts"] == nlohmann::json::parse(sandbox.read("r.json"))["counts"]);
+}
+
+TEST_CASE("A calibration that would go unread is named", "[accounts]") {
+  const Sandbox sandbox;
+  sandbox.write("in/clusters.csv", "track,sector,row,pad,q_tot,q_max,snp,tgl,z\n");
+  sandbox.write("in/pads.csv.gz", "packed");
+  sandbox.write("in/pads.png", "a plot");
+  const std::string job = "kreco-dedx --set dedx.topology=none --input in --output out";
+  sandbox.refuse(job, "pads.csv.gz: this would not be read");
+  sandbox.succeed("rm in/pads.csv.gz && " + job + " && touch in/pads.csv && mkdir other");
+  CHECK_THAT(sandbox.run(job + " --conditions other").error, ContainsSubstring("pads.csv is not used"));
+}
+
+TEST_CASE("A fit counts the points that it skips", "[accounts]") {
+  const Sandbox sandbox;
+  sandbox.write("in/polynomials.csv", "polynomial,dim,degree\n0,1,0\n");
+  sandbox.write("in/polynomial_axes.csv", "polynomial,axis,min,max,vertices\n0,0,0,1,2\n");
+  sandbox.write("in/points.csv", "x,y,weight\n0.5,1,1\n0.5,1,0\n2,1,1\n3,1,1\n4,1,1\n");
+  CHECK_THAT(sandbox.run("kreco-dedx --set dedx.mode=fit --input in --output out --report r.json").error,
+             ContainsSubstring("3 of 5 points are skipped"));
+  CHECK(figure(sandbox.read("r.json"), "zero_weight") == 1);
+}
+
+TEST_CASE("Neither a report nor the tuner replaces a user's file", "[accounts]") {
+  const Sandbox sandbox;
+  sandbox.write("a.csv", "track,z0,z0_error,pt\n" + vertex_tracks("", 1));
+  sandbox.write("mine.h5", "data");
+  sandbox.write("mine.yaml", "vertices: {eps: 0.05}");
+  sandbox.refuse("kreco-vertices --input a.csv --output out --report mine.h5", "this is a dataset");
+  const std::string tune = "kreco tune vertices --input a.csv --seconds 0.05 --output mine.yaml";
+  sandbox.refuse(tune, "was not made by kreco tune");
+  sandbox.succeed(tune + " --force && " + tune);
 }
 
 TEST_CASE("A number in single precision is not written as if all its digits were exact", "[accounts]") {

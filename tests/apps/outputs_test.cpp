@@ -27,7 +27,10 @@ void write_numbered_part(const apps::PartFolder& folder, std::size_t number) {
   io::Table table({"t", {{"x", io::Type::uint64}}});
   table.resize(1);
   table.column<std::uint64_t>("x")[0] = number;
-  folder.write_part(number, {}, [&](io::DatasetWriter& part) { part.append(table); });
+  folder.write_part(number, {}, [&](io::DatasetWriter& part) {
+    part.append(table);
+    return apps::PartFolder::Numbers{number, 7};
+  });
 }
 
 TEST_CASE("A converted copy of an app's output, and an output of version 1, are not the app's", "[outputs]") {
@@ -81,11 +84,11 @@ TEST_CASE("Parts that are lost or damaged are not whole", "[outputs]") {
   bytes[bytes.size() - 2] ^= 1;
   sandbox.write(file(3), bytes);
   sandbox.write(file(4), sandbox.read(file(0)));
-  CHECK(folder.has_whole_part(0));
+  CHECK(folder.numbers_of_whole_part(0));
   for (std::size_t number = 1; number < parts; ++number) {
-    CHECK(!folder.has_whole_part(number));
+    CHECK(!folder.numbers_of_whole_part(number));
     write_numbered_part(folder, number);
-    CHECK(folder.has_whole_part(number));
+    CHECK(folder.numbers_of_whole_part(number) == apps::PartFolder::Numbers{number, 7});
   }
   CHECK_THROWS_WITH(io::create_dataset(sandbox / output, {"test"}), ContainsSubstring("another job"));
   CHECK(folder.join(parts, tables, {}) == std::vector{parts});

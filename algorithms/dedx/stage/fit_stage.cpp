@@ -79,6 +79,8 @@ class FitStage : public Stage {
       if (!std::isfinite(weight[row]) || weight[row] < 0) {
         throw RowError("points", row, "weight", "must be finite and at least 0");
       }
+      ++points_;
+      weightless_points_ += static_cast<int>(weight[row] == 0);
       task.samples.y.push_back(y[row]);
       task.samples.weight.push_back(weight[row]);
     }
@@ -91,6 +93,7 @@ class FitStage : public Stage {
       polynomials::Fit fit = solve(id, task);
       for (int number = 0; const polynomials::CellFit& cell : fit.cells) {
         cells.push_back({id, number++, cell.points, cell.rank, cell.chi2});
+        used_points_ += cell.points;
         deficient_cells_ += static_cast<int>(cell.rank < task.shape.terms());
       }
       fitted.add(id, std::move(fit.polynomial), fit.single_error);
@@ -105,7 +108,10 @@ class FitStage : public Stage {
   [[nodiscard]] Summary summary() const override {
     return {
         {fitter_->kernel()},
-        {{"deficient_cells", deficient_cells_, cells_, Count::Warn::if_any,
+        {{"zero_weight", weightless_points_, points_, Count::Warn::if_most, "points are skipped, as their weight is 0"},
+         {"off_grid", points_ - weightless_points_ - used_points_, points_, Count::Warn::if_most,
+          "points are skipped, as their x is outside the grid of polynomial_axes"},
+         {"deficient_cells", deficient_cells_, cells_, Count::Warn::if_any,
           "cells have points that do not determine every term, and those terms were dropped. See rank in fit_cells"}}};
   }
 
@@ -143,6 +149,9 @@ class FitStage : public Stage {
   std::unique_ptr<polynomials::Fitter> fitter_;
   bool shapes_are_given_ = false;
   std::map<std::uint32_t, Task> tasks_;
+  std::size_t points_ = 0;
+  std::size_t weightless_points_ = 0;
+  std::size_t used_points_ = 0;
   std::size_t cells_ = 0;
   std::size_t deficient_cells_ = 0;
 };

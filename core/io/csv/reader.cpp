@@ -220,6 +220,15 @@ class CsvFolder : public CsvTables {
     return {names.begin(), names.end()};
   }
 
+  [[nodiscard]] std::vector<Path> other_files() const override {
+    std::vector<Path> others;
+    for (const fs::directory_entry& entry : fs::directory_iterator(folder_)) {
+      if (!entry.is_directory() && !(has_csv_extension(entry.path()) && entry.is_regular_file()))
+        others.push_back(entry.path());
+    }
+    return others;
+  }
+
  private:
   [[nodiscard]] std::vector<std::string> files() const {
     std::error_code error;

@@ -116,6 +116,10 @@ class CsvDatasetWriter : public DatasetWriter {
     checked_stamps_[table] = stamp;
   }
 
+  [[nodiscard]] bool belongs_to_another(const std::string& table) const override {
+    return record_.belongs_to_another(table);
+  }
+
   void append(const Table& table) override {
     struct Source {
       Type type;

@@ -16,6 +16,8 @@ class DatasetWriter {
   /// Throws an InputError if the table would replace one that must stay. Its first append() does so too, so this only
   /// serves to refuse before the work is done.
   virtual void claim(const std::string& /*table*/) {}
+  /// Whether a table of this name is there that only force would replace.
+  [[nodiscard]] virtual bool belongs_to_another(const std::string& /*table*/) const { return false; }
   /// The first rows of a table create it, even if there are none.
   virtual void append(const Table& table) = 0;
   /// Appends a table of a dataset that a writer of the same format has made with this schema. Returns its rows.

@@ -116,6 +116,11 @@ void FolderRecord::require_replaceable(const std::string& table) const {
   if (!is_unchanged(table)) refuse_to_replace(file, "was changed after it was made");
 }
 
+bool FolderRecord::belongs_to_another(const std::string& table) const {
+  if (holds_nothing(folder_ / csv_file_name(table))) return false;
+  return !tables_.contains(table) || tables_.at(table).made_by != maker_.command || !is_unchanged(table);
+}
+
 std::set<std::string> FolderRecord::stale_files(const TableRecords& written) const {
   // A run without a configuration copied its tables from the user, perhaps to gather a dataset table by table. Only a
   // run that replaces one of them is its successor.

@@ -27,6 +27,8 @@ class FolderRecord {
 
   /// Throws an InputError if the maker may not replace what has this table's name.
   void require_replaceable(const std::string& table) const;
+  /// Whether only force would replace it.
+  [[nodiscard]] bool belongs_to_another(const std::string& table) const;
 
   /// The files of the maker's earlier tables that are unchanged, and that the `written` ones have superseded.
   [[nodiscard]] std::set<std::string> stale_files(const TableRecords& written) const;

@@ -63,7 +63,10 @@ def label_codes(table: Any) -> Columns:
 
 
 def from_pandas(frame: pd.DataFrame) -> Columns:
-    """Levels of the index that have a name become columns."""
+    """Levels of the index that have a name become columns, and so do outer ones, which may tell collisions apart."""
+    outer = [f"level_{place}" if name is None else name for place, name in enumerate(frame.index.names[:-1])]
+    if outer:
+        frame = frame.rename_axis([*outer, frame.index.names[-1]])
     frame = frame.reset_index([level for level in frame.index.names if level is not None and level not in frame])
     if frame.columns.has_duplicates:
         raise InputError(f"it has the column {frame.columns[frame.columns.duplicated()][0]} twice")

@@ -48,6 +48,12 @@ TEST_CASE("A misspelt name is a near miss, and the name of another quantity is n
       {"inner_z_min", {"inner_zmin"}, {"inner_z_max", "inner_r_min", "outer_z_min"}},
       {"threshold", {"treshold", "thresh"}, {"seed_threshold", "sub_threshold"}},
       {"run", {"runs", "rnu"}, {"row", "sun", "rung", "run_time"}},
+      {"gain12_over_gain6", {"gain12Over6", "gain12_over_6"}, {"gain_12", "gain6_over_1"}},
+      {"masked", {"is_masked", "isMasked"}, {"masked_by"}},
+      {"rel_time", {"relative_time"}, {"time", "real_time_clock"}},
+      {"residual_gain", {"res_gain"}, {"gain"}},
+      {"n_hits", {"num_hits", "numberOfHits"}, {"n_holes"}},
+      {"intercalibration", {"intercal"}, {"inter"}},
       {"polynomial_axes", {"polynomial_axis"}, {"polynomials", "polynomial_coefficients"}},
   }));
   CAPTURE(wanted);

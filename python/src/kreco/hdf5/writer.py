@@ -80,13 +80,21 @@ def common_type(stored: h5py.Dataset, values: Array) -> np.dtype[Any]:
     kinds = [np.promote_types(stored.dtype, values.dtype)]
     if kinds[0].kind == "f" and {stored.dtype.kind, values.dtype.kind} == {"i", "u"}:
         kinds = sorted(map(np.dtype, (np.int64, np.uint64)), key=lambda kind: kind != stored.dtype)
-    if values.shape[1:] == stored.shape[1:]:
+    if values.shape[1:] == stored.shape[1:] and not hides_rounding(stored, values):
         for kind in kinds:
             if fits(values, kind) and (kind == stored.dtype or all(fits(stored[rows], kind) for rows in steps(stored))):
                 return kind
     raise InputError(
         f"it changes from {describe_type(stored)} to {describe_type(values)}, and no type holds the values of both"
     )
+
+
+def hides_rounding(stored: h5py.Dataset, values: Array) -> bool:
+    """Whether whole numbers meet floats that are too large to be exact, which a wider type would pass off as exact."""
+    if {stored.dtype.kind, values.dtype.kind} not in ({"f", "i"}, {"f", "u"}):
+        return False
+    floats = [values] if values.dtype.kind == "f" else (stored[rows] for rows in steps(stored))
+    return any(np.any(np.abs(part) >= 2.0 ** (np.finfo(part.dtype).nmant + 1)) for part in floats)
 
 
 def fits(values: Array, kind: np.dtype[Any]) -> bool:
