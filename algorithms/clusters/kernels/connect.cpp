@@ -2,8 +2,8 @@
 
 #include "kreco/clusters/kernels/bits.hpp"
 #include "kreco/clusters/kernels/event_hits.hpp"
-#include "kreco/clusters/kernels/union_find.hpp"
 #include "kreco/core/math/segmented_sort.hpp"
+#include "kreco/core/teams/union_find.hpp"
 
 namespace kreco::clusters {
 namespace {

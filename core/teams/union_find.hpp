@@ -2,7 +2,7 @@
 
 #include "kreco/core/teams/relaxed.hpp"
 
-namespace kreco::clusters {
+namespace kreco {
 
 /// Connected components, for any number of threads at once and without locks (Jaiganesh and Burtscher, ECL-CC,
 /// HPDC 2018). A parent is never above its child, so a component's root is its lowest node whatever the timing.
@@ -41,4 +41,4 @@ class UnionFind {
   int* parent_;
 };
 
-}  // namespace kreco::clusters
+}  // namespace kreco
