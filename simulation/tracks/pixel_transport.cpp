@@ -1,81 +1,17 @@
 #include "kreco/simulation/tracks/pixel_transport.hpp"
 
-#include <algorithm>
 #include <cmath>
 #include <numbers>
 #include <optional>
 
+#include "kreco/simulation/tracks/pion.hpp"
+
 namespace kreco::simulation {
 namespace {
 
-constexpr double pion_mass = 0.13957;  // GeV
 constexpr double hit_loss = 0.03;
 constexpr double overlap_chance = 0.08;
 constexpr double overlap_thickness = 0.004;
-
-/// A place on a helix.
-struct Waypoint {
-  double arc;
-  double x;
-  double y;
-  double z;
-  double phi;  ///< of the motion
-};
-
-Waypoint advance(const Helix& helix, double arc) {
-  const double half_turn = helix.k * arc / 2;
-  const double chord = 2 * std::sin(half_turn) / helix.k;
-  return {arc, helix.d0 * std::sin(helix.phi) + chord * std::cos(helix.phi - half_turn),
-          -helix.d0 * std::cos(helix.phi) + chord * std::sin(helix.phi - half_turn), helix.z0 + helix.cot_theta * arc,
-          helix.phi - 2 * half_turn};
-}
-
-class Pion {
- public:
-  Pion(const Helix& start, double pt)
-      : helix_(start), here_(advance(start, 0)), momentum_(pt * std::hypot(1, start.cot_theta)) {}
-
-  /// Where the pion will cross the layer before it has turned by half, if it will.
-  [[nodiscard]] std::optional<Waypoint> crossing(const PixelLayer& layer) const {
-    constexpr double least_step = 1e-6;
-    const auto& [phi, d0, k, cot_theta, z0] = helix_;
-    const double arc = layer.is_disk
-                           ? (layer.place - z0) / cot_theta
-                           : 2 / k * std::asin(k / 2 * std::sqrt((layer.place * layer.place - d0 * d0) / (1 + k * d0)));
-    const bool is_ahead = arc > here_.arc + least_step && std::abs(k) * arc < std::numbers::pi;  // false for NaN
-    if (!is_ahead) return std::nullopt;
-    const Waypoint there = advance(helix_, arc);
-    const double across = layer.is_disk ? std::hypot(there.x, there.y) : there.z;
-    return across >= layer.extent[0] && across <= layer.extent[1] ? std::optional(there) : std::nullopt;
-  }
-
-  /// Moves to a crossing, and is deflected there.
-  void scatter(const PixelLayer& layer, const Waypoint& there, Random& random) {
-    constexpr double most_grazing = 0.02;
-    const double sin_theta = 1 / std::hypot(1, helix_.cot_theta);
-    const double incidence =
-        sin_theta * (layer.is_disk ? helix_.cot_theta : std::cos(there.phi - std::atan2(there.y, there.x)));
-    const double thickness = layer.thickness / std::max(std::abs(incidence), most_grazing);
-    const double beta = momentum_ / std::hypot(momentum_, pion_mass);
-    const double width = 0.0136 / (beta * momentum_) * std::sqrt(thickness) * (1 + 0.038 * std::log(thickness));
-    const double cot_theta = std::tan(random.normal(std::atan(helix_.cot_theta), width));
-    const double phi = random.normal(there.phi, width / sin_theta);
-    const double k = helix_.k * sin_theta * std::hypot(1, cot_theta);
-
-    // The new helix's perigee, from the point's place along and to the right of the new direction.
-    const double along = there.x * std::cos(phi) + there.y * std::sin(phi);
-    const double right = there.x * std::sin(phi) - there.y * std::cos(phi);
-    const double turn = std::atan2(k * along, 1 + k * right);
-    const double d0 = (2 * right + k * (along * along + right * right)) / (1 + std::hypot(k * along, 1 + k * right));
-    helix_ = {phi + turn, d0, k, cot_theta, there.z - cot_theta * turn / k};
-    here_ = advance(helix_, turn / k);
-  }
-
- private:
-  Helix helix_;
-  Waypoint here_;
-  double momentum_;
-};
 
 /// An overlap is seen by the next module around.
 PixelHit measure(const PixelDetector& detector, const PixelLayer& layer, const Waypoint& place, bool overlap,

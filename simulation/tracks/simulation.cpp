@@ -9,24 +9,8 @@
 namespace kreco::simulation {
 namespace {
 
-constexpr double beam_width = 15e-4;  // cm, one sigma
-
-double draw_pt(const TrackSettings& settings, Random& random) {
-  if (random.chance(settings.hard_fraction)) {
-    return settings.hard_pt[0] * std::pow(double{settings.hard_pt[1]} / settings.hard_pt[0], random.uniform(0, 1));
-  }
-  const double mean = settings.heavy_ion ? 0.5 : 0.7;
-  const double least = settings.heavy_ion ? 0.12 : 0.3;
-  for (;;) {
-    const double first = random.exponential(mean / 2);
-    const double pt = first + random.exponential(mean / 2);  // a gamma law of shape 2
-    if (pt >= least) return pt;
-  }
-}
-
 /// Adds a track, if it leaves enough hits. A stiff one comes from the hard collision, and any other from the newest.
 void add_track(const PixelDetector& detector, const TrackSettings& settings, Random& random, PixelEvent& event) {
-  constexpr double stiff_pt = 10;
   const double pt = draw_pt(settings, random);
   const TrueVertex& vertex = pt > stiff_pt ? event.vertices.front() : event.vertices.back();
   const double q_over_pt = (random.chance(0.5) ? 1 : -1) / pt;
@@ -107,6 +91,19 @@ class TrackSimulator : public Simulator {
 
 }  // namespace
 
+double draw_pt(const TrackSettings& settings, Random& random) {
+  if (random.chance(settings.hard_fraction)) {
+    return settings.hard_pt[0] * std::pow(double{settings.hard_pt[1]} / settings.hard_pt[0], random.uniform(0, 1));
+  }
+  const double mean = settings.heavy_ion ? 0.5 : 0.7;
+  const double least = settings.heavy_ion ? 0.12 : 0.3;
+  for (;;) {
+    const double first = random.exponential(mean / 2);
+    const double pt = first + random.exponential(mean / 2);  // a gamma law of shape 2
+    if (pt >= least) return pt;
+  }
+}
+
 PixelEvent simulate_pixel_event(const PixelDetector& detector, const TrackSettings& settings, std::uint64_t seed,
                                 std::uint64_t event) {
   Random random(seed, event);
@@ -135,21 +132,26 @@ io::RecordLayout<TrueTrack> true_tracks_layout() {
       .optional("true_vertex", &TrueTrack::true_vertex);
 }
 
-std::unique_ptr<Simulator> make_track_simulator(io::Config& config, std::uint64_t seed) {
+TrackSettings read_track_settings(io::Config& config, const std::string& section) {
   const tracks::Parameters fit = tracks::read_parameters(config);
   TrackSettings settings{.field = fit.field, .beam_spot = fit.beam_spot};
-  config.read("simulation.tracks.detector", settings.detector, {"phase1", "phase2"});
-  config.read("simulation.tracks.pileup", settings.pileup);
-  config.read("simulation.tracks.heavy_ion", settings.heavy_ion);
-  config.read("simulation.tracks.heavy_ion_tracks", settings.heavy_ion_tracks);
-  config.read("simulation.tracks.hard_fraction", settings.hard_fraction);
-  config.read("simulation.tracks.hard_pt", settings.hard_pt);
+  config.read(section + ".detector", settings.detector, {"phase1", "phase2"});
+  config.read(section + ".pileup", settings.pileup);
+  config.read(section + ".heavy_ion", settings.heavy_ion);
+  config.read(section + ".heavy_ion_tracks", settings.heavy_ion_tracks);
+  config.read(section + ".hard_fraction", settings.hard_fraction);
+  config.read(section + ".hard_pt", settings.hard_pt);
+  require_within(section + ".pileup", settings.pileup, 0.0f, 1e5f);
+  require_within(section + ".heavy_ion_tracks", settings.heavy_ion_tracks, 0.0f, 1e7f);
+  require_within(section + ".hard_fraction", settings.hard_fraction, 0.0f, 1.0f);
+  require_within(section + ".hard_pt", settings.hard_pt[0], 0.01f, 1e6f);
+  require_within(section + ".hard_pt", settings.hard_pt[1], settings.hard_pt[0], 1e6f);
+  return settings;
+}
+
+std::unique_ptr<Simulator> make_track_simulator(io::Config& config, std::uint64_t seed) {
+  TrackSettings settings = read_track_settings(config, "simulation.tracks");
   config.read("simulation.tracks.global_errors", settings.global_errors);
-  require_within("simulation.tracks.pileup", settings.pileup, 0.0f, 1e5f);
-  require_within("simulation.tracks.heavy_ion_tracks", settings.heavy_ion_tracks, 0.0f, 1e7f);
-  require_within("simulation.tracks.hard_fraction", settings.hard_fraction, 0.0f, 1.0f);
-  require_within("simulation.tracks.hard_pt", settings.hard_pt[0], 0.01f, 1e6f);
-  require_within("simulation.tracks.hard_pt", settings.hard_pt[1], settings.hard_pt[0], 1e6f);
   return std::make_unique<TrackSimulator>(settings, seed);
 }
 

@@ -20,6 +20,15 @@ struct TrackSettings {
   std::array<float, 3> beam_spot{};
 };
 
+/// Reads and checks the keys for the detector and the collisions, which other simulators have in their sections too.
+TrackSettings read_track_settings(io::Config& config, const std::string& section);
+
+inline constexpr double beam_width = 15e-4;  // cm, one sigma
+/// GeV. A particle above it comes from the hard collision.
+inline constexpr double stiff_pt = 10;
+
+double draw_pt(const TrackSettings& settings, Random& random);
+
 struct TrackLink {
   std::uint64_t event = 0;
   int track = 0;
