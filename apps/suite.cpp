@@ -9,9 +9,11 @@
 #include "kreco/core/io/text.hpp"
 #include "kreco/dedx/stage/stage.hpp"
 #include "kreco/ecal/stage/stage.hpp"
+#include "kreco/pixels/stage/stage.hpp"
 #include "kreco/simulation/clusters/simulation.hpp"
 #include "kreco/simulation/dedx/simulation.hpp"
 #include "kreco/simulation/ecal/simulation.hpp"
+#include "kreco/simulation/pixels/simulation.hpp"
 #include "kreco/simulation/tracks/simulation.hpp"
 #include "kreco/simulation/vertices/simulation.hpp"
 #include "kreco/tracks/stage/stage.hpp"
@@ -37,6 +39,15 @@ const std::vector<Algorithm>& suite() {
        .make_simulator = simulation::make_cluster_simulator,
        .validated_table = "clusters",
        .validate = simulation::validate_clusters},
+      {.name = "pixels",
+       .purpose = "Hits from the fired pixels of a silicon detector, by the method of CMS's pixel tracking.",
+       .kernels = {pixels::kernel_names.begin(), pixels::kernel_names.end()},
+       .make_stage = pixels::make_stage,
+       .known_tables = pixels::known_tables,
+       .make_simulator = simulation::make_pixel_simulator,
+       .validated_table = "hits",
+       .validate = simulation::validate_pixels,
+       .label_with_truth = simulation::label_pixel_hits},
       {.name = "tracks",
        .purpose = "Helix parameters from the hits of track candidates, by the Broken Line or the Riemann fit.",
        .kernels = {tracks::kernel_names.begin(), tracks::kernel_names.end()},

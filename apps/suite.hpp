@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "kreco/core/io/output/dataset_writer.hpp"
 #include "kreco/core/pipeline/chain.hpp"
 #include "kreco/simulation/simulator.hpp"
 
@@ -20,6 +21,9 @@ struct Algorithm {
   std::unique_ptr<simulation::Simulator> (*make_simulator)(io::Config& config, std::uint64_t seed) = nullptr;
   std::string validated_table{};  ///< of its output
   simulation::Validation (*validate)(const io::DatasetReader& truth, const io::DatasetReader& result) = nullptr;
+  /// For `kreco validate --output`: writes the result, matched to the truth.
+  void (*label_with_truth)(const io::DatasetReader& truth, const io::DatasetReader& result,
+                           io::DatasetWriter& output) = nullptr;
 
   [[nodiscard]] bool is_chain() const { return make_stage == nullptr; }
 };

@@ -62,6 +62,7 @@ void register_step_benchmarks() {
   const std::map<std::string, std::vector<std::string>> main_steps{
       {"ecal", {"classify", "minimize", "time", "calibrate"}},
       {"clusters", {"connect", "share", "fractions", "finish"}},
+      {"pixels", {"tile", "label", "locate"}},
       {"tracks", {"join", "bin", "broken_line", "riemann"}},
       {"vertices", {"cluster", "split", "rank"}},
       {"dedx", {"correct", "group", "average"}}};

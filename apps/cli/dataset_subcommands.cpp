@@ -32,6 +32,8 @@ Subcommand add_validate(CLI::App& program) {
   add_path(command, "truth", options.truth, "The simulated dataset that the app read")->required();
   add_path(command, "result", options.result, "The dataset that it wrote")->required();
   add_path(command, "--report", options.report, "Writes the figures as JSON");
+  add_path(command, "--output", options.output, "For pixels: writes the hits with their true tracks");
+  add_force(command, options.force);
   return {&command, [given](const KokkosFlags& /*unused*/) {
             validate(algorithm_named(given->app), given->options);
             return true;

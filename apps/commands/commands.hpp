@@ -51,6 +51,8 @@ struct ValidateOptions {
   io::Path truth;
   io::Path result;
   io::Path report;
+  io::Path output;
+  bool force = false;
 };
 void validate(const Algorithm& algorithm, const ValidateOptions& options);
 

@@ -3,7 +3,10 @@
 #include "kreco/apps/cli/json_text.hpp"
 #include "kreco/apps/cli/report.hpp"
 #include "kreco/apps/commands/commands.hpp"
+#include "kreco/apps/commands/commit.hpp"
+#include "kreco/core/io/output/interrupt.hpp"
 #include "kreco/core/io/output/overwrite.hpp"
+#include "kreco/core/machine.hpp"
 
 namespace kreco::apps {
 namespace {
@@ -28,6 +31,18 @@ simulation::Validation validate_chain(const io::DatasetReader& truth, const io::
   return all;
 }
 
+void write_labelled(const Algorithm& algorithm, const ValidateOptions& options, const io::DatasetReader& truth,
+                    const io::DatasetReader& result) {
+  if (algorithm.label_with_truth == nullptr) throw InputError("--output is for kreco validate pixels only");
+  io::refuse_overwrite(options.output, options.truth, "truth");
+  io::refuse_overwrite(options.output, options.result, "result");
+  io::refuse_overwrite(options.report, options.output, "output");
+  catch_interrupts();
+  const auto output = io::create_dataset(options.output, {"kreco validate " + algorithm.name, options.force});
+  algorithm.label_with_truth(truth, result, *output);
+  commit(*output, options.output, {version(), "host", ""});
+}
+
 }  // namespace
 
 void validate(const Algorithm& algorithm, const ValidateOptions& options) {
@@ -36,6 +51,7 @@ void validate(const Algorithm& algorithm, const ValidateOptions& options) {
   refuse_dataset(options.report);
   const auto truth = io::open_dataset(options.truth);
   const auto result = io::open_dataset(options.result);
+  if (!options.output.empty()) write_labelled(algorithm, options, *truth, *result);
   const simulation::Validation validation =
       algorithm.is_chain() ? validate_chain(*truth, *result, options.result) : algorithm.validate(*truth, *result);
   nlohmann::ordered_json figures = nlohmann::ordered_json::object();

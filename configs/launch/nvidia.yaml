@@ -9,6 +9,9 @@ launch:
       connect: {team_size: 256}  # clusters
       share: {team_size: 64}
       fractions: {team_size: 64}
+      tile: {team_size: 512}  # pixels: not measured
+      label: {team_size: 128}
+      locate: {team_size: 64}
       join: {team_size: 256}  # tracks
       bin: {team_size: 256}
       cluster: {team_size: 256}  # vertices

@@ -13,6 +13,7 @@ os.environ["OMP_NUM_THREADS"] = "1"
 SMALL = {
     "ecal": {"regions": "endcap", "readout_fraction": 0.02},
     "clusters": {"pileup": 10},
+    "pixels": {"pileup": 5},
     "tracks": {"pileup": 5},
     "vertices": {"pileup": 10},
     "dedx": {"tracks": 40, "vertices": [2, 2, 2, 2, 2]},

@@ -7,11 +7,11 @@ import kreco
 from kreco import plots
 from kreco.plots import command
 
-PLOT_OF = {"ecal": "pulse", "clusters": "clusters", "tracks": "pulls", "vertices": "vertices", "dedx": "dedx"}
+PLOT_OF = {"ecal": "pulse", "tracks": "pulls"}
 
 
 def test_the_command_writes_a_picture(samples, app):
-    assert command.main([PLOT_OF[app], *map(str, samples[app]), "--output", "plot.png"]) == 0
+    assert command.main([PLOT_OF.get(app, app), *map(str, samples[app]), "--output", "plot.png"]) == 0
     assert Path("plot.png").read_bytes().startswith(b"\x89PNG")
 
 
@@ -38,6 +38,15 @@ def test_the_hottest_hit_lies_at_a_cluster(samples):
     found = kreco.read(samples["clusters"][1], events=[3])["clusters"]
     np.testing.assert_array_equal(rings.get_offsets(), np.stack([found["eta"], found["phi"]], axis=1))
     assert np.abs(rings.get_offsets() - hits.get_offsets()[-1]).max(axis=1).min() < 0.1
+
+
+def test_each_pixel_hit_is_drawn_on_its_pixels(samples):
+    modules, counts = np.unique(kreco.read(samples["pixels"][1], events=[3])["hits"]["module"], return_counts=True)
+    cells, rings = plots.pixels(*samples["pixels"], event=3, module=modules[np.argmax(counts)]).axes[0].collections
+    middles = np.array([path.vertices[:4].mean(axis=0) for path in cells.get_paths()])
+    assert len(rings.get_offsets()) == counts.max()
+    for hit in rings.get_offsets():
+        assert np.abs(middles - hit).max(axis=1).min() < 0.02
 
 
 def test_pull_widths_are_those_of_the_validation(samples):

@@ -13,6 +13,8 @@ from pathlib import Path
 # The inner kernels may spill no register, and have this many bytes of stack.
 STACK_BUDGETS = {
     r"ecal::(Multifit|RatioTime)": 0,
+    r"pixels::LocateTile": 0,
+    r"pixels::LabelTile": 16,
     r"tracks::FitBin<BrokenLine": 0,
     r"polynomials::Evaluate<\w+, FixedForm|dedx::Correct<SharedGrid": 0,
     # A shape that is known only at run time indexes its coordinates and its unfinished sums: 64 doubles, and padding.

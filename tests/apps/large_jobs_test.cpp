@@ -18,6 +18,7 @@ using Catch::Matchers::ContainsSubstring;
 void simulate_few(const Sandbox& sandbox, const std::string& app, int events, const std::string& output) {
   const std::map<std::string, std::string> small{{"ecal", "{readout_fraction: 0.01, regions: endcap}"},
                                                  {"clusters", "{pileup: 5, jets: 1}"},
+                                                 {"pixels", "{pileup: 1}"},
                                                  {"tracks", "{pileup: 5}"},
                                                  {"vertices", "{pileup: 5}"},
                                                  {"dedx", "{tracks: 20, vertices: [2, 2, 2, 2, 2]}"}};
@@ -47,7 +48,7 @@ void write_points(const Sandbox& sandbox) {
 TEST_CASE("One, two and three ranks write what a single process does", "[large_jobs]") {
   const Sandbox sandbox;
   require_mpi(sandbox);
-  const std::string app = GENERATE("ecal", "clusters", "tracks", "vertices", "dedx");
+  const std::string app = GENERATE("ecal", "clusters", "pixels", "tracks", "vertices", "dedx");
   const std::string format = GENERATE("", ".h5");
   if (!format.empty() && !io::hdf5_is_built()) SKIP("this build has no HDF5");
   CAPTURE(app, format);

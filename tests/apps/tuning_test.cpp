@@ -56,13 +56,13 @@ TEST_CASE("The tuner compares outputs bit by bit", "[tuning]") {
 }
 
 TEST_CASE("A tuned configuration gives the same output, and keeps the user's keys", "[tuning]") {
-  const std::string app = GENERATE("ecal", "clusters", "tracks", "vertices", "dedx");
+  const std::string app = GENERATE("ecal", "clusters", "pixels", "tracks", "vertices", "dedx");
   CAPTURE(app);
   const Sandbox sandbox;
   sandbox.write("my: #1/given.yaml",
                 "input: in\nvertices: {pt_min: 0.9}\nlaunch: {cuda: {team_size: 64}}\n"
                 "simulation: {events: 4, ecal: {readout_fraction: 0.01, regions: endcap}, tracks: {pileup: 5},\n"
-                "  clusters: {pileup: 5}, dedx: {tracks: 20, vertices: [2, 2, 2, 2, 2]}}\n");
+                "  clusters: {pileup: 5}, pixels: {pileup: 2}, dedx: {tracks: 20, vertices: [2, 2, 2, 2, 2]}}\n");
   sandbox.succeed(fmt::format(
       "cd my* && kreco simulate {0} given.yaml --output in && kreco-{0} given.yaml --output ../plain", app));
   CHECK_THAT(sandbox.succeed("kreco tune " + app + " my*/given.yaml --seconds 0.5 --output tuned.yaml"),

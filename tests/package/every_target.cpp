@@ -11,6 +11,7 @@
 #include "kreco/core/polynomials/mixed_evaluator.hpp"
 #include "kreco/dedx/estimator.hpp"
 #include "kreco/ecal/reconstructor.hpp"
+#include "kreco/pixels/finder.hpp"
 #include "kreco/tracks/fitter.hpp"
 #include "kreco/vertices/finder.hpp"
 
@@ -49,6 +50,7 @@ int main(int argc, char** argv) try {
   const kreco::clusters::Clusterer clusterer({}, {});
   const kreco::dedx::Estimator estimator({.topology = kreco::dedx::Topology::none}, {});
   const kreco::ecal::Reconstructor reconstructor({}, {});
+  const kreco::pixels::Finder hit_finder({}, {});
   const kreco::tracks::Fitter fitter;
   const kreco::vertices::Finder finder;
 

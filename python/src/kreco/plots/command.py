@@ -19,6 +19,7 @@ from kreco.outputs import staged
 PLOTS: dict[str, tuple[Callable[..., Figure], str, str]] = {
     "pulse": (plots.pulse, "a frame's samples and fitted pulses", "the input of kreco-ecal"),
     "clusters": (plots.clusters, "an event's hits and clusters in eta and phi", "the input of kreco-clusters"),
+    "pixels": (plots.pixels, "a module's pixels and hits", "the input of kreco-pixels"),
     "pulls": (plots.pulls, "the pulls of the track fit", "the simulated input of kreco-tracks"),
     "vertices": (plots.vertices, "an event's tracks and vertices along z", "the input of kreco-vertices"),
     "dedx": (plots.dedx, "dE/dx against momentum", "a dataset with the tracks' momenta"),
@@ -30,6 +31,7 @@ FLAGS: dict[str, dict[str, Any]] = {
     "event": {"type": int, "help": "its number. Default: the first"},
     "run": {"type": int, "help": "the event's run, where several have that number"},
     "channel": {"type": int, "help": "default: one with as much pile-up as signal"},
+    "module": {"type": int, "help": "default: the one with the most pixels"},
     "table": {"default": "truth", "help": "the table with event, track and p. Default: truth"},
 }
 

@@ -1,0 +1,120 @@
+#include "kreco/pixels/stage/stage.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "kreco/core/io/conditions.hpp"
+#include "kreco/core/pipeline/batch.hpp"
+#include "kreco/pixels/finder.hpp"
+#include "kreco/pixels/stage/tables.hpp"
+
+namespace kreco::pixels {
+namespace {
+
+using Warn = Count::Warn;
+
+/// No sensor is 1 mm thick, and in mm nearly all would seem to be.
+bool is_thick(const Sensor& sensor) { return std::abs(sensor.thickness) >= 0.1f; }
+
+class PixelsStage : public Stage {
+ public:
+  explicit PixelsStage(const Parameters& parameters) : parameters_(parameters) {}
+
+  [[nodiscard]] std::string leading_table() const override { return "pixels"; }
+
+  Plan plan(const Sources& sources) override {
+    const bool has_adc = io::has_optional_column(sources.tables, pixels_schema(true), "adc");
+    Plan plan{{pixels_schema(has_adc)}, {hits_layout().schema()}, "pixel", "pixels"};
+    if (parameters_.links) plan.makes.push_back(pixel_hit_schema());
+    return plan;
+  }
+
+  void prepare(const io::DatasetReader& conditions, const LaunchSettings& launch) override {
+    const Conditions tables = read_conditions(conditions);
+    finder_ = io::make_with_conditions<Finder>(conditions, parameters_, tables, launch);
+    sensors_ = tables.sensors.size();
+    thick_sensors_ = std::ranges::count_if(tables.sensors, is_thick);
+  }
+
+  void run(const Batch& batch) override {
+    const Columns& in = batch.input("pixels");
+    Columns& out = batch.output("hits");
+    const auto place = [&](int rows) {
+      out.resize(batch.exec, rows);
+      Hits hits{{},           out["hit"],   out["x"],      out["y"],      out["z"],     out["module"],
+                out["var_u"], out["var_v"], out["charge"], out["size_u"], out["size_v"]};
+      if (parameters_.links) {
+        Columns& links = batch.output("pixel_hit");
+        links.resize(batch.exec, in.rows());
+        links.follow(in, {"module", "row", "column"});
+        hits.pixel_hit = links["hit"];
+      }
+      return hits;
+    };
+    try {
+      const Pixels pixels{in.offsets(), in["module"], in["row"], in["column"], in.if_given("adc")};
+      const Hits hits = finder_->run(batch.exec, pixels, place);
+      out.set_offsets(hits.events);
+      add(hits.counts);
+    } catch (const RowError& error) {
+      throw RowError("pixels", error.row(), error.column(),
+                     "in " + batch.event_of(in, error.row()).text() + ", " + error.complaint());
+    }
+    rows_ += in.rows();
+    hits_ += out.rows();
+  }
+
+  [[nodiscard]] Summary summary() const override {
+    const std::size_t clusters = hits_ + cut_clusters_;
+    const char* const repeats = parameters_.duplicates == Duplicates::sum
+                                    ? "rows are of repeated pixels, and their charges are summed. To discard them, set "
+                                      "pixels.duplicates to drop"
+                                    : "rows are of repeated pixels, and are dropped. To keep them, set "
+                                      "pixels.duplicates to sum";
+    return {finder_->kernels(),
+            {{"hits", hits_, clusters},
+             {"cut_clusters", cut_clusters_, clusters, Warn::if_most,
+              "clusters are cut: their charge is below cluster_charge_min. Check adc, gain and charge_scale"},
+             {"bad", bad_, rows_, Warn::if_any,
+              "pixels are dropped, for an unknown module or a row, column or adc out of range. To find the first, set "
+              "pixels.bad_pixels to refuse"},
+             {"masked", masked_, rows_, Warn::if_most, "pixels are masked: their gain is 0"},
+             {"saturated", saturated_, rows_, Warn::if_any,
+              "pixels are saturated, and count as 65535 electrons. Their charge follows from gain and charge_scale"},
+             {"repeated", repeated_, rows_, Warn::if_any, repeats},
+             {"", thick_sensors_, sensors_, Warn::if_most,
+              "sensors have a thickness of 0.1 or more. Are the lengths in mm or um? They must be in cm"}}};
+  }
+
+ private:
+  void add(const Counts& counts) {
+    cut_clusters_ += counts.cut_clusters;
+    bad_ += counts.bad;
+    masked_ += counts.masked;
+    saturated_ += counts.saturated;
+    repeated_ += counts.repeated;
+  }
+
+  Parameters parameters_;
+  std::unique_ptr<Finder> finder_;
+  std::size_t sensors_ = 0;
+  std::size_t thick_sensors_ = 0;
+  std::size_t rows_ = 0;
+  std::size_t hits_ = 0;
+  std::size_t cut_clusters_ = 0;
+  std::size_t bad_ = 0;
+  std::size_t masked_ = 0;
+  std::size_t saturated_ = 0;
+  std::size_t repeated_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Stage> make_stage(io::Config& config) { return std::make_unique<PixelsStage>(read_parameters(config)); }
+
+std::vector<io::Schema> known_tables() {
+  return {pixels_schema(true), hits_layout().schema(),    pixel_hit_schema(),
+          sensors_schema(),    modules_layout().schema(), gains_layout().schema()};
+}
+
+}  // namespace kreco::pixels
