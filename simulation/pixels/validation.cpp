@@ -24,7 +24,7 @@ struct MatchedHit : pixels::HitRow {
 };
 
 struct MatchedEvent {
-  std::uint64_t number;
+  io::EventId number;
   std::vector<MatchedHit> hits;
   std::vector<TrueHit> true_hits;
   std::vector<const MatchedHit*> partners{};  ///< by true hit, or null
@@ -235,6 +235,7 @@ void label_pixel_hits(const io::DatasetReader& truth, const io::DatasetReader& r
   for_each_matched_event(truth, result, [&](const MatchedEvent& event) {
     stop_if_interrupted();
     output.append(labelled_hits.to_table(event.hits));
+    if (event.number.run) throw InputError("--output takes events as they were simulated, without a column run");
     output.append(tracks_layout.to_table(tracks.take(event.number)));
   });
 }
