@@ -23,7 +23,8 @@ struct Candidates {
   Offsets events;
   View<const int*> track;
   View<const int*> hit;
-  View<const int*> order;  ///< rises from a track's innermost hit
+  View<const int*> order;     ///< rises from a track's innermost hit
+  View<const int*> shared{};  ///< optional. Only its presence matters: see Cleaning::automatic
 };
 
 /// One row a candidate, by rising `track` within an event. Unless `status` is 0, all that follows it is 0.
@@ -43,6 +44,7 @@ struct Tracks {
   View<float*> pt;
   View<float*> eta;
   View<float*> chi2_ndof;
+  View<int*> cleaned{};  ///< a Cleaned. It is empty if there is no cleaning
 };
 
 }  // namespace kreco::tracks

@@ -14,10 +14,11 @@
 namespace kreco::tracks {
 namespace {
 
-void check_shapes(const Tracks& tracks, int rows) {
+void check_shapes(const Tracks& tracks, int rows, bool cleans) {
   if (!have_rows(rows, tracks.track, tracks.n_hits, tracks.status, tracks.quality, tracks.phi, tracks.d0,
                  tracks.q_over_pt, tracks.cot_theta, tracks.z0, tracks.cov, tracks.z0_error, tracks.pt, tracks.eta,
-                 tracks.chi2_ndof)) {
+                 tracks.chi2_ndof) ||
+      (cleans && !have_rows(rows, tracks.cleaned))) {
     throw InputError("tracks: every column must have " + std::to_string(rows) + " rows");
   }
 }
@@ -83,6 +84,7 @@ DeviceConditions::DeviceConditions(const Parameters& parameters, std::span<const
 struct Fitter::Workspace {
   TeamKernel join;
   TeamKernel bin;
+  TeamKernel clean;
 
   Buffer<int> hit_rows{"kreco::tracks::hit_rows"};
   Buffer<int> hit_frames{"kreco::tracks::hit_frames"};
@@ -99,7 +101,7 @@ struct Fitter::Workspace {
   Buffer<float> cov{"kreco::tracks::cov"};
 
   explicit Workspace(const LaunchSettings& launch)
-      : join("tracks", "join", launch, 256), bin("tracks", "bin", launch, 256) {}
+      : join("tracks", "join", launch, 256), bin("tracks", "bin", launch, 256), clean("tracks", "clean", launch, 512) {}
 
   Joined take_joined(const Exec& exec, const Hits& hits, std::size_t links) {
     return {hit_rows.take(exec, links).data(), hit_frames.take(exec, hits.module.size()).data(),
@@ -112,16 +114,17 @@ struct Fitter::Workspace {
             count, bin_sizes.take(exec, 1).data()};
   }
 
-  Tracks take_tracks(const Exec& exec, std::size_t count) {
-    const auto integer = [&, first = integers.take(exec, 4 * count).data()](int n) {
+  Tracks take_tracks(const Exec& exec, std::size_t count, bool cleans) {
+    const auto integer = [&, first = integers.take(exec, 5 * count).data()](int n) {
       return View<int*>(first + n * count, count);
     };
     const auto real = [&, first = reals.take(exec, 9 * count).data()](int n) {
       return View<float*>(first + n * count, count);
     };
     const View<float* [15]> matrices(cov.take(exec, 15 * count).data(), count);
-    return {{},      integer(0), integer(1), integer(2), integer(3), real(0), real(1), real(2),
-            real(3), real(4),    matrices,   real(5),    real(6),    real(7), real(8)};
+    return {
+        {},      integer(0), integer(1), integer(2), integer(3), real(0), real(1), real(2),
+        real(3), real(4),    matrices,   real(5),    real(6),    real(7), real(8), cleans ? integer(4) : View<int*>()};
   }
 };
 
@@ -136,7 +139,8 @@ Fitter::Fitter(Fitter&&) noexcept = default;
 Fitter& Fitter::operator=(Fitter&&) noexcept = default;
 
 Tracks Fitter::run(const Exec& exec, const Hits& hits, const Candidates& candidates) {
-  return run(exec, hits, candidates, [&](int count) { return workspace_->take_tracks(exec, count); });
+  const bool cleans = conditions_.contents_->parameters.cleans(candidates.shared.extent(0) > 0);
+  return run(exec, hits, candidates, [&](int count) { return workspace_->take_tracks(exec, count, cleans); });
 }
 
 Tracks Fitter::run(const Exec& exec, const Hits& hits, const Candidates& candidates,
@@ -156,19 +160,24 @@ Tracks Fitter::run(const Exec& exec, const Hits& hits, const Candidates& candida
   if (count == faulty) refuse_first_fault(ids_on_host(exec, hits, candidates), modules);
 
   Tracks tracks = place(count);
-  check_shapes(tracks, count);
+  const bool cleans = parameters.cleans(candidates.shared.extent(0) > 0);
+  check_shapes(tracks, count, cleans);
   tracks.events = offsets;
   const Bins bins = work.take_bins(exec, count);
   const Bins::Sizes sizes = bin(exec, work.bin, candidates, joined, min(most_links, count),
                                 parameters.fit_n_as_4 ? 4 : most_fitted_hits, bins, tracks);
   const auto fit = parameters.method == Method::riemann ? fit_riemann : fit_broken_line;
   const int* const frame_of_hit = frames.are_by_id() ? hits.module.data() : joined.frames;
-  fit(exec, parameters, {hits, frames.data(), frame_of_hit, joined.hit_rows, bins, sizes, tracks});
+  const FitBatch batch{hits, frames.data(), frame_of_hit, joined.hit_rows, bins, sizes, tracks};
+  fit(exec, parameters, batch);
+  if (cleans) clean(exec, work.clean, parameters, candidates, batch, most_hits + most_links);
   return tracks;
 }
 
 void Fitter::set_conditions(DeviceConditions conditions) { conditions_ = std::move(conditions); }
 
-std::vector<KernelReport> Fitter::kernels() const { return {workspace_->join.report(), workspace_->bin.report()}; }
+std::vector<KernelReport> Fitter::kernels() const {
+  return {workspace_->join.report(), workspace_->bin.report(), workspace_->clean.report()};
+}
 
 }  // namespace kreco::tracks

@@ -39,6 +39,9 @@ void check(const Parameters& parameters) {
   for (const float coefficient : parameters.chi2_coefficients) require_finite("tracks.chi2_coefficients", coefficient);
   check_region("tracks.triplet_", parameters.triplet);
   check_region("tracks.quadruplet_", parameters.quadruplet);
+  require_positive("tracks.cleaning_triplet_score_max", parameters.cleaning_triplet_score_max);
+  require_at_least("tracks.cleaning_anchor_chi2_max", parameters.cleaning_anchor_chi2_max, 0.0f);
+  require_positive("tracks.cleaning_anchor_error_max", parameters.cleaning_anchor_error_max);
 }
 
 void check(std::span<const Module> modules) {

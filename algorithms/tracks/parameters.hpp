@@ -9,12 +9,15 @@
 namespace kreco::tracks {
 
 /// The team kernels, as `launch:` names them.
-inline constexpr std::array kernel_names{"join", "bin"};
+inline constexpr std::array kernel_names{"join", "bin", "clean"};
 
 enum class Method : std::uint8_t { broken_line, riemann };
 
 /// `cms` gives the numbers of CMS's code. `corrected` repairs its weights and its propagation of errors.
 enum class Formulas : std::uint8_t { corrected, cms };
+
+/// `automatic` is `greedy` for candidates that have the column `shared`, as a finder's do, and else `none`.
+enum class Cleaning : std::uint8_t { automatic, none, cms, greedy };
 
 /// The cuts on `pt`, `d0` and `z0` of a track of good quality.
 struct Region {
@@ -42,6 +45,15 @@ struct Parameters {
   std::array<float, 4> chi2_coefficients{0.68177776f, 0.74609577f, -0.08035491f, 0.00315399f};
   Region triplet{0.5f, 0.3f, 12.0f};
   Region quadruplet{0.3f, 0.5f, 12.0f};
+
+  Cleaning cleaning = Cleaning::automatic;
+  float cleaning_triplet_score_max = 10.0f;
+  float cleaning_anchor_chi2_max = 0.0f;
+  float cleaning_anchor_error_max = 0.02f;
+
+  [[nodiscard]] bool cleans(bool candidates_have_shared) const {
+    return cleaning == Cleaning::automatic ? candidates_have_shared : cleaning != Cleaning::none;
+  }
 };
 
 /// A sensor's two measuring directions, as global unit vectors.
@@ -66,6 +78,9 @@ std::optional<ModuleFlaw> find_flaw(const Module& module);
 
 /// The outcome of a fit. Of several faults, the first in this list is reported.
 enum Status : std::uint8_t { fitted, too_few_hits, bad_hit, degenerate, no_result };
+
+/// Why the cleaning has set a track's quality to 0.
+enum Cleaned : std::uint8_t { untouched, duplicate, doubtful_triplet };
 
 inline constexpr int fewest_fitted_hits = 3;
 inline constexpr int most_fitted_hits = 8;

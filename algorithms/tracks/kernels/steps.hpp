@@ -61,4 +61,8 @@ struct FitBatch {
 void fit_broken_line(const Exec& exec, const Parameters& parameters, const FitBatch& batch);
 void fit_riemann(const Exec& exec, const Parameters& parameters, const FitBatch& batch);
 
+/// Marks duplicates and doubtful triplets among the fitted tracks. `largest_event` bounds hits plus links.
+void clean(const Exec& exec, TeamKernel& kernel, const Parameters& parameters, const Candidates& candidates,
+           const FitBatch& batch, int largest_event);
+
 }  // namespace kreco::tracks

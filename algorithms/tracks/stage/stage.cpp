@@ -27,6 +27,16 @@ void count_failures(const Exec& exec, const Tracks& tracks, Tally<6>& tally) {
       });
 }
 
+/// The duplicates, the doubtful triplets, and the tracks that stay good.
+void count_cleaned(const Exec& exec, const Tracks& tracks, Tally<3>& tally) {
+  const int* const cleaned = tracks.cleaned.data();
+  const int* const quality = tracks.quality.data();
+  tally.add(
+      exec, tracks.cleaned.size(), KOKKOS_LAMBDA(int row) {
+        return Array<int, 3>{one_if(cleaned[row] == duplicate), one_if(cleaned[row] == doubtful_triplet), quality[row]};
+      });
+}
+
 class TracksStage : public Stage {
  public:
   explicit TracksStage(const Parameters& parameters) : parameters_(parameters) {}
@@ -42,7 +52,15 @@ class TracksStage : public Stage {
       throw InputError(input.location("hits") +
                        ": the hits need errors: columns cov_0 to cov_5, or module, var_u and var_v");
     }
-    return {{hits_schema(form_), candidates_schema()}, {tracks_schema()}, "track", "tracks"};
+    // Only the presence of `shared` matters, so it is not read.
+    if (parameters_.cleaning == Cleaning::automatic) {
+      parameters_.cleaning =
+          io::has_optional_column(input, candidates_schema(true), "shared") ? Cleaning::greedy : Cleaning::none;
+    }
+    return {{hits_schema(form_), candidates_schema(false)},
+            {tracks_schema(parameters_.cleaning != Cleaning::none)},
+            "track",
+            "tracks"};
   }
 
   void prepare(const io::DatasetReader& conditions, const LaunchSettings& launch) override {
@@ -64,18 +82,32 @@ class TracksStage : public Stage {
     const Candidates candidates{links.offsets(), links["track"], links["hit"], links["order"]};
     const Tracks tracks = fitter_->run(batch.exec, hits, candidates, [&](int rows) {
       out.resize(batch.exec, rows);
-      return Tracks{{},         out["track"],    out["n_hits"],    out["status"],    out["quality"],
-                    out["phi"], out["d0"],       out["q_over_pt"], out["cot_theta"], out["z0"],
-                    out["cov"], out["z0_error"], out["pt"],        out["eta"],       out["chi2_ndof"]};
+      return Tracks{{},
+                    out["track"],
+                    out["n_hits"],
+                    out["status"],
+                    out["quality"],
+                    out["phi"],
+                    out["d0"],
+                    out["q_over_pt"],
+                    out["cot_theta"],
+                    out["z0"],
+                    out["cov"],
+                    out["z0_error"],
+                    out["pt"],
+                    out["eta"],
+                    out["chi2_ndof"],
+                    out.if_given("cleaned")};
     });
     out.set_offsets(tracks.events);
     count_failures(batch.exec, tracks, failures_);
+    if (tracks.cleaned.extent(0) > 0) count_cleaned(batch.exec, tracks, cleaned_);
   }
 
   [[nodiscard]] Summary summary() const override {
     const auto [few, bad, no_helix, failed, poor, far] = failures_.sums();
     const std::size_t all = failures_.rows();
-    return {
+    Summary summary{
         fitter_->kernels(),
         {{"too_few_hits", few, all, Warn::if_most,
           "tracks have status 1: under 3 rows of candidates have their number in column track"},
@@ -89,9 +121,21 @@ class TracksStage : public Stage {
          {"low_quality", poor, all, Warn::if_most,
           "tracks have quality 0. Check tracks.field and tracks.beam_spot, and that lengths are in cm"},
          {"", far, all, Warn::if_most, "tracks have a z0 beyond 15 cm. Are the lengths in mm? They must be in cm"}}};
+    if (parameters_.cleaning != Cleaning::none) add_cleaned(summary.counts);
+    return summary;
   }
 
  private:
+  void add_cleaned(std::vector<Count>& counts) const {
+    const auto [duplicates, doubtful, good] = cleaned_.sums();
+    Count& poor = *std::ranges::find(counts, "low_quality", &Count::name);
+    poor.rows -= duplicates + doubtful;
+    // Most of a finder's candidates are fakes, so only the lack of any good track is a sign of a mistake.
+    if (good > 0) poor.warn = Warn::never;
+    counts.push_back({"duplicate", duplicates, cleaned_.rows()});
+    counts.push_back({"doubtful_triplet", doubtful, cleaned_.rows()});
+  }
+
   [[nodiscard]] std::vector<Module> read_modules(const io::DatasetReader& conditions) const {
     if (form_ == ErrorForm::global) return {};
     if (!conditions.has("modules")) {
@@ -105,6 +149,7 @@ class TracksStage : public Stage {
   ErrorForm form_ = ErrorForm::either;
   std::unique_ptr<Fitter> fitter_;
   Tally<6> failures_{"kreco::tracks::count"};
+  Tally<3> cleaned_{"kreco::tracks::count_cleaned"};
 };
 
 }  // namespace
@@ -112,7 +157,7 @@ class TracksStage : public Stage {
 std::unique_ptr<Stage> make_stage(io::Config& config) { return std::make_unique<TracksStage>(read_parameters(config)); }
 
 std::vector<io::Schema> known_tables() {
-  return {hits_schema(ErrorForm::either), candidates_schema(), tracks_schema()};
+  return {hits_schema(ErrorForm::either), candidates_schema(true), tracks_schema(true)};
 }
 
 }  // namespace kreco::tracks

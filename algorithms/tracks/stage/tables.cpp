@@ -28,18 +28,20 @@ io::Schema hits_schema(ErrorForm form) {
   return schema;
 }
 
-io::Schema candidates_schema() {
+io::Schema candidates_schema(bool with_shared) {
   io::Schema schema{"candidates", {io::event_field()}, {"track", "order"}};
   add_columns(schema, Type::int32, {"track", "hit", "order"});
+  if (with_shared) add_columns(schema, Type::int32, {"shared"});
   return schema;
 }
 
-io::Schema tracks_schema() {
+io::Schema tracks_schema(bool with_cleaned) {
   io::Schema schema{"tracks", {io::event_field()}};
   add_columns(schema, Type::int32, {"track", "n_hits", "status", "quality"});
   add_columns(schema, Type::float32, {"phi", "d0", "q_over_pt", "cot_theta", "z0"});
   schema.fields.push_back({"cov", Type::float32, 15});
   add_columns(schema, Type::float32, {"z0_error", "pt", "eta", "chi2_ndof"});
+  if (with_cleaned) add_columns(schema, Type::int32, {"cleaned"});
   return schema;
 }
 
@@ -67,6 +69,10 @@ Parameters read_parameters(io::Config& config) {
   config.read("tracks.chi2_coefficients", parameters.chi2_coefficients);
   read_region(config, "tracks.triplet_", parameters.triplet);
   read_region(config, "tracks.quadruplet_", parameters.quadruplet);
+  config.read("tracks.cleaning", parameters.cleaning, {"auto", "none", "cms", "greedy"});
+  config.read("tracks.cleaning_triplet_score_max", parameters.cleaning_triplet_score_max);
+  config.read("tracks.cleaning_anchor_chi2_max", parameters.cleaning_anchor_chi2_max);
+  config.read("tracks.cleaning_anchor_error_max", parameters.cleaning_anchor_error_max);
   check(parameters);
   return parameters;
 }

@@ -12,8 +12,8 @@ namespace kreco::tracks {
 enum class ErrorForm : std::uint8_t { global, local, either };
 
 io::Schema hits_schema(ErrorForm form);
-io::Schema candidates_schema();
-io::Schema tracks_schema();
+io::Schema candidates_schema(bool with_shared);
+io::Schema tracks_schema(bool with_cleaned);
 io::RecordLayout<Module> modules_layout();
 
 /// Reads and checks the `tracks:` section.

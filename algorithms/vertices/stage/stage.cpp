@@ -45,7 +45,8 @@ class VerticesStage : public Stage {
 
   [[nodiscard]] std::string leading_table() const override { return "tracks"; }
 
-  Plan plan(const Sources& /*sources*/) override {
+  Plan plan(const Sources& sources) override {
+    tracks_are_cleaned_ = sources.tables.width_of("tracks", "cleaned") > 0;
     return {{tracks_schema()}, {vertices_schema(), track_vertex_schema()}, "track", "tracks"};
   }
 
@@ -75,11 +76,12 @@ class VerticesStage : public Stage {
   [[nodiscard]] Summary summary() const override {
     const auto [few_hits, low_quality, bad_value, bad_error, low_pt, far] = left_out_.sums();
     const std::size_t all = left_out_.rows();
+    // Most of a track finder's candidates are fakes, and are meant to be left out.
+    const Warn if_unusual = tracks_are_cleaned_ && few_hits + low_quality < all ? Warn::never : Warn::if_most;
     return {
         finder_->kernels(),
-        {{"few_hits", few_hits, all, Warn::if_most, "tracks are left out, as n_hits is below vertices.min_hits"},
-         {"low_quality", low_quality, all, Warn::if_most,
-          "tracks are left out, as quality is below vertices.min_quality"},
+        {{"few_hits", few_hits, all, if_unusual, "tracks are left out, as n_hits is below vertices.min_hits"},
+         {"low_quality", low_quality, all, if_unusual, "tracks are left out, as quality is below vertices.min_quality"},
          {"bad_z0_or_pt", bad_value, all, Warn::if_most,
           "tracks are left out, as z0 is not within 1000 cm or pt is not finite"},
          {"bad_z0_error", bad_error, all, Warn::if_most,
@@ -90,6 +92,7 @@ class VerticesStage : public Stage {
 
  private:
   Parameters parameters_;
+  bool tracks_are_cleaned_ = false;
   std::unique_ptr<Finder> finder_;
   Tally<6> left_out_{"kreco::vertices::count"};
 };
