@@ -5,11 +5,14 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "kreco/candidates/stage/stage.hpp"
+#include "kreco/candidates/stage/tables.hpp"
 #include "kreco/clusters/stage/stage.hpp"
 #include "kreco/core/io/text.hpp"
 #include "kreco/dedx/stage/stage.hpp"
 #include "kreco/ecal/stage/stage.hpp"
 #include "kreco/pixels/stage/stage.hpp"
+#include "kreco/simulation/candidates/simulation.hpp"
 #include "kreco/simulation/clusters/simulation.hpp"
 #include "kreco/simulation/dedx/simulation.hpp"
 #include "kreco/simulation/ecal/simulation.hpp"
@@ -17,9 +20,26 @@
 #include "kreco/simulation/tracks/simulation.hpp"
 #include "kreco/simulation/vertices/simulation.hpp"
 #include "kreco/tracks/stage/stage.hpp"
+#include "kreco/tracks/stage/tables.hpp"
 #include "kreco/vertices/stage/stage.hpp"
 
 namespace kreco::apps {
+namespace {
+
+void require_one_field_and_beam(io::Config& config) {
+  const candidates::Parameters finder = candidates::read_section(config).parameters;
+  const tracks::Parameters fit = tracks::read_parameters(config);
+  const auto refuse = [&](const std::string& key) {
+    const bool fit_has_it = config.entries().contains("tracks." + key);
+    throw ParameterError(
+        (fit_has_it ? "tracks." : "candidates.") + key,
+        fmt::format("differs from {}.{}. Give both the same value", fit_has_it ? "candidates" : "tracks", key));
+  };
+  if (finder.field != fit.field) refuse("field");
+  if (finder.beam_spot != fit.beam_spot) refuse("beam_spot");
+}
+
+}  // namespace
 
 const std::vector<Algorithm>& suite() {
   static const std::vector<Algorithm> algorithms{
@@ -48,6 +68,15 @@ const std::vector<Algorithm>& suite() {
        .validated_table = "hits",
        .validate = simulation::validate_pixels,
        .label_with_truth = simulation::label_pixel_hits},
+      {.name = "candidates",
+       .purpose = "Track candidates from pixel hits, by the cellular automaton of CMS's pixel tracking.",
+       .kernels = {candidates::kernel_names.begin(), candidates::kernel_names.end()},
+       .make_stage = candidates::make_stage,
+       .known_tables = candidates::known_tables,
+       .make_simulator = simulation::make_hit_simulator,
+       .validated_table = "candidates",
+       .validate = simulation::validate_candidates,
+       .make_deriver = simulation::make_layer_deriver},
       {.name = "tracks",
        .purpose = "Helix parameters from the hits of track candidates, by the Broken Line or the Riemann fit.",
        .kernels = {tracks::kernel_names.begin(), tracks::kernel_names.end()},
@@ -100,6 +129,9 @@ Chain read_chain(const Algorithm& algorithm, io::Config& config) {
     }
     if (std::ranges::count(names, name) > 1) throw ParameterError("chain.apps", "has " + name + " twice");
     links.push_back({name, algorithm_named(name).make_stage(config)});
+  }
+  if (std::ranges::count(names, "candidates") > 0 && std::ranges::count(names, "tracks") > 0) {
+    require_one_field_and_beam(config);
   }
   return {std::move(links), keep, algorithm.is_chain()};
 }

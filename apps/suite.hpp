@@ -24,6 +24,7 @@ struct Algorithm {
   /// For `kreco validate --output`: writes the result, matched to the truth.
   void (*label_with_truth)(const io::DatasetReader& truth, const io::DatasetReader& result,
                            io::DatasetWriter& output) = nullptr;
+  simulation::Deriver (*make_deriver)(io::Config& config) = nullptr;
 
   [[nodiscard]] bool is_chain() const { return make_stage == nullptr; }
 };

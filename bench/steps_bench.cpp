@@ -63,6 +63,7 @@ void register_step_benchmarks() {
       {"ecal", {"classify", "minimize", "time", "calibrate"}},
       {"clusters", {"connect", "share", "fractions", "finish"}},
       {"pixels", {"tile", "label", "locate"}},
+      {"candidates", {"sort_hits", "triplets", "fishbone", "count_chains", "write_chains"}},
       {"tracks", {"join", "bin", "broken_line", "riemann"}},
       {"vertices", {"cluster", "split", "rank"}},
       {"dedx", {"correct", "group", "average"}}};

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -24,5 +25,14 @@ struct Validation {
   std::string text;                                     ///< for people
   std::vector<std::pair<std::string, double>> figures;  ///< for programs; NaN where there was nothing to measure
 };
+
+/// Conditions that were learnt from events with truth.
+struct Derived {
+  std::string text;  ///< follows "Derived "
+  std::vector<io::Table> tables;
+  std::vector<std::string> copied;  ///< the tables of the given conditions that belong beside them
+};
+
+using Deriver = std::function<Derived(const io::DatasetReader& input, const io::DatasetReader& conditions)>;
 
 }  // namespace kreco::simulation

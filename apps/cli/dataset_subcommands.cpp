@@ -24,6 +24,22 @@ Subcommand add_simulate(CLI::App& program) {
           }};
 }
 
+Subcommand add_derive(CLI::App& program) {
+  const auto given = std::make_shared<ForApp<DeriveOptions>>();
+  DeriveOptions& options = given->options;
+  CLI::App& command = *program.add_subcommand("derive", "Learns an app's conditions from events with truth");
+  add_app_name(command, given->app);
+  add_config(command, options.config, "candidates.derive.tail=0.002");
+  add_path(command, "--input", options.input, "The dataset of events")->required();
+  add_path(command, "--conditions", options.conditions, "The dataset that has the detector. Default: the input");
+  add_path(command, "--output", options.output, "The dataset to write")->required();
+  add_force(command, options.force);
+  return {&command, [given](const KokkosFlags& /*unused*/) {
+            derive(algorithm_named(given->app), given->options);
+            return true;
+          }};
+}
+
 Subcommand add_validate(CLI::App& program) {
   const auto given = std::make_shared<ForApp<ValidateOptions>>();
   ValidateOptions& options = given->options;
@@ -31,6 +47,8 @@ Subcommand add_validate(CLI::App& program) {
   add_app_name(command, given->app);
   add_path(command, "truth", options.truth, "The simulated dataset that the app read")->required();
   add_path(command, "result", options.result, "The dataset that it wrote")->required();
+  add_path(command, "later_result", options.later_result, "What the next app made of that, such as the fitted tracks");
+  add_path(command, "--conditions", options.conditions, "The dataset that has the detector. Default: the truth");
   add_path(command, "--report", options.report, "Writes the figures as JSON");
   add_path(command, "--output", options.output, "For pixels: writes the hits with their true tracks");
   add_force(command, options.force);

@@ -31,6 +31,7 @@ struct ForApp {
 
 // In dataset_subcommands.cpp.
 Subcommand add_simulate(CLI::App& program);
+Subcommand add_derive(CLI::App& program);
 Subcommand add_validate(CLI::App& program);
 Subcommand add_convert(CLI::App& program);
 Subcommand add_compare(CLI::App& program);

@@ -47,12 +47,23 @@ struct SimulateOptions {
 };
 void simulate(const Algorithm& algorithm, const SimulateOptions& options);
 
+struct DeriveOptions {
+  ConfigSource config;
+  io::Path input;
+  io::Path conditions;
+  io::Path output;
+  bool force = false;
+};
+void derive(const Algorithm& algorithm, const DeriveOptions& options);
+
 struct ValidateOptions {
   io::Path truth;
   io::Path result;
   io::Path report;
   io::Path output;
   bool force = false;
+  io::Path later_result{};  ///< of the app that read `result`
+  io::Path conditions{};
 };
 void validate(const Algorithm& algorithm, const ValidateOptions& options);
 

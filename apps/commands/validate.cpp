@@ -4,12 +4,19 @@
 #include "kreco/apps/cli/report.hpp"
 #include "kreco/apps/commands/commands.hpp"
 #include "kreco/apps/commands/commit.hpp"
+#include "kreco/core/io/dataset_stack.hpp"
 #include "kreco/core/io/output/interrupt.hpp"
 #include "kreco/core/io/output/overwrite.hpp"
 #include "kreco/core/machine.hpp"
 
 namespace kreco::apps {
 namespace {
+
+/// Two apps may make a table of one name, and the result's configuration then tells which it was.
+bool took_part(const Algorithm& app, const io::DatasetReader& result) {
+  const auto metadata = result.metadata();
+  return !metadata || metadata->configuration.find(app.name + ":") != std::string::npos;
+}
 
 /// Every app whose table the result has. One simulation may lack the truth for some, and the text then says so.
 simulation::Validation validate_chain(const io::DatasetReader& truth, const io::DatasetReader& result,
@@ -23,6 +30,7 @@ simulation::Validation validate_chain(const io::DatasetReader& truth, const io::
       all.text += fmt::format("\n{}: {}", app.name, own.text);
       for (const auto& [name, value] : own.figures) all.figures.emplace_back(app.name + "." + name, value);
     } catch (const InputError& error) {
+      if (!took_part(app, result)) continue;
       refusal = error.what();
       all.text += fmt::format("\n{}: not validated. {}\n", app.name, refusal);
     }
@@ -49,11 +57,13 @@ void validate(const Algorithm& algorithm, const ValidateOptions& options) {
   io::refuse_overwrite(options.report, options.truth, "truth");
   io::refuse_overwrite(options.report, options.result, "result");
   refuse_dataset(options.report);
-  const auto truth = io::open_dataset(options.truth);
-  const auto result = io::open_dataset(options.result);
-  if (!options.output.empty()) write_labelled(algorithm, options, *truth, *result);
+  io::refuse_overwrite(options.report, options.later_result, "result");
+  io::refuse_overwrite(options.report, options.conditions, "conditions");
+  const io::DatasetStack truth{options.truth, options.conditions};
+  const io::DatasetStack result{options.later_result, options.result};
+  if (!options.output.empty()) write_labelled(algorithm, options, truth, result);
   const simulation::Validation validation =
-      algorithm.is_chain() ? validate_chain(*truth, *result, options.result) : algorithm.validate(*truth, *result);
+      algorithm.is_chain() ? validate_chain(truth, result, options.result) : algorithm.validate(truth, result);
   nlohmann::ordered_json figures = nlohmann::ordered_json::object();
   for (const auto& [name, value] : validation.figures) figures[name] = value;
   ReportFile(options.report).write_text(json_text(figures));

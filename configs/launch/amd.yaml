@@ -11,6 +11,7 @@ launch:
       tile: {team_size: 512}  # pixels
       label: {team_size: 128}
       locate: {team_size: 64}
+      triplets: {team_size: 64}  # candidates
       join: {team_size: 256}  # tracks
       bin: {team_size: 256}
       cluster: {team_size: 256}  # vertices

@@ -12,6 +12,7 @@ launch:
       tile: {team_size: 512}  # pixels: not measured
       label: {team_size: 128}
       locate: {team_size: 64}
+      triplets: {team_size: 64}  # candidates: not measured
       join: {team_size: 256}  # tracks
       bin: {team_size: 256}
       cluster: {team_size: 256}  # vertices

@@ -71,7 +71,8 @@ void Chain::plan(const io::DatasetReader& input, const io::DatasetReader& condit
       link.makes.push_back(tables_.size());
       tables_.push_back({made, number});
     }
-    link.item_table = latest(tables_, link.plan.item_table) - tables_.data();
+    const std::string& items = link.plan.item_table;
+    link.item_table = items.empty() ? link.needs[0] : latest(tables_, items) - tables_.data();
   }
   find_branches();
   add_run_columns(input);

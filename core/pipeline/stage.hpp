@@ -22,7 +22,7 @@ struct Plan {
   std::vector<io::Schema> needs;  ///< the first has every event of the others. Without `event`, it is batched by rows
   std::vector<io::Schema> makes;
   std::string item;             ///< what the report counts, such as `track`
-  std::string item_table;       ///< the table that has a row for each, among those made or else needed
+  std::string item_table;       ///< has a row for each, among those made or else needed. Empty for the first needed
   bool needs_all_rows = false;  ///< its result comes from finish(), so neither ranks nor a chain can divide the work
 };
 

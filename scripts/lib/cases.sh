@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # A case is a folder with config.yaml, input/ and perhaps conditions/. Its name, or its parent's, begins with its app's.
 
-apps=(ecal clusters pixels tracks vertices dedx)
+apps=(ecal clusters pixels candidates tracks vertices dedx)
 
 # list_cases [FOLDER]: a line for each case in tests/data and in FOLDER/<app>/: the app, the folder and a --set or none.
 list_cases() {

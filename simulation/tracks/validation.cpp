@@ -9,6 +9,7 @@
 #include <fmt/format.h>
 
 #include "kreco/core/io/events/record_cursor.hpp"
+#include "kreco/simulation/candidates/matching.hpp"
 #include "kreco/simulation/tracks/simulation.hpp"
 
 namespace kreco::simulation {
@@ -99,9 +100,30 @@ class Residuals {
   std::array<std::vector<float>, 5> pulls_;
 };
 
+/// Of a finder's tracks, those count that are good and match a true one.
+Validation validate_found_tracks(const io::DatasetReader& truth, const io::DatasetReader& result) {
+  CandidateMatcher matcher(truth, result);
+  io::RecordCursor true_tracks(truth, true_tracks_layout());
+  io::RecordCursor fits(result, fitted_tracks_layout());
+  Residuals residuals;
+  while (const auto event = matcher.peek()) {
+    const EventMatch match = matcher.take(*event);
+    std::unordered_map<int, TrueTrack> by_number;
+    for (const TrueTrack& track : true_tracks.take(*event)) by_number[track.track] = track;
+    for (const FittedTrack& fit : fits.take(*event)) {
+      const auto own = by_number.find(match.true_track_of(fit.track, result.location("tracks")));
+      if (fit.quality == 1 && own != by_number.end()) residuals.add(own->second, fit);
+    }
+  }
+  matcher.expect_end();
+  fits.expect_end(truth.location("truth"));
+  return residuals.result();
+}
+
 }  // namespace
 
 Validation validate_tracks(const io::DatasetReader& truth, const io::DatasetReader& result) {
+  if (is_truth_of_hits(truth)) return validate_found_tracks(truth, result);
   io::RecordCursor true_tracks(truth, true_tracks_layout());
   io::RecordCursor fits(result, fitted_tracks_layout());
   Residuals residuals;

@@ -10,7 +10,7 @@
 #include <fmt/format.h>
 
 #include "kreco/core/io/events/record_cursor.hpp"
-#include "kreco/simulation/tracks/simulation.hpp"
+#include "kreco/simulation/candidates/matching.hpp"
 #include "kreco/vertices/stage/tables.hpp"
 
 namespace kreco::simulation {
@@ -116,20 +116,59 @@ vertices::Parameters parameters_of(const io::DatasetReader& result) {
   return vertices::read_parameters(config);
 }
 
+io::RecordLayout<FoundVertex> found_vertices_layout() {
+  return io::RecordLayout<FoundVertex>("vertices")
+      .column("event", &FoundVertex::event)
+      .column("vertex", &FoundVertex::vertex)
+      .column("z", &FoundVertex::z);
+}
+
+io::RecordLayout<Link> vertex_links_layout() {
+  return io::RecordLayout<Link>("track_vertex")
+      .column("event", &Link::event)
+      .column("track", &Link::track)
+      .column("vertex", &Link::vertex);
+}
+
+/// For a finder's tracks. Each counts for the vertex of the true track that it matches, and a fake for none.
+Validation match_vertices_of_found_tracks(const io::DatasetReader& truth, const io::DatasetReader& result) {
+  const vertices::Parameters cuts = parameters_of(result);
+  CandidateMatcher matcher(truth, result);
+  io::RecordCursor tracks(truth, true_tracks_layout());
+  io::RecordCursor true_vertices(truth, true_vertices_layout());
+  io::RecordCursor found(result, found_vertices_layout());
+  io::RecordCursor links(result, vertex_links_layout());
+  const std::string location = result.location("track_vertex");
+  Tally tally;
+  while (const auto event = matcher.peek()) {
+    const EventMatch match = matcher.take(*event);
+    Census selected;
+    std::unordered_map<int, int> true_vertex;
+    for (const TrueTrack& track : tracks.take(*event)) {
+      true_vertex[track.track] = track.true_vertex;
+      if (is_selected(track, cuts)) ++selected[track.true_vertex];
+    }
+    std::map<int, Census> held;
+    for (const Link& link : links.take(*event)) {
+      const auto owner = true_vertex.find(match.true_track_of(link.track, location));
+      ++held[link.vertex][owner == true_vertex.end() ? -1 : owner->second];
+    }
+    tally.add_event(true_vertices.take(*event), selected, found.take(*event), std::move(held));
+  }
+  matcher.expect_end();
+  links.expect_end(truth.location("true_vertices"));
+  found.expect_end(truth.location("true_vertices"));
+  return tally.result();
+}
+
 template <class Track>
 Validation match_vertices(const io::DatasetReader& truth, io::RecordLayout<Track> layout,
                           const io::DatasetReader& result) {
   const vertices::Parameters cuts = parameters_of(result);
   io::RecordCursor tracks(truth, std::move(layout));
   io::RecordCursor true_vertices(truth, true_vertices_layout());
-  io::RecordCursor found(result, io::RecordLayout<FoundVertex>("vertices")
-                                     .column("event", &FoundVertex::event)
-                                     .column("vertex", &FoundVertex::vertex)
-                                     .column("z", &FoundVertex::z));
-  io::RecordCursor links(result, io::RecordLayout<Link>("track_vertex")
-                                     .column("event", &Link::event)
-                                     .column("track", &Link::track)
-                                     .column("vertex", &Link::vertex));
+  io::RecordCursor found(result, found_vertices_layout());
+  io::RecordCursor links(result, vertex_links_layout());
   Tally tally;
   // Every event has a true vertex, though not always a track.
   while (const auto event = true_vertices.peek()) {
@@ -159,6 +198,7 @@ Validation match_vertices(const io::DatasetReader& truth, io::RecordLayout<Track
 }  // namespace
 
 Validation validate_vertices(const io::DatasetReader& truth, const io::DatasetReader& result) {
+  if (is_truth_of_hits(truth)) return match_vertices_of_found_tracks(truth, result);
   const bool from_hits = truth.has("truth") && truth.width_of("tracks", "true_vertex") == 0;
   return from_hits ? match_vertices(truth, true_tracks_layout(), result)
                    : match_vertices(truth, simulated_tracks_layout(), result);

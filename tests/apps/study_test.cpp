@@ -167,7 +167,7 @@ TEST_CASE("The shipped studies are accepted", "[study]") {
       "kreco scale studies/* --output r --scan threads_strong --set study.scans.threads_strong.values=1 "
       "--set study.repeats=1 --set simulation.events=1 --set simulation.ecal.readout_fraction=0.001 "
       "--set 'simulation.dedx.vertices=[2, 2, 2, 2, 2]'");
-  for (const std::string app : {"ecal", "clusters", "tracks", "vertices", "dedx", "chain"}) {
+  for (const std::string app : {"ecal", "clusters", "candidates", "tracks", "vertices", "dedx", "chain"}) {
     CHECK(figure(sandbox.read("r/" + app + ".json"), "items_per_second") > 0);
   }
 }

@@ -56,7 +56,7 @@ TEST_CASE("The tuner compares outputs bit by bit", "[tuning]") {
 }
 
 TEST_CASE("A tuned configuration gives the same output, and keeps the user's keys", "[tuning]") {
-  const std::string app = GENERATE("ecal", "clusters", "pixels", "tracks", "vertices", "dedx");
+  const std::string app = GENERATE("ecal", "clusters", "pixels", "candidates", "tracks", "vertices", "dedx");
   CAPTURE(app);
   const Sandbox sandbox;
   sandbox.write("my: #1/given.yaml",

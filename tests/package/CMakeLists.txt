@@ -4,7 +4,7 @@ project(kreco_package_test LANGUAGES CXX)
 
 add_subdirectory(../../examples/library example)
 
-set(components clusters dedx ecal pixels polynomials tracks vertices)
+set(components candidates clusters dedx ecal pixels polynomials tracks vertices)
 find_package(kreco REQUIRED COMPONENTS ${components})
 list(TRANSFORM components PREPEND kreco::)
 add_executable(every_target every_target.cpp)

@@ -4,6 +4,7 @@
 #include <exception>
 #include <stdexcept>
 
+#include "kreco/candidates/finder.hpp"
 #include "kreco/clusters/clusterer.hpp"
 #include "kreco/core/machine.hpp"
 #include "kreco/core/polynomials/bundle.hpp"
@@ -47,6 +48,7 @@ int polynomial_differences() {
 
 int main(int argc, char** argv) try {
   const Kokkos::ScopeGuard kokkos(argc, argv);
+  const kreco::candidates::Finder track_finder({}, {});
   const kreco::clusters::Clusterer clusterer({}, {});
   const kreco::dedx::Estimator estimator({.topology = kreco::dedx::Topology::none}, {});
   const kreco::ecal::Reconstructor reconstructor({}, {});

@@ -1,0 +1,1 @@
+kreco_add_algorithm(candidates)

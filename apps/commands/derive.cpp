@@ -1,0 +1,47 @@
+#include <fmt/format.h>
+
+#include "kreco/apps/commands/commands.hpp"
+#include "kreco/apps/commands/commit.hpp"
+#include "kreco/core/io/output/interrupt.hpp"
+#include "kreco/core/io/output/overwrite.hpp"
+#include "kreco/core/machine.hpp"
+
+namespace kreco::apps {
+namespace {
+
+simulation::Deriver read_deriver(const Algorithm& algorithm, io::Config& config) {
+  try {
+    simulation::Deriver deriver = algorithm.make_deriver(config);
+    // The file may be the app's own, whose paths and launch settings mean nothing here.
+    std::vector<std::string> foreign = sections_of_others(algorithm.name);
+    foreign.insert(foreign.end(), {"input", "conditions", "output", "events", "launch", "simulation", "study"});
+    config.refuse_unknown_keys(foreign);
+    return deriver;
+  } catch (const ParameterError& error) {
+    throw config.locate(error);
+  }
+}
+
+}  // namespace
+
+void derive(const Algorithm& algorithm, const DeriveOptions& options) {
+  if (algorithm.make_deriver == nullptr) throw InputError(algorithm.name + " has no conditions that can be derived");
+  io::Config config = options.config.load();
+  const simulation::Deriver deriver = read_deriver(algorithm, config);
+  io::refuse_overwrite(options.output, options.config.file, "configuration");
+  io::refuse_overwrite(options.output, options.input, "input");
+  io::refuse_overwrite(options.output, options.conditions, "conditions");
+  const auto input = io::open_dataset(options.input);
+  const auto conditions = io::open_dataset(options.conditions.empty() ? options.input : options.conditions);
+  const simulation::Derived derived = deriver(*input, *conditions);
+
+  catch_interrupts();
+  const auto output = io::create_dataset(options.output, {"kreco derive " + algorithm.name, options.force});
+  for (const std::string& table : derived.copied)
+    output->append(conditions->read_all(conditions->describe(usual_schema(table))));
+  for (const io::Table& table : derived.tables) output->append(table);
+  commit(*output, options.output, {version(), "host", config.effective()});
+  fmt::print("Derived {} into {}\n", derived.text, options.output.string());
+}
+
+}  // namespace kreco::apps

@@ -1,0 +1,18 @@
+# From the hits of CMS's Phase-1 pixel detector to tracks and vertices, at 50 collisions a crossing.
+# It serves kreco-chain and each of its apps. candidates_phase1/ has the finder's tables; docs/candidates.md lists every key.
+chain:
+  apps: [candidates, tracks, vertices]
+
+candidates:
+  field: 3.8
+  beam_spot: [0, 0, 0]
+  min_hits: 3
+
+tracks:
+  field: 3.8
+  beam_spot: [0, 0, 0]
+  cleaning: greedy
+  cleaning_anchor_chi2_max: 4
+
+simulation:
+  tracks: {detector: phase1, pileup: 50}
