@@ -65,6 +65,19 @@ def test_tracks_of_the_leading_vertex_are_red(samples):
     assert np.median(red.data) == pytest.approx(result["vertices"].z[0], abs=0.01)
 
 
+def test_the_display_draws_each_good_track_from_its_vertex():
+    config = {"chain": {"apps": ["candidates", "tracks", "vertices"]}, "simulation": {"tracks": {"pileup": 3}}}
+    kreco.simulate("chain", config, events=1, output="in.h5", tables=[])
+    result = kreco.run("chain", "in.h5", config=config)
+    tracks = result["tracks"]
+    lines = plots.display("in.h5", result).axes[1].collections[0].get_segments()
+    good = tracks["quality"] == 1
+    assert good.sum() > 10
+    assert sorted((line[0, 0], len(line) - 1) for line in lines) == sorted(
+        zip(tracks["z0"][good], tracks["n_hits"][good], strict=True)
+    )
+
+
 def test_momenta_are_matched_by_event_and_track():
     losses = {"dedx": {"event": [1, 1, 2], "track": [0, 1, 0], "dedx_tot": [50, 0, 400]}}
     momenta = {"mine": {"event": [2, 1, 1, 3], "track": [0, 0, 1, 0], "p": [0.2, 5, 1, 1]}}

@@ -22,6 +22,7 @@ PLOTS: dict[str, tuple[Callable[..., Figure], str, str]] = {
     "pixels": (plots.pixels, "a module's pixels and hits", "the input of kreco-pixels"),
     "pulls": (plots.pulls, "the pulls of the track fit", "the simulated input of kreco-tracks"),
     "vertices": (plots.vertices, "an event's tracks and vertices along z", "the input of kreco-vertices"),
+    "display": (plots.display, "an event's hits, tracks and vertices", "the input of kreco-chain"),
     "dedx": (plots.dedx, "dE/dx against momentum", "a dataset with the tracks' momenta"),
 }
 
