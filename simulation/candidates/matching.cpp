@@ -102,9 +102,9 @@ CandidateMatcher::CandidateMatcher(const io::DatasetReader& truth, const io::Dat
     found_hits_.emplace(result, required_of(result, placed_hits("hits").column("hit", &FinderHit::hit)));
 }
 
-std::optional<std::uint64_t> CandidateMatcher::peek() { return vertices_ ? vertices_->peek() : true_hits_.peek(); }
+std::optional<io::EventId> CandidateMatcher::peek() { return vertices_ ? vertices_->peek() : true_hits_.peek(); }
 
-EventMatch CandidateMatcher::take(std::uint64_t event) {
+EventMatch CandidateMatcher::take(const io::EventId& event) {
   if (vertices_) vertices_->take(event);
   const std::vector<FinderHit> true_hits = true_hits_.take(event);
   std::map<int, std::set<int>> layers_crossed;
@@ -124,8 +124,8 @@ EventMatch CandidateMatcher::take(std::uint64_t event) {
   std::map<int, std::vector<int>> owners_of_hits;
   for (const TrackLink& link : links_.take(event)) {
     if (!owners.contains(link.hit)) {
-      throw InputError(fmt::format("{}: hit {} of event {} is unknown, so this is not the result of that input",
-                                   links_location_, link.hit, event));
+      throw InputError(fmt::format("{}: hit {} of {} is unknown, so this is not the result of that input",
+                                   links_location_, link.hit, event.text()));
     }
     owners_of_hits[link.track].push_back(owners[link.hit]);
   }

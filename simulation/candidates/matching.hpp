@@ -29,8 +29,8 @@ class CandidateMatcher {
   CandidateMatcher(const io::DatasetReader& truth, const io::DatasetReader& result);
 
   /// The truth's next event, if any.
-  std::optional<std::uint64_t> peek();
-  EventMatch take(std::uint64_t event);
+  std::optional<io::EventId> peek();
+  EventMatch take(const io::EventId& event);
   /// Refuses a result that has rows left.
   void expect_end();
 
