@@ -4,9 +4,13 @@
 
 namespace kreco {
 
-ProfilingRegion::ProfilingRegion(const std::string& name) { Kokkos::Profiling::pushRegion("kreco::" + name); }
+ProfilingRegion::ProfilingRegion(std::string_view name) : is_open_(is_watched()) {
+  if (is_open_) Kokkos::Profiling::pushRegion("kreco::" + std::string(name));
+}
 
-ProfilingRegion::~ProfilingRegion() { Kokkos::Profiling::popRegion(); }
+ProfilingRegion::~ProfilingRegion() {
+  if (is_open_) Kokkos::Profiling::popRegion();
+}
 
 bool ProfilingRegion::is_watched() { return Kokkos::Tools::Experimental::get_callbacks().push_region != nullptr; }
 

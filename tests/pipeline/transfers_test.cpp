@@ -69,7 +69,7 @@ TEST_CASE("A host copies nothing, and a device only the input and the kept table
   REQUIRE(totals.batches > 1);
   REQUIRE(output.tables() == std::vector<std::string>{"vertices"});
   REQUIRE(output.table("vertices").rows() > 0);
-  const std::size_t input_bytes =
+  [[maybe_unused]] const std::size_t input_bytes =
       device_bytes(sample.tables().table("hits"), totals) + device_bytes(sample.tables().table("candidates"), totals);
   CHECK(traffic["kreco::copy_in"].bytes == (takes_device_routes ? input_bytes : 0));
   CHECK(traffic["kreco::copy_in"].fences == (takes_device_routes ? totals.batches : 0));

@@ -9,9 +9,10 @@ namespace {
 
 using Warn = Count::Warn;
 
-/// A track that is left out counts for the first reason that applies. The last count is of tracks far from the middle.
-void count_left_out(const Exec& exec, const Tracks& tracks, const Parameters& cuts, Tally<6>& tally) {
+/// The tracks that are still in after each cut of the selection, and last, those far from the middle.
+void count_selected(const Exec& exec, const Tracks& tracks, const Parameters& cuts, Tally<6>& tally) {
   constexpr float luminous_half_length = 15.0f;
+  constexpr float largest_float = std::numeric_limits<float>::max();
   // An absent column passes its cut, whatever is read in its place.
   const bool has_hits = tracks.n_hits.extent(0) > 0;
   const bool has_quality = tracks.quality.extent(0) > 0;
@@ -26,15 +27,16 @@ void count_left_out(const Exec& exec, const Tracks& tracks, const Parameters& cu
   tally.add(
       exec, tracks.z0.size(), KOKKOS_LAMBDA(int row) {
         const float distance = Kokkos::abs(z0[row]);
+        const float error = z0_error[row];
         const int long_enough = one_if(n_hits[row] >= min_hits);
-        const int good = long_enough & one_if(quality[row] >= min_quality);
-        const int finite = good & one_if(distance <= largest_z, Kokkos::isfinite(pt[row]));
-        const int measured = finite & one_if(z0_error[row] >= least_z_error, z0_error[row] <= largest_z_error);
-        return Array<int, 6>{1 - long_enough,
-                             long_enough - good,
-                             good - finite,
-                             finite - measured,
-                             measured & one_if(pt[row] < pt_min),
+        const int good = one_if(n_hits[row] >= min_hits, quality[row] >= min_quality);
+        const int finite = one_if(good != 0, distance <= largest_z, Kokkos::abs(pt[row]) <= largest_float);
+        const int measured = one_if(finite != 0, error >= least_z_error, error <= largest_z_error);
+        return Array<int, 6>{long_enough,
+                             good,
+                             finite,
+                             measured,
+                             one_if(measured != 0, pt[row] >= pt_min),
                              one_if(distance > luminous_half_length)};
       });
 }
@@ -61,7 +63,7 @@ class VerticesStage : public Stage {
     require_unique_in_event(batch, in, "track");
     const Tracks tracks{in.offsets(),          in["track"],           in["z0"], in["z0_error"], in["pt"],
                         in.if_given("n_hits"), in.if_given("quality")};
-    count_left_out(batch.exec, tracks, parameters_, left_out_);
+    count_selected(batch.exec, tracks, parameters_, selected_);
     const Vertices found = finder_->run(batch.exec, tracks, [&](int rows) {
       out.resize(batch.exec, rows);
       links.resize(batch.exec, in.rows());
@@ -74,19 +76,21 @@ class VerticesStage : public Stage {
   }
 
   [[nodiscard]] Summary summary() const override {
-    const auto [few_hits, low_quality, bad_value, bad_error, low_pt, far] = left_out_.sums();
-    const std::size_t all = left_out_.rows();
+    const auto [long_enough, good, finite, measured, selected, far] = selected_.sums();
+    const std::size_t all = selected_.rows();
     // Most of a track finder's candidates are fakes, and are meant to be left out.
-    const Warn if_unusual = tracks_are_cleaned_ && few_hits + low_quality < all ? Warn::never : Warn::if_most;
+    const Warn if_unusual = tracks_are_cleaned_ && good > 0 ? Warn::never : Warn::if_most;
     return {
         finder_->kernels(),
-        {{"few_hits", few_hits, all, if_unusual, "tracks are left out, as n_hits is below vertices.min_hits"},
-         {"low_quality", low_quality, all, if_unusual, "tracks are left out, as quality is below vertices.min_quality"},
-         {"bad_z0_or_pt", bad_value, all, Warn::if_most,
+        {{"few_hits", all - long_enough, all, if_unusual, "tracks are left out, as n_hits is below vertices.min_hits"},
+         {"low_quality", long_enough - good, all, if_unusual,
+          "tracks are left out, as quality is below vertices.min_quality"},
+         {"bad_z0_or_pt", good - finite, all, Warn::if_most,
           "tracks are left out, as z0 is not within 1000 cm or pt is not finite"},
-         {"bad_z0_error", bad_error, all, Warn::if_most,
+         {"bad_z0_error", finite - measured, all, Warn::if_most,
           "tracks are left out, as z0_error is not from 1e-6 to 1000 cm"},
-         {"low_pt", low_pt, all, Warn::if_most, "tracks are left out, as pt is below vertices.pt_min, which is in GeV"},
+         {"low_pt", measured - selected, all, Warn::if_most,
+          "tracks are left out, as pt is below vertices.pt_min, which is in GeV"},
          {"", far, all, Warn::if_most, "tracks have a z0 beyond 15 cm. Are the lengths in mm? They must be in cm"}}};
   }
 
@@ -94,7 +98,7 @@ class VerticesStage : public Stage {
   Parameters parameters_;
   bool tracks_are_cleaned_ = false;
   std::unique_ptr<Finder> finder_;
-  Tally<6> left_out_{"kreco::vertices::count"};
+  Tally<6> selected_{"kreco::vertices::count"};
 };
 
 }  // namespace

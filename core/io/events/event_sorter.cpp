@@ -78,7 +78,7 @@ void EventSorter::spill() {
     unspilled_.open(hidden, std::ios::binary);
   }
   const std::vector<char> sorted = take_sorted();
-  spilled_->write({sorted.data(), sorted.size()});
+  spilled_->write({sorted.data(), sorted.size()});  // NOLINT(bugprone-unchecked-optional-access): made above
   const std::uint64_t begin = blocks_.empty() ? 0 : blocks_.back().file_end;
   blocks_.push_back({{}, 0, begin, begin + sorted.size()});
 }
