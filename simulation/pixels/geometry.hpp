@@ -48,7 +48,4 @@ struct PixelGeometry {
 /// It is centred on the origin, and is the same for every seed. The field, in T, scales the Lorentz shifts.
 PixelGeometry make_pixel_geometry(PixelPhase phase, double field);
 
-/// `layers` and `layer_pairs` for kreco-candidates: CMS's cuts for Phase-1.
-std::vector<io::Table> cms_layer_cuts();
-
 }  // namespace kreco::simulation

@@ -3,7 +3,9 @@
 #include <cmath>
 #include <numbers>
 
+#include "kreco/candidates/stage/tables.hpp"
 #include "kreco/pixels/stage/tables.hpp"
+#include "kreco/simulation/candidates/layer_tables.hpp"
 
 namespace kreco::simulation {
 namespace {
@@ -86,8 +88,12 @@ std::vector<io::Table> PixelSimulator::conditions_tables() const {
   for (LayeredModule& module : modules) {
     for (int k = 0; k < 3; ++k) module.centre[k] += settings_.collisions.beam_spot[k];
   }
-  const bool is_phase1 = settings_.collisions.detector == PixelPhase::phase1;
-  std::vector<io::Table> tables = is_phase1 ? cms_layer_cuts() : std::vector<io::Table>();
+  std::vector<io::Table> tables;
+  if (settings_.collisions.detector == PixelPhase::phase1) {
+    const candidates::Conditions cuts = phase1_layer_tables();
+    tables.push_back(candidates::layers_layout().to_table(cuts.layers));
+    tables.push_back(candidates::layer_pairs_layout().to_table(cuts.pairs));
+  }
   tables.push_back(pixels::sensors_table(geometry_.sensors));
   tables.push_back(layered_modules_layout().to_table(modules));
   if (!geometry_.gains.empty()) tables.push_back(pixels::gains_layout().to_table(geometry_.gains));
