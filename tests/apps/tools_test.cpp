@@ -133,6 +133,7 @@ TEST_CASE("The shipped configurations are accepted", "[tools]") {
   for (const auto& entry : std::filesystem::directory_iterator(sandbox / "configs")) {
     if (entry.is_directory()) continue;
     const std::string name = entry.path().stem();
+    if (name == "chain_phase2") continue;  // the next test follows its steps
     const std::string app_and_config = name.substr(0, name.find('_')) + " configs/" + name + ".yaml ";
     std::string command = "kreco simulate " + app_and_config;
     command += "--events 1 --set simulation.ecal.readout_fraction=0.001 --output in && kreco-";
@@ -140,6 +141,19 @@ TEST_CASE("The shipped configurations are accepted", "[tools]") {
     command += "--input in --output out && rm -r in out";
     CHECK_THAT(sandbox.succeed(command), ContainsSubstring("Reconstructed 1 event"));
   }
+}
+
+TEST_CASE("The Phase-2 chain runs on tables derived by the steps in its configuration", "[tools]") {
+  const Sandbox sandbox;
+  sandbox.bring("configs", "configs");
+  const std::string config = " configs/chain_phase2.yaml ";
+  sandbox.succeed("kreco simulate chain" + config + "--events 2 --set simulation.pixels.pileup=30 --output pixels");
+  sandbox.succeed("kreco-pixels" + config + "--input pixels --output hits");
+  sandbox.succeed("kreco validate pixels pixels hits --output labelled");
+  sandbox.succeed("kreco derive candidates" + config + "--input labelled --conditions pixels --output tables");
+  sandbox.succeed("kreco-chain" + config + "--input pixels --conditions tables --output result");
+  sandbox.succeed("kreco validate chain pixels result --report figures.json");
+  CHECK(figure(sandbox.read("figures.json"), "candidates.efficiency") > 0.5);
 }
 
 TEST_CASE("The shipped launch settings are accepted", "[tools]") {
