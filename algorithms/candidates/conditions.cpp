@@ -49,7 +49,7 @@ void check_cuts(std::size_t row, const LayerPair& pair) {
     require(pair.*window.min <= pair.*window.max, name + "_min",
             to_text(pair.*window.min) + " is above " + name + "_max, " + to_text(pair.*window.max));
   }
-  require_number("dr_max", pair.dr_max);
+  require(pair.dr_max > 0.0f, "dr_max", "it must be above 0, not " + to_text(pair.dr_max));
   require_number("size_min", pair.size_min);
   require_number("size_step_max", pair.size_step_max);
   require_number("size_slope", pair.size_slope);

@@ -92,6 +92,10 @@ void check_module(const RowCheck& row, const Module& module) {
   check_vector(row, "centre", module.centre);
   check_unit_vector(row, "u", module.u);
   check_unit_vector(row, "v", module.v);
+  const auto& u = module.u;
+  const auto& v = module.v;
+  const float sine = std::hypot(u[1] * v[2] - u[2] * v[1], u[2] * v[0] - u[0] * v[2], u[0] * v[1] - u[1] * v[0]);
+  if (sine <= 0.02f) row.refuse("v", "it is parallel to u, but the two axes must span the module's plane");
   row.finite("lorentz_u", module.lorentz_u);
   row.finite("lorentz_v", module.lorentz_v);
   check_gain(row, module.gain, module.pedestal);

@@ -145,7 +145,7 @@ bool is_near_miss(std::string_view name, std::string_view wanted) {
 
 bool may_number_events(std::string_view column) {
   return numbers_one_of(column, {"event", "evnt", "evt", "collision"}, true) ||
-         numbers_one_of(column, {"ev", "entry"}, false);
+         numbers_one_of(column, {"ev", "entry", "trigger", "frame", "bx"}, false);
 }
 
 bool may_number_runs(std::string_view column) { return numbers_one_of(column, {"run"}, true); }

@@ -57,7 +57,8 @@ def test_a_stored_result_lines_up_with_its_input():
     kreco.run("vertices", "in.h5", output="out.h5", tables=[])
     for source in ("in.h5", {"tracks": TRACKS}):
         assert counts(kreco.read("out.h5", "vertices", library="ak", events_of=source)["vertices"]) == VERTICES
-    with pytest.raises(kreco.InputError, match=r"lacks event 3 of out\.h5"):
+    assert counts(kreco.read("out.h5", "vertices", library="ak")["vertices"]) == VERTICES
+    with pytest.raises(kreco.InputError, match=r"lacks event 0 of out\.h5"):
         kreco.read("out.h5", library="ak", events_of={"tracks": {"event": [1, 4]}})
 
 

@@ -44,6 +44,8 @@ Path first_in_each_layer(Path hits) {
 
 std::vector<Path> read_paths(const io::DatasetReader& input, const LayerMap& layers,
                              const candidates::Parameters& parameters) {
+  io::require_single_event(input, {"hits", {io::event_field(), {"hit", io::Type::int32}}, {"hit"}});
+  io::require_single_event(input, {"truth", {io::event_field(), {"track", io::Type::int32}}, {"track"}});
   io::RecordCursor hits(input, io::RecordLayout<FinderHit>("hits")
                                    .column("event", &FinderHit::event)
                                    .column("hit", &FinderHit::hit)
@@ -55,6 +57,8 @@ std::vector<Path> read_paths(const io::DatasetReader& input, const LayerMap& lay
   io::RecordCursor truth(input, perigees_layout());
   const std::string location = input.location("hits");
   std::vector<Path> paths;
+  std::size_t true_tracks = 0;
+  std::size_t far_tracks = 0;
   while (const auto event = hits.peek()) {
     std::map<int, Path> by_track;
     for (const FinderHit& hit : hits.take(*event)) {
@@ -64,12 +68,18 @@ std::vector<Path> read_paths(const io::DatasetReader& input, const LayerMap& lay
         by_track[hit.true_track].push_back({*position, hit.hit, layer});
     }
     for (const TrueTrack& track : truth.take(*event)) {
+      ++true_tracks;
+      far_tracks += static_cast<int>(std::abs(track.z0) > 15.0f);
       if (!is_prompt(track, parameters.doublet_pt_min, parameters.z0_max)) continue;
-      Path path = first_in_each_layer(by_track[track.track]);
+      Path path = first_in_each_layer(std::exchange(by_track[track.track], {}));
       if (std::ssize(path) >= parameters.min_hits) paths.push_back(std::move(path));
     }
   }
   truth.expect_end(location);
+  if (2 * far_tracks > true_tracks) {
+    fmt::print(stderr,
+               "kreco: warning: most true tracks have a z0 beyond 15 cm. Are the lengths in mm? They must be in cm\n");
+  }
   return paths;
 }
 
@@ -228,7 +238,7 @@ Deriver make_layer_deriver(io::Config& config) {
         {"modules"}};
     // With the tables of kreco-pixels, one dataset serves the whole chain.
     for (const char* table : {"sensors", "gains"}) {
-      if (conditions.has(table)) derived.copied.emplace_back(table);
+      if (io::has_optional_table(conditions, table)) derived.copied.emplace_back(table);
     }
     derived.tables.push_back(candidates::layers_layout().to_table(layers));
     derived.tables.push_back(candidates::pair_windows_layout().to_table(pairs));

@@ -91,6 +91,35 @@ TEST_CASE("A calibration that would go unread is named", "[accounts]") {
   CHECK_THAT(sandbox.run(job + " --conditions other").error, ContainsSubstring("pads.csv is not used"));
 }
 
+TEST_CASE("A slip in a pixel detector's tables is refused or warned of", "[accounts]") {
+  const Sandbox sandbox;
+  const std::string job = "kreco-pixels --input in --output out";
+  const auto write = [&](const std::string& sensor_columns, const std::string& sensor_values, const std::string& v) {
+    sandbox.write("in/sensors.csv", "sensor,rows,columns,pitch_u,pitch_v,thickness" + sensor_columns +
+                                        "\n0,336,80,0.005,0.025,0.02" + sensor_values);
+    sandbox.write("in/modules.csv",
+                  "module,sensor,centre_0,centre_1,centre_2,u_0,u_1,u_2,v_0,v_1,v_2\n0,0,0,0,0,1,0,0," + v);
+  };
+  sandbox.write("in/pixels.csv", "event,module,row,column,adc\n1,0,5,5,9\n");
+  write("", "", "1,0,0");
+  sandbox.refuse(job, "parallel to u");
+  write(",error_u_1,error_u_2", ",0.001,0.002", "0,1,0");
+  sandbox.refuse(job, "error_u_0, error_u_1 and so on with no gap");
+  write(",gain", ",2", "0,1,0");
+  sandbox.refuse(job, "column gain is read from the table modules");
+  write(",error_u", ",14", "0,1,0");
+  CHECK_THAT(sandbox.run(job).error, ContainsSubstring("must be in cm"));
+
+  write("", "", "0,1,0");
+  sandbox.write("in/pixels.csv", "event,module,row,column,ToT\n1,0,5,5,9\n");
+  sandbox.refuse(job, "no column adc, but there is 'ToT'");
+  sandbox.write("in/pixels.csv", "trigger,module,row,column,adc\n1,0,5,5,9\n2,0,5,6,9\n");
+  sandbox.refuse(job, "trigger");
+  sandbox.write("in/pixels.csv", "event,module,row,column,adc\n1,0,5,5,9\n");
+  sandbox.write("in/gains.csv", "module,column,row,gain,pedestal\n0,5,100,0,0\n");
+  sandbox.refuse(job, "column row would be ignored");
+}
+
 TEST_CASE("A fit counts the points that it skips", "[accounts]") {
   const Sandbox sandbox;
   sandbox.write("in/polynomials.csv", "polynomial,dim,degree\n0,1,0\n");

@@ -13,8 +13,16 @@ namespace {
 
 using Warn = Count::Warn;
 
-/// No sensor is 1 mm thick, and in mm nearly all would seem to be.
-bool is_thick(const Sensor& sensor) { return std::abs(sensor.thickness) >= 0.1f; }
+/// No sensor is 1 mm thick or has pixels of 10 cm, and no hit's error is ten pixels.
+bool has_huge_length(const Sensor& sensor) {
+  const auto is_huge = [](const SensorAxis& axis) {
+    return axis.pitch >= 10.0f ||
+           std::ranges::any_of(axis.errors, [&](float error) { return error > 10 * axis.pitch; });
+  };
+  return std::abs(sensor.thickness) >= 0.1f || is_huge(sensor.u) || is_huge(sensor.v);
+}
+
+bool has_huge_drift(const Module& module) { return std::hypot(module.lorentz_u, module.lorentz_v) >= 0.1f; }
 
 class PixelsStage : public Stage {
  public:
@@ -23,8 +31,7 @@ class PixelsStage : public Stage {
   [[nodiscard]] std::string leading_table() const override { return "pixels"; }
 
   Plan plan(const Sources& sources) override {
-    const bool has_adc = io::has_optional_column(sources.tables, pixels_schema(true), "adc");
-    Plan plan{{pixels_schema(has_adc)}, {hits_layout().schema()}, "pixel", "pixels"};
+    Plan plan{{pixels_schema(has_adc(sources.tables))}, {hits_layout().schema()}, "pixel", "pixels"};
     if (parameters_.links) plan.makes.push_back(pixel_hit_schema());
     return plan;
   }
@@ -33,7 +40,9 @@ class PixelsStage : public Stage {
     const Conditions tables = read_conditions(conditions);
     finder_ = io::make_with_conditions<Finder>(conditions, parameters_, tables, launch);
     sensors_ = tables.sensors.size();
-    thick_sensors_ = std::ranges::count_if(tables.sensors, is_thick);
+    huge_sensors_ = std::ranges::count_if(tables.sensors, has_huge_length);
+    modules_ = tables.modules.size();
+    huge_modules_ = std::ranges::count_if(tables.modules, has_huge_drift);
   }
 
   void run(const Batch& batch) override {
@@ -82,8 +91,10 @@ class PixelsStage : public Stage {
              {"saturated", saturated_, rows_, Warn::if_any,
               "pixels are saturated, and count as 65535 electrons. Their charge follows from gain and charge_scale"},
              {"repeated", repeated_, rows_, Warn::if_any, repeats},
-             {"", thick_sensors_, sensors_, Warn::if_most,
-              "sensors have a thickness of 0.1 or more. Are the lengths in mm or um? They must be in cm"}}};
+             {"", huge_sensors_, sensors_, Warn::if_most,
+              "sensors have a huge thickness, pitch or error. Are the lengths in mm or um? They must be in cm"},
+             {"", huge_modules_, modules_, Warn::if_most,
+              "modules have a lorentz_u or lorentz_v of 0.1 or more. They must be in cm"}}};
   }
 
  private:
@@ -98,7 +109,9 @@ class PixelsStage : public Stage {
   Parameters parameters_;
   std::unique_ptr<Finder> finder_;
   std::size_t sensors_ = 0;
-  std::size_t thick_sensors_ = 0;
+  std::size_t huge_sensors_ = 0;
+  std::size_t modules_ = 0;
+  std::size_t huge_modules_ = 0;
   std::size_t rows_ = 0;
   std::size_t hits_ = 0;
   std::size_t cut_clusters_ = 0;

@@ -2,7 +2,10 @@
 
 #include <algorithm>
 
+#include <fmt/format.h>
+
 #include "kreco/core/io/conditions.hpp"
+#include "kreco/core/io/text.hpp"
 
 namespace kreco::pixels {
 namespace {
@@ -98,10 +101,50 @@ io::Schema pixel_schema(const char* table, const char* last_column) {
   return schema;
 }
 
+/// An array's entries count from 0 with no gap, so any other would not be read.
+void refuse_stray_entries(const io::DatasetReader& dataset, const std::string& table, const std::string& array) {
+  const int width = dataset.width_of(table, array);
+  const std::vector<std::string> columns = dataset.columns(table);
+  const auto is_entry = [&](const std::string& column) {
+    const std::string name = io::lower_case(column);
+    return name.starts_with(array + "_") && name.find_first_not_of("0123456789", array.size() + 1) == std::string::npos;
+  };
+  const auto entries = std::ranges::count_if(columns, is_entry);
+  const bool has_whole = std::ranges::count(columns, array, io::lower_case) > 0;
+  if (entries == 0 || (entries == width && !has_whole)) return;
+  throw InputError(fmt::format("{0}: give {1} as one column, or as {1}_0, {1}_1 and so on with no gap",
+                               dataset.location(table), array));
+}
+
+/// A calibration in a table where it is not looked for would be lost.
+void refuse_misplaced(const io::DatasetReader& dataset, const std::string& wrong, const std::string& right,
+                      std::initializer_list<const char*> columns) {
+  for (const char* column : columns) {
+    if (dataset.width_of(wrong, column) == 0 || dataset.width_of(right, column) > 0) continue;
+    throw InputError(
+        fmt::format("{}: column {} is read from the table {}. Move it there", dataset.location(wrong), column, right));
+  }
+}
+
 }  // namespace
 
-io::Schema pixels_schema(bool has_adc) {
-  io::Schema schema = pixel_schema("pixels", has_adc ? "adc" : nullptr);
+bool has_adc(const io::DatasetReader& input) {
+  if (io::has_optional_column(input, pixels_schema(true), "adc")) return true;
+  if (!input.has("pixels")) return false;
+  for (const std::string& column : input.columns("pixels")) {
+    const std::string name = io::lower_case(column);
+    if (!name.starts_with("adc") && name != "tot" && name != "charge" && name != "signal" && name != "amplitude")
+      continue;
+    throw InputError(
+        fmt::format("{}: there is no column adc, but there is {}. If that is the pixels' charge, name it adc. For a "
+                    "binary read-out, drop it",
+                    input.location("pixels"), io::quote(column)));
+  }
+  return false;
+}
+
+io::Schema pixels_schema(bool with_adc) {
+  io::Schema schema = pixel_schema("pixels", with_adc ? "adc" : nullptr);
   schema.unique = {"module", "row", "column"};
   return schema;
 }
@@ -129,6 +172,15 @@ io::Table sensors_table(std::vector<Sensor> sensors) {
 Conditions read_conditions(const io::DatasetReader& dataset) {
   io::require_conditions(dataset, "modules");
   io::require_conditions(dataset, "sensors");
+  for (const char* array : {"error_u", "error_v"}) refuse_stray_entries(dataset, "sensors", array);
+  refuse_misplaced(dataset, "sensors", "modules", {"gain", "pedestal", "lorentz_u", "lorentz_v"});
+  refuse_misplaced(dataset, "modules", "sensors",
+                   {"error_u", "error_v", "charge_scale", "charge_offset", "pixel_charge_min", "cluster_charge_min"});
+  if (dataset.width_of("gains", "row") > 0 && dataset.width_of("gains", "block") == 0) {
+    throw InputError(
+        dataset.location("gains") +
+        ": column row would be ignored. For a gain for each pixel, name it block, and set gain_rows to 1 in sensors");
+  }
   Conditions conditions{read_sensors(dataset), io::read_records(dataset, modules_layout())};
   if (io::has_optional_table(dataset, "gains")) conditions.gains = io::read_records(dataset, gains_layout());
   return conditions;

@@ -26,7 +26,10 @@ struct HitRow {
   int size_v = 0;
 };
 
-io::Schema pixels_schema(bool has_adc);
+/// False for a binary read-out. A charge under another name is refused.
+bool has_adc(const io::DatasetReader& input);
+
+io::Schema pixels_schema(bool with_adc);
 io::Schema pixel_hit_schema();
 
 /// `Row` is a HitRow, or derives from one.
