@@ -28,8 +28,11 @@ install_packages() {
   done
   ((${#missing[@]})) || return 0
   say "Installing with apt: ${missing[*]}"
-  as_root apt-get update -qq || say "Some package lists could not be updated; trying with those at hand"
-  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}" >/dev/null
+  {
+    flock 9 # two checks may run side by side
+    as_root apt-get update -qq || say "Some package lists could not be updated; trying with those at hand"
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}" >/dev/null
+  } 9<scripts/setup
 }
 
 system_mirror() {
