@@ -118,7 +118,7 @@ TEST_CASE("Two collisions are not taken for one, whatever separates them", "[col
   const auto one_repeat = [](int k) { return fmt::format("1,{},{}.root", k == 99 ? 0 : k, k < 50 ? "a" : "b"); };
   CHECK_THROWS_WITH(require_single("file", 100, one_repeat), names("file"));
   const auto shuffled = [](int k) { return fmt::format("1,{},{}", k < 40 ? k / 2 : k, k % 2); };
-  CHECK_THROWS_WITH(require_single("bx", 400, shuffled), names("bx"));
+  CHECK_THROWS_WITH(require_single("bunch", 400, shuffled), names("bunch"));
   const auto one_row_each = [](int k) { return fmt::format("1,1,{}", k); };
   CHECK_THROWS_WITH(require_single("pulse", 5, one_row_each), names("pulse"));
   const auto within_runs = [](int k) { return fmt::format("1,{},{},{}", k % 5, k / 10, k / 5 % 2); };
