@@ -54,6 +54,9 @@ function(kreco_add_library name)
   add_library(kreco_${name} STATIC ${ARGN})
   add_library(kreco::${name} ALIAS kreco_${name})
   kreco_set_options(kreco_${name})
+  # For a plug-in or a Python module. Nothing replaces our functions, so the compiler may still inline them.
+  set_target_properties(kreco_${name} PROPERTIES POSITION_INDEPENDENT_CODE ON VISIBILITY_INLINES_HIDDEN ON)
+  target_compile_options(kreco_${name} PRIVATE -fno-semantic-interposition)
   kreco_join_by_folder(kreco_${name} ${ARGN})
 endfunction()
 
