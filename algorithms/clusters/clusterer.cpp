@@ -58,7 +58,11 @@ struct DeviceConditions::Contents {
 DeviceConditions::DeviceConditions(const Parameters& parameters, const Conditions& conditions) {
   check(parameters);
   check(conditions);
-  contents_ = std::make_shared<const Contents>(parameters, conditions);
+  Parameters in_force = parameters;
+  if (conditions.is_hexagonal) {
+    in_force.seed_neighbours = in_force.topo_neighbours = in_force.position_neighbours = neighbour_count;
+  }
+  contents_ = std::make_shared<const Contents>(in_force, conditions);
 }
 
 struct Clusterer::Workspace {

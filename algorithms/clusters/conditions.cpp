@@ -33,7 +33,6 @@ void check_row(const Conditions& conditions, std::size_t row) {
   require(std::isfinite(cell.x), "x", cell.x, "finite");
   require(std::isfinite(cell.y), "y", cell.y, "finite");
   require(std::isfinite(cell.z), "z", cell.z, "finite");
-  if (cell.x == 0 && cell.y == 0) refuse(conditions, row, "x", "lies on the beam axis");
   require(!conditions.has_thresholds || (std::isfinite(cell.threshold) && cell.threshold > 0), "threshold",
           cell.threshold, "finite and above 0");
   require(!conditions.has_seed_thresholds || (std::isfinite(cell.seed_threshold) && cell.seed_threshold >= 0),
@@ -138,18 +137,21 @@ void check_links_are_mutual(const Conditions& conditions, const std::vector<Neig
     for (int slot = 0; slot < neighbour_count; ++slot) {
       if (links[row][slot] == no_row) continue;
       ++count;
-      const auto group = std::span(links[links[row][slot]]).subspan(slot < side_count ? 0 : side_count, side_count);
+      const SlotGroup slots(conditions, slot);
+      const auto group = std::span(links[links[row][slot]]).subspan(slots.first, slots.count);
       if (std::ranges::count(group, static_cast<int>(row)) == 0) one_way.push_back({row, slot});
     }
   }
   if (one_way.size() <= std::max(count / 3, always_tolerated)) return;
   const auto [row, slot] = one_way.front();
-  refuse(conditions, row, slot_name(slot),
-         "is not listed back as a " + std::string(slot < side_count ? "side" : "corner") + " by its neighbour " +
-             std::to_string(conditions.channels[row].neighbours[slot]) + ", and " + std::to_string(one_way.size()) +
-             " of " + std::to_string(count) +
-             " links are one-way. Two cells must list each other both in neighbours_0 to neighbours_3 (sides), or both "
-             "after those (corners)");
+  refuse(
+      conditions, row, slot_name(slot),
+      "is not listed back as a " + std::string(SlotGroup(conditions, slot).first == 0 ? "side" : "corner") +
+          " by its neighbour " + std::to_string(conditions.channels[row].neighbours[slot]) + ", and " +
+          std::to_string(one_way.size()) + " of " + std::to_string(count) +
+          " links are one-way. Two cells must list each other" +
+          (conditions.is_hexagonal ? ""
+                                   : " both in neighbours_0 to neighbours_3 (sides), or both after those (corners)"));
 }
 
 float at_depth(const ByDepth& setting, const char* name, const Channel& channel) {
@@ -166,7 +168,7 @@ float at_depth(const ByDepth& setting, const char* name, const Channel& channel)
 void check(const Conditions& conditions) {
   for (std::size_t row = 0; row < conditions.channels.size(); ++row) check_row(conditions, row);
   const std::vector<NeighbourRows> links = find_neighbour_rows(conditions);
-  check_sides(conditions, links);
+  if (!conditions.is_hexagonal) check_sides(conditions, links);
   check_links_are_mutual(conditions, links);
 }
 

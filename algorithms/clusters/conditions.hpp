@@ -13,6 +13,7 @@ namespace kreco::clusters {
 /// The first four neighbours share a side with the cell, and the others a corner.
 inline constexpr int side_count = 4;
 inline constexpr int neighbour_count = 8;
+inline constexpr int hexagon_sides = 6;
 inline constexpr std::int64_t no_neighbour = -1;
 
 struct Channel {
@@ -32,6 +33,17 @@ struct Conditions {
   // Whether the channels' own values replace those of the parameters.
   bool has_thresholds = false;
   bool has_seed_thresholds = false;
+  bool is_hexagonal = false;  ///< all neighbours share a side, in whichever slot
+};
+
+/// The slots in which a neighbour must list a cell back, if the cell has it in `slot`.
+struct SlotGroup {
+  int first;
+  int count;
+
+  SlotGroup(const Conditions& conditions, int slot)
+      : first(conditions.is_hexagonal || slot < side_count ? 0 : side_count),
+        count(conditions.is_hexagonal ? neighbour_count : side_count) {}
 };
 
 /// Throws a RowError for the first bad value, or if the neighbours contradict each other or the positions.

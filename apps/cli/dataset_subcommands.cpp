@@ -27,10 +27,11 @@ Subcommand add_simulate(CLI::App& program) {
 Subcommand add_derive(CLI::App& program) {
   const auto given = std::make_shared<ForApp<DeriveOptions>>();
   DeriveOptions& options = given->options;
-  CLI::App& command = *program.add_subcommand("derive", "Learns an app's conditions from events with truth");
+  CLI::App& command =
+      *program.add_subcommand("derive", "Makes the conditions of ecal, clusters or candidates from your own data");
   add_app_name(command, given->app);
   add_config(command, options.config, "candidates.derive.tail=0.002");
-  add_path(command, "--input", options.input, "The dataset of events")->required();
+  add_path(command, "--input", options.input, "The dataset of events, or for clusters of cells")->required();
   add_path(command, "--conditions", options.conditions, "The dataset that has the detector. Default: the input");
   add_path(command, "--output", options.output, "The dataset to write")->required();
   add_force(command, options.force);

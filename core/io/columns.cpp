@@ -7,6 +7,7 @@
 
 #include "kreco/core/errors.hpp"
 #include "kreco/core/io/names.hpp"
+#include "kreco/core/io/numbers.hpp"
 #include "kreco/core/io/text.hpp"
 
 namespace kreco::io {
@@ -39,6 +40,16 @@ std::vector<std::string> ignored_columns(const Schema& schema, std::vector<std::
     return name.empty() || schema.find(name) != nullptr || schema.find(array_name(name)) != nullptr;
   });
   return present;
+}
+
+int array_width(const DatasetReader& dataset, const std::string& table, const std::string& array) {
+  if (!dataset.has(table)) return 0;
+  int width = dataset.width_of(table, array);
+  for (const std::string& column : dataset.columns(table)) {
+    if (column.size() == array.size() || lower_case(array_name(column)) != array) continue;
+    width = std::max(width, parse_number<std::uint16_t>(column.substr(array.size() + 1)).value_or(0) + 1);
+  }
+  return width;
 }
 
 void refuse_near_column(const DatasetReader& dataset, const Schema& known, const std::string& absent) {

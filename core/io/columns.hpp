@@ -34,6 +34,10 @@ class ColumnIndex {
 /// Those of `present` that the schema does not read.
 std::vector<std::string> ignored_columns(const Schema& schema, std::vector<std::string> present);
 
+/// The entries in a row of an array whose width is the user's choice, or 0 if there is none. It counts up to the last
+/// entry, so that reading the array reports a gap among them.
+int array_width(const DatasetReader& dataset, const std::string& table, const std::string& array);
+
 /// Refuses a column that `known` lacks and whose name is a near miss of `absent`.
 void refuse_near_column(const DatasetReader& dataset, const Schema& known, const std::string& absent);
 

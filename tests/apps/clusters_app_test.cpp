@@ -126,7 +126,7 @@ TEST_CASE("kreco-clusters refuses bad channels", "[clusters_app]") {
            {"9,1,2", "9,2,2", "channel 9 has 2, but it must be 0 (barrel) or 1"},
            {"9,1,2", "9,1,0", "channel 9 has 0, but it must be at least 1"},
            {"90,400", "90,inf", "channel 9 has inf"},
-           {"90,400", "0,400", "channel 9 lies on the beam axis"},
+           {"neighbours_3", "neighbour3", "column neighbours_3 is missing"},
            {"spare\n7,0,1,180,0,0,8,-1,-1,-1,-1,-1,-1,-1,1", "threshold\n7,0,1,180,0,0,8,-1,-1,-1,-1,-1,-1,-1,0",
             "channel 7 has 0"},
            {"spare\n7,0,1,180,0,0,8,-1,-1,-1,-1,-1,-1,-1,1", "seed_threshold\n7,0,1,180,0,0,8,-1,-1,-1,-1,-1,-1,-1,nan",

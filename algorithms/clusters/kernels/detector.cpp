@@ -19,7 +19,7 @@ std::uint64_t place_on_curve(const Channel& channel) {
   const auto step_of = [](float angle) {
     return static_cast<std::uint32_t>((min(max(angle, -15.0f), 15.0f) + half_range) * ((1 << bits) / (2 * half_range)));
   };
-  std::uint32_t u = step_of(asinh(channel.z / sqrt(square(channel.x) + square(channel.y))));
+  std::uint32_t u = step_of(asinh(channel.z / sqrt(max(square(channel.x) + square(channel.y), 1e-30f))));
   std::uint32_t v = step_of(atan2(channel.y, channel.x));
   std::uint64_t place = 0;
   for (int bit = bits - 1; bit >= 0; --bit) {
@@ -35,6 +35,7 @@ std::uint64_t place_on_curve(const Channel& channel) {
 /// The least energy whose transverse part reaches `pt` in this cell.
 float energy_for_pt(const Channel& channel, float pt) {
   const double rho = std::hypot(double{channel.x}, double{channel.y});
+  if (rho == 0) return pt > 0 ? 2 * largest_energy : 0.0f;
   const double exact = std::min(double{pt} * std::hypot(rho, double{channel.z}) / rho, 2 * double{largest_energy});
   const auto rounded = static_cast<float>(exact);
   return double{rounded} < exact ? std::nextafter(rounded, infinity) : rounded;
@@ -60,7 +61,7 @@ void rank_channels(std::vector<Cell>& cells) {
 }
 
 /// Drops self links and repeats, and then the links that the other cell does not return in the same group.
-void clean_links(std::vector<Cell>& cells) {
+void clean_links(std::vector<Cell>& cells, const Conditions& conditions) {
   const auto none = static_cast<int>(cells.size());
   for (int cell = 0; cell < none; ++cell) {
     int* const links = cells[cell].neighbours.data();
@@ -72,8 +73,9 @@ void clean_links(std::vector<Cell>& cells) {
     for (int slot = 0; slot < neighbour_count; ++slot) {
       int& link = cells[cell].neighbours[slot];
       if (link == none) continue;
-      const int* const group = cells[link].neighbours.data() + (slot < side_count ? 0 : side_count);
-      if (std::count(group, group + side_count, cell) == 0) link = none;
+      const SlotGroup slots(conditions, slot);
+      const int* const group = cells[link].neighbours.data() + slots.first;
+      if (std::count(group, group + slots.count, cell) == 0) link = none;
     }
   }
 }
@@ -98,7 +100,7 @@ Detector make_detector(const Conditions& conditions, const Parameters& parameter
     std::ranges::transform(channel.neighbours, cell.neighbours.data(), [&](std::int64_t id) { return cell_of[id]; });
   }
   rank_channels(cells);
-  clean_links(cells);
+  clean_links(cells, conditions);
 
   std::vector<std::uint32_t> ids(count);
   std::ranges::transform(cells, ids.begin(), &Cell::channel);

@@ -1,5 +1,6 @@
 #include "kreco/clusters/stage/tables.hpp"
 
+#include "kreco/core/io/columns.hpp"
 #include "kreco/core/io/conditions.hpp"
 #include "kreco/core/io/records.hpp"
 
@@ -8,18 +9,52 @@ namespace {
 
 using io::Type;
 
-auto channels_layout(const Conditions& conditions) {
-  auto layout = io::RecordLayout<Channel>("channels")
+/// All columns but `neighbours`, whose width varies.
+auto cells_layout(const std::string& table, const Conditions& conditions) {
+  auto layout = io::RecordLayout<Channel>(table)
                     .column("channel", &Channel::channel)
-                    .column("layer", &Channel::layer)
-                    .column("depth", &Channel::depth)
+                    .optional("layer", &Channel::layer)
+                    .optional("depth", &Channel::depth)
                     .column("x", &Channel::x)
                     .column("y", &Channel::y)
-                    .column("z", &Channel::z)
-                    .column("neighbours", &Channel::neighbours);
+                    .column("z", &Channel::z);
   if (conditions.has_thresholds) layout.column("threshold", &Channel::threshold);
   if (conditions.has_seed_thresholds) layout.column("seed_threshold", &Channel::seed_threshold);
   return layout;
+}
+
+/// A table wider than ours may have its corners anywhere after the sides.
+void take_neighbours(std::span<const std::int64_t> given, Channel& cell, const std::string& location, std::size_t row) {
+  std::copy_n(given.begin(), std::min(given.size(), cell.neighbours.size()), cell.neighbours.begin());
+  for (std::size_t slot = neighbour_count; slot < given.size(); ++slot) {
+    if (given[slot] == no_neighbour) continue;
+    auto* const vacant = std::find(cell.neighbours.begin() + side_count, cell.neighbours.end(), no_neighbour);
+    if (vacant == cell.neighbours.end()) {
+      throw RowError(location, row, "neighbours_" + std::to_string(slot),
+                     "channel " + std::to_string(cell.channel) + " has more than four neighbours at its corners");
+    }
+    *vacant = given[slot];
+  }
+}
+
+Conditions read_channels(const io::DatasetReader& dataset, const std::string& table, int slots) {
+  const io::Schema all = cells_layout(table, {{}, true, true}).schema();
+  Conditions conditions{{},
+                        io::has_optional_column(dataset, all, "threshold"),
+                        io::has_optional_column(dataset, all, "seed_threshold"),
+                        slots == hexagon_sides};
+  const auto layout = cells_layout(table, conditions);
+  io::Schema schema = layout.schema();
+  if (slots > 0) schema.fields.push_back({"neighbours", Type::int64, slots});
+  const io::Table rows = dataset.read_all(schema);
+  conditions.channels = layout.to_records(rows);
+  if (slots == 0) return conditions;
+  const std::string location = dataset.location(table);
+  const auto neighbours = rows.column<std::int64_t>("neighbours");
+  for (std::size_t row = 0; row < rows.rows(); ++row) {
+    take_neighbours(neighbours.subspan(row * slots, slots), conditions.channels[row], location, row);
+  }
+  return conditions;
 }
 
 void read_layer(io::Config& config, const std::string& section, LayerParameters& layer) {
@@ -92,16 +127,31 @@ Parameters read_parameters(io::Config& config) {
 
 Conditions read_conditions(const io::DatasetReader& dataset) {
   io::require_conditions(dataset, "channels");
-  const io::Schema all = channels_layout({{}, true, true}).schema();
-  Conditions conditions{
-      {}, io::has_optional_column(dataset, all, "threshold"), io::has_optional_column(dataset, all, "seed_threshold")};
-  const auto layout = channels_layout(conditions);
-  conditions.channels = io::read_records(dataset, layout);
-  return conditions;
+  const int slots = io::array_width(dataset, "channels", "neighbours");
+  if (slots == 0) {
+    throw InputError(dataset.location("channels") +
+                     ": column neighbours_0 is missing. kreco derive clusters finds the neighbours from x, y and z");
+  }
+  return read_channels(dataset, "channels", slots);
+}
+
+Conditions read_cells(const io::DatasetReader& dataset, const std::string& table) {
+  return read_channels(dataset, table, 0);
 }
 
 io::Table channels_table(const Conditions& conditions) {
-  return channels_layout(conditions).to_table(conditions.channels);
+  const io::Table cells = cells_layout("channels", conditions).to_table(conditions.channels);
+  const int slots = conditions.is_hexagonal ? hexagon_sides : neighbour_count;
+  io::Schema schema = cells.schema();
+  schema.fields.push_back({"neighbours", Type::int64, slots});
+  io::Table table(schema);
+  table.resize(cells.rows());
+  for (std::size_t field = 0; field < cells.schema().fields.size(); ++field) {
+    std::copy(cells.bytes(field), cells.bytes(field, cells.rows()), table.bytes(field));
+  }
+  auto next = table.column<std::int64_t>("neighbours").begin();
+  for (const Channel& cell : conditions.channels) next = std::copy_n(cell.neighbours.begin(), slots, next);
+  return table;
 }
 
 }  // namespace kreco::clusters

@@ -23,6 +23,8 @@ Preset read_preset(io::Config& config);
 Parameters read_parameters(io::Config& config);
 
 Conditions read_conditions(const io::DatasetReader& dataset);
+/// A table like `channels`, whose neighbours are not read.
+Conditions read_cells(const io::DatasetReader& dataset, const std::string& table);
 io::Table channels_table(const Conditions& conditions);
 
 }  // namespace kreco::clusters
