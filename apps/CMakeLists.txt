@@ -21,10 +21,13 @@ if(KRECO_MPI)
   target_compile_definitions(kreco_apps PRIVATE KRECO_MPI OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 endif()
 
+add_library(kreco_vector_unit OBJECT vector_unit.cpp)
+kreco_set_options(kreco_vector_unit)
+
 add_custom_target(programs)
 function(kreco_add_main program source)
   kreco_add_program(${program} ${source})
-  target_link_libraries(${program} PRIVATE kreco::apps Kokkos::kokkos)
+  target_link_libraries(${program} PRIVATE kreco::apps kreco_vector_unit Kokkos::kokkos)
   add_dependencies(programs ${program})
 endfunction()
 

@@ -11,23 +11,26 @@
 
 namespace kreco::apps {
 
-/// Any name that is not HDF5's gives a CSV folder, even one that ends like a file of another format.
-inline void warn_of_misleading_name(const io::Path& dataset) {
+/// What may surprise in a dataset that has been committed.
+inline std::vector<std::string> warnings_of_output(const io::DatasetWriter& writer, const io::Path& path) {
+  std::vector<std::string> warnings;
+  // Any name that is not HDF5's gives a CSV folder, even one that ends like a file of another format.
   constexpr std::array other_formats{".root", ".parquet", ".hdf", ".npz", ".xlsx"};
-  if (std::ranges::count(other_formats, io::lower_case(dataset.extension().string())) == 0) return;
-  fmt::print(stderr, "warning: {} is a folder of CSV files. End the name in .h5 for HDF5\n", dataset.string());
+  if (std::ranges::count(other_formats, io::lower_case(path.extension().string())) > 0) {
+    warnings.push_back(path.string() + " is a folder of CSV files. End the name in .h5 for HDF5");
+  }
+  // A later step would take such a table for part of the dataset.
+  for (const std::string& table : writer.older_tables()) {
+    warnings.push_back(path.string() + " still holds " + io::printable(table) + ".csv, which this run did not write");
+  }
+  return warnings;
 }
 
-/// Commits a dataset, and warns of what may surprise in it.
+/// Commits a dataset, and prints those warnings.
 inline void commit(io::DatasetWriter& writer, const io::Path& path, const io::Metadata& metadata) {
   writer.commit(metadata);
   set_interrupt_message("interrupted after " + path.string() + " was written");
-  warn_of_misleading_name(path);
-  // A later step would take such a table for part of the dataset.
-  for (const std::string& table : writer.older_tables()) {
-    fmt::print(stderr, "warning: {} still holds {}.csv, which this run did not write\n", path.string(),
-               io::printable(table));
-  }
+  for (const std::string& text : warnings_of_output(writer, path)) fmt::print(stderr, "warning: {}\n", text);
 }
 
 }  // namespace kreco::apps

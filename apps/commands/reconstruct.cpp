@@ -1,9 +1,6 @@
 // From an app's options to its output.
 
-#include <algorithm>
-
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include "kreco/apps/cli/progress.hpp"
 #include "kreco/apps/cli/report.hpp"
@@ -16,14 +13,6 @@
 
 namespace kreco::apps {
 namespace {
-
-/// With the time between the kernels as a last step.
-std::vector<StepTime> steps_of(const StepTimer& timer, double compute_seconds) {
-  std::vector<StepTime> steps = timer.steps();
-  for (const StepTime& step : steps) compute_seconds -= step.seconds;
-  steps.push_back({"other", std::max(compute_seconds, 0.0)});
-  return steps;
-}
 
 Job checked_job(const Algorithm& algorithm, io::Config& config, const ReconstructOptions& options) {
   std::vector<io::Path> inputs = options.more_inputs;
@@ -42,20 +31,8 @@ Job checked_job(const Algorithm& algorithm, io::Config& config, const Reconstruc
   return job;
 }
 
-/// Where every table is optional, a wrong path would otherwise give uncalibrated results without a word.
-void warn_of_unused_conditions(const Algorithm& algorithm, const Job& job, const Chain& chain,
-                               const ConditionsUse& use) {
-  if (job.conditions.empty() || use.absent.empty()) return;
-  if (use.read.empty()) {
-    fmt::print(stderr, "kreco-{}: warning: no conditions are used, as {} has none of the tables {}\n", algorithm.name,
-               job.conditions.string(), fmt::join(use.absent, ", "));
-  }
-  const auto input = open_input(job.inputs[0], chain);
-  for (const std::string& table : use.absent) {
-    if (!input->has(table)) continue;
-    fmt::print(stderr, "kreco-{}: warning: {} is not used, as all conditions come from {}. To use it, put it there\n",
-               algorithm.name, input->location(table), job.conditions.string());
-  }
+void print_warnings(const Algorithm& algorithm, const std::vector<std::string>& warnings) {
+  for (const std::string& text : warnings) fmt::print(stderr, "kreco-{}: warning: {}\n", algorithm.name, text);
 }
 
 WorkDone carry_out_with_progress(Work work, Ranks& ranks, const Stopwatch& stopwatch) {
@@ -84,7 +61,7 @@ void run_job(const Algorithm& algorithm, io::Config& config, const ReconstructOp
     if (!ranks.is_first()) return;
     require_like_inputs(algorithm, config, job, chain, conditions);
     const ReportFile writable(options.report);
-    warn_of_unused_conditions(algorithm, job, chain, conditions);
+    print_warnings(algorithm, warnings_of_unused_conditions(job, chain, conditions));
   });
 
   catch_interrupts();
@@ -99,9 +76,10 @@ void run_job(const Algorithm& algorithm, io::Config& config, const ReconstructOp
   if (job.events != EventRange() && done.totals.batches == 0 && done.resumed_parts == 0) {
     fmt::print(stderr, "kreco-{}: warning: the input has no events in this range\n", algorithm.name);
   }
-  const std::vector<StepTime> steps = timer ? steps_of(*timer, done.own_compute_seconds) : std::vector<StepTime>();
-  const Account account{algorithm.name, chain, machine, ranks.size(), done, steps, stopwatch.seconds()};
-  print_warnings(account);
+  const std::vector<StepTime> steps = timer ? timer->steps_of(done.own_compute_seconds) : std::vector<StepTime>();
+  const Account account{algorithm.name,      chain,          machine, ranks.size(), done, steps,
+                        stopwatch.seconds(), chain.kernels()};
+  print_warnings(algorithm, warnings_of(account));
   if (!options.report.empty()) ReportFile(options.report).write_text(report_of(account));
   print_summary(account, job.output);
   if (options.steps && done.own_compute_seconds > 0) print_steps(account);

@@ -15,13 +15,14 @@ struct Account {
   WorkDone done;
   std::vector<StepTime> steps;  ///< none unless they were timed
   double seconds;
+  std::vector<KernelReport> kernels;
 };
 
 /// As JSON.
 std::string report_of(const Account& account);
 
-/// To standard error: the counts that call for it.
-void print_warnings(const Account& account);
+/// For the counts that call for one.
+std::vector<std::string> warnings_of(const Account& account);
 void print_summary(const Account& account, const io::Path& output);
 void print_steps(const Account& account);
 

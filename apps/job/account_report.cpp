@@ -26,7 +26,7 @@ std::string report_of(const Account& account) {
               {"counts", Json::object()},
               {"kernels", Json::object()}};
   const Chain& chain = account.chain;
-  for (const KernelReport& kernel : chain.kernels()) {
+  for (const KernelReport& kernel : account.kernels) {
     report["kernels"][kernel.name] = {{"team_size", kernel.team_size},
                                       {"vector_length", kernel.vector_length},
                                       {"scratch_level", kernel.scratch_level}};

@@ -7,16 +7,18 @@
 
 namespace kreco::apps {
 
-void print_warnings(const Account& account) {
+std::vector<std::string> warnings_of(const Account& account) {
+  std::vector<std::string> warnings;
   for (std::size_t link = 0; link < account.done.counts.size(); ++link) {
     const std::string speaker = account.chain.names_apps() ? account.chain.links()[link].app + ": " : "";
     for (const Count& count : account.done.counts[link]) {
       const std::size_t tolerated = count.warn == Count::Warn::if_most ? count.out_of / 2 : 0;
       if (count.warn == Count::Warn::never || count.rows <= tolerated) continue;
-      fmt::print(stderr, "kreco-{}: warning: {}{} of {} {}\n", account.app, speaker, fmt::group_digits(count.rows),
-                 fmt::group_digits(count.out_of), count.reason);
+      warnings.push_back(fmt::format("{}{} of {} {}", speaker, fmt::group_digits(count.rows),
+                                     fmt::group_digits(count.out_of), count.reason));
     }
   }
+  return warnings;
 }
 
 void print_summary(const Account& account, const io::Path& output) {

@@ -31,8 +31,8 @@ std::optional<io::Table> read_event_list(const Job& job, const Chain& chain) {
   if (chain.inputs(0)[0].find("run") != nullptr) schema.fields.insert(schema.fields.begin(), io::run_field());
   io::Table all(schema);
   io::SeenEvents seen;
-  for (const io::Path& path : job.inputs) {
-    const auto input = open_input(path, chain);
+  for (std::size_t number = 0; number < job.inputs.size(); ++number) {
+    const auto input = open_input(job, number, chain);
     const std::optional<io::Table> list = list_in(*input, schema);
     if (!list) return std::nullopt;
     for (std::size_t row = 0; row < list->rows(); ++row) {

@@ -86,7 +86,7 @@ class Indexer {
 
  private:
   void scan(std::size_t input) {
-    const auto dataset = open_input(job_.inputs[input], chain_);
+    const auto dataset = open_input(job_, input, chain_);
     std::map<std::string, Trail> trails;
     const io::DatasetView view(*dataset, [&](const io::Schema& schema) {
       return std::make_unique<TrailReader>(dataset->open(schema), trails[schema.name]);

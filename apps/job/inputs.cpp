@@ -59,15 +59,36 @@ void plan_chain(Chain& chain, const io::DatasetReader& input, const io::DatasetR
   }
 }
 
+ConditionsUse prepare_chain(Chain& chain, const io::DatasetReader& input, const io::DatasetReader& conditions,
+                            const LaunchSettings& launch) {
+  ConditionsUse use;
+  const NotingView noted(conditions, use);
+  plan_chain(chain, input, noted);
+  chain.prepare(noted, launch);
+  return use;
+}
+
 ConditionsUse prepare_chain(Chain& chain, const Job& job) {
   const ProfilingRegion region("prepare");
   const auto input = open_input(job.inputs[0], chain);
   const auto own_conditions = job.conditions.empty() ? nullptr : io::open_dataset(job.conditions);
-  ConditionsUse use;
-  const NotingView conditions(own_conditions ? *own_conditions : *input, use);
-  plan_chain(chain, *input, conditions);
-  chain.prepare(conditions, job.launch);
-  return use;
+  return prepare_chain(chain, *input, own_conditions ? *own_conditions : *input, job.launch);
+}
+
+std::vector<std::string> warnings_of_unused_conditions(const Job& job, const Chain& chain, const ConditionsUse& use) {
+  std::vector<std::string> warnings;
+  if (job.conditions.empty() || use.absent.empty()) return warnings;
+  if (use.read.empty()) {
+    warnings.push_back(fmt::format("no conditions are used, as {} has none of the tables {}", job.conditions.string(),
+                                   fmt::join(use.absent, ", ")));
+  }
+  const auto input = open_input(job, 0, chain);
+  for (const std::string& table : use.absent) {
+    if (!input->has(table)) continue;
+    warnings.push_back(fmt::format("{} is not used, as all conditions come from {}. To use it, put it there",
+                                   input->location(table), job.conditions.string()));
+  }
+  return warnings;
 }
 
 void require_like_inputs(const Algorithm& algorithm, const io::Config& config, const Job& job, const Chain& chain,

@@ -104,4 +104,9 @@ std::unique_ptr<io::DatasetReader> open_input(const io::Path& path, const Chain&
   return io::open_dataset(path, {.single_table = chain.leading_table()});
 }
 
+std::shared_ptr<const io::DatasetReader> open_input(const Job& job, std::size_t number, const Chain& chain) {
+  if (job.opened_input) return job.opened_input;
+  return open_input(job.inputs[number], chain);
+}
+
 }  // namespace kreco::apps

@@ -25,6 +25,7 @@ struct Job {
   io::Path output;
   io::Maker maker;
   LaunchSettings launch;
+  std::shared_ptr<const io::DatasetReader> opened_input{};  ///< stands for the one input, which may then be in memory
 };
 
 /// Checks every key, and refuses unknown ones. Any `inputs` replace those of the configuration. Afterwards the
@@ -43,5 +44,6 @@ void protect_sources(const io::Path& target, const Job& job, const io::Path& con
 
 /// A single CSV file is taken for the first table that the chain reads.
 std::unique_ptr<io::DatasetReader> open_input(const io::Path& path, const Chain& chain);
+std::shared_ptr<const io::DatasetReader> open_input(const Job& job, std::size_t number, const Chain& chain);
 
 }  // namespace kreco::apps

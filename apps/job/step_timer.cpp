@@ -66,4 +66,11 @@ std::vector<StepTime> StepTimer::steps() const {
   return steps;
 }
 
+std::vector<StepTime> StepTimer::steps_of(double compute_seconds) const {
+  std::vector<StepTime> all = steps();
+  for (const StepTime& step : all) compute_seconds -= step.seconds;
+  all.push_back({"other", std::max(compute_seconds, 0.0)});
+  return all;
+}
+
 }  // namespace kreco::apps

@@ -23,6 +23,8 @@ class StepTimer {
 
   /// In the order in which they first ran.
   [[nodiscard]] std::vector<StepTime> steps() const;
+  /// With the time between the kernels as a last step.
+  [[nodiscard]] std::vector<StepTime> steps_of(double compute_seconds) const;
 
  private:
   std::string prefix_;

@@ -4,9 +4,20 @@
 
 #include <map>
 
+#include "kreco/core/errors.hpp"
 #include "kreco/core/io/dataset.hpp"
 
 namespace kreco::io {
+
+/// A column holds something else than numbers, such as text.
+class NoNumbersError : public InputError {
+ public:
+  /// `place` is the column as messages name it.
+  NoNumbersError(const std::string& place, std::string column)
+      : InputError(place + ": it holds neither integers nor floats"), column(std::move(column)) {}
+
+  std::string column;
+};
 
 /// Finds a table's columns by name, in any case. A column is given as its place in `present`.
 class ColumnIndex {

@@ -38,28 +38,57 @@ std::size_t Schema::rows_per_step() const {
 Table::Table(Schema schema, std::pmr::memory_resource& memory)
     : schema_(std::move(schema)), memory_(&memory), columns_(schema_.fields.size()) {}
 
-void Table::resize(std::size_t rows) {
-  for (std::size_t field = 0; field < columns_.size(); ++field) {
-    Storage& old = columns_[field];
-    old.borrowed = nullptr;
-    if (rows <= old.capacity) continue;
-    const std::size_t row_bytes = schema_.fields[field].row_bytes();
+/// Gives a column room of its own for so many rows, with the present ones in it.
+void Table::own_column(std::size_t field, std::size_t rows) {
+  Storage& column = columns_[field];
+  column.borrowed = nullptr;
+  const std::byte* const lent = std::exchange(column.loan, {}).first;
+  const std::size_t row_bytes = schema_.fields[field].row_bytes();
+  if (rows > column.capacity) {
     const std::size_t capacity = rows + rows / 2;
     const std::size_t size = capacity * row_bytes + page;
     Storage grown{{static_cast<std::byte*>(memory_->allocate(size)), {memory_, size}}, nullptr, capacity};
     grown.first = staggered(grown.bytes.get(), field);
-    std::copy_n(old.first, rows_ * row_bytes, grown.first);
-    old = std::move(grown);
+    if (lent == nullptr) std::copy_n(column.first, rows_ * row_bytes, grown.first);
+    column = std::move(grown);
+  }
+  if (lent != nullptr) std::copy_n(lent, std::min(rows, rows_) * row_bytes, column.first);
+}
+
+void Table::resize(std::size_t rows) {
+  for (std::size_t field = 0; field < columns_.size(); ++field) {
+    const bool stays_lent = columns_[field].loan.first != nullptr && rows > 0 && rows <= rows_;
+    if (!stays_lent) own_column(field, rows);
   }
   rows_ = rows;
 }
 
-void Table::append(const Table& other, std::size_t first, std::size_t count) {
-  const std::size_t end = rows_;
-  resize(end + count);
-  for (std::size_t field = 0; field < columns_.size(); ++field) {
-    std::copy(other.bytes(field, first), other.bytes(field, first + count), bytes(field, end));
+void Table::extend_column(std::size_t field, std::size_t count, const Loan& loan) {
+  Storage& column = columns_[field];
+  if (loan.first != nullptr && rows_ == 0) {
+    column.borrowed = nullptr;
+    column.loan = loan;
+  } else if (column.loan.first == nullptr || loan.first != start(field, rows_)) {
+    own_column(field, rows_ + count);
+    if (loan.first != nullptr) std::copy_n(loan.first, count * schema_.fields[field].row_bytes(), start(field, rows_));
   }
+}
+
+void Table::extend(std::size_t count, std::span<const Loan> loans) {
+  if (count == 0) return;
+  for (std::size_t field = 0; field < columns_.size(); ++field) extend_column(field, count, loans[field]);
+  rows_ += count;
+}
+
+void Table::append(const Table& other, std::size_t first, std::size_t count) {
+  if (count == 0) return;
+  for (std::size_t field = 0; field < columns_.size(); ++field) {
+    const Loan& loan = other.loan(field);
+    const std::byte* const rows = other.bytes(field, first);
+    extend_column(field, count, loan.first != nullptr ? Loan{rows, loan.is_on_device} : Loan());
+    if (loan.first == nullptr) std::copy(rows, other.bytes(field, first + count), bytes(field, rows_));
+  }
+  rows_ += count;
 }
 
 void Table::borrow(std::string_view name, const Table& lender) {
@@ -67,6 +96,7 @@ void Table::borrow(std::string_view name, const Table& lender) {
   const std::size_t lent = lender.find(name);
   check_type(own, rows_ == lender.rows_ && schema_.fields[own].row_bytes() == lender.schema_.fields[lent].row_bytes());
   columns_[own].borrowed = lender.start(lent, 0);
+  columns_[own].loan = {nullptr, lender.loan(lent).is_on_device};
 }
 
 std::size_t Table::find(std::string_view name) const {
@@ -81,7 +111,8 @@ void Table::check_type(std::size_t field, bool matches) const {
 
 std::byte* Table::start(std::size_t field, std::size_t row) const {
   const Storage& column = columns_[field];
-  return (column.borrowed != nullptr ? column.borrowed : column.first) + row * schema_.fields[field].row_bytes();
+  std::byte* const own = column.loan.first != nullptr ? const_cast<std::byte*>(column.loan.first) : column.first;
+  return (column.borrowed != nullptr ? column.borrowed : own) + row * schema_.fields[field].row_bytes();
 }
 
 }  // namespace kreco::io

@@ -65,6 +65,12 @@ inline Field event_field() { return {"event", Type::uint64}; }
 /// Where a table has this column too, an event is a pair of both numbers.
 inline Field run_field() { return {"run", Type::uint64}; }
 
+/// Rows of a column in the memory of a caller, who keeps them unchanged for as long as a table refers to them.
+struct Loan {
+  const std::byte* first = nullptr;  ///< null for none
+  bool is_on_device = false;
+};
+
 /// Rows in memory, column by column. An array column keeps each row's entries together.
 class Table {
  public:
@@ -76,7 +82,12 @@ class Table {
   /// New rows hold arbitrary values. Memory is never given back, so a table can be reused at no cost.
   void resize(std::size_t rows);
 
-  /// Appends rows of a table that has the same schema.
+  /// Adds rows, with a loan or none for each column. Lent rows are not copied if they follow the column's others in
+  /// memory, and must then not be written to. Columns without a loan get arbitrary values.
+  void extend(std::size_t count, std::span<const Loan> loans);
+  [[nodiscard]] const Loan& loan(std::size_t field) const { return columns_[field].loan; }
+
+  /// Appends rows of a table that has the same schema. Lent rows are lent on.
   void append(const Table& other, std::size_t first, std::size_t count);
 
   /// Until the next resize(), a column is that of the same name in a table of as many rows. Nothing is copied.
@@ -110,6 +121,7 @@ class Table {
     std::byte* first = nullptr;                 ///< within them
     std::size_t capacity = 0;                   ///< in rows
     std::byte* borrowed = nullptr;
+    Loan loan{};
   };
 
   template <class T>
@@ -118,6 +130,8 @@ class Table {
     check_type(field, with_type(schema_.fields[field].type, []<class Own>(Own) { return std::is_same_v<Own, T>; }));
     return {reinterpret_cast<T*>(start(field, 0)), rows_ * schema_.fields[field].width};
   }
+  void own_column(std::size_t field, std::size_t rows);
+  void extend_column(std::size_t field, std::size_t count, const Loan& loan);
   void check_type(std::size_t field, bool matches) const;
   [[nodiscard]] std::byte* start(std::size_t field, std::size_t row) const;
 

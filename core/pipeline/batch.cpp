@@ -32,8 +32,9 @@ void Columns::point_at_storage(const Exec& exec) {
   for (std::size_t field = 0; field < values_.size(); ++field) {
     const io::Field& column = schema().fields[field];
     if (numbers_events(column)) continue;
-    values_[field] = takes_device_routes ? device_values_[field].take(exec, rows_ * column.row_bytes()).data()
-                                         : host_->table.bytes(field);
+    const bool is_in_place = !takes_device_routes || host_->table.loan(field).is_on_device;
+    values_[field] =
+        is_in_place ? host_->table.bytes(field) : device_values_[field].take(exec, rows_ * column.row_bytes()).data();
   }
 }
 
@@ -70,7 +71,7 @@ void Columns::copy_in(const Exec& exec) {
   Kokkos::deep_copy(exec, copy, HostView<const int>(offsets.data(), offsets.size()));
   offsets_ = copy;
   for (std::size_t field = 0; field < values_.size(); ++field) {
-    if (numbers_events(schema().fields[field])) continue;
+    if (numbers_events(schema().fields[field]) || host_->table.loan(field).is_on_device) continue;
     const std::size_t bytes = rows_ * schema().fields[field].row_bytes();
     Kokkos::deep_copy(exec, View<std::byte*>(values_[field], bytes),
                       HostView<const std::byte>(host_->table.bytes(field), bytes));

@@ -25,7 +25,7 @@ template <class Space>
 Space with_threads(const Space& all, [[maybe_unused]] int threads) {
 #ifdef KOKKOS_ENABLE_OPENMP
   if constexpr (std::is_same_v<Space, Kokkos::OpenMP>) {
-    if (threads < all.concurrency()) return Space(threads);
+    if (threads != all.concurrency()) return Space(threads);
   }
 #endif
   return all;
@@ -51,9 +51,8 @@ bool turn_over(Slot& slot, io::BatchReader& reader, io::DatasetWriter& output) {
 class Pipeline::Driver {
  public:
   Driver(const Chain& chain, PipelineOptions options)
-      : chain_(chain), options_(std::move(options)), outputs_(chain.outputs()), rows_made_(chain.tables().size()) {
-    totals_.apps.resize(chain.links().size());
-    totals_.output_rows.resize(outputs_.size());
+      : chain_(chain), options_(std::move(options)), outputs_(chain.outputs()) {
+    restart();
     if (ProfilingRegion::is_watched()) options_.overlap = Overlap::never;
     for (std::size_t branch = 0; branch < chain.branches(); ++branch) {
       slots_.emplace_back(std::make_unique<Slot>(chain, branch), std::make_unique<Slot>(chain, branch));
@@ -107,12 +106,21 @@ class Pipeline::Driver {
     stop_if_interrupted();
   }
 
+  void restart() {
+    totals_ = {};
+    totals_.apps.resize(chain_.links().size());
+    totals_.output_rows.resize(outputs_.size());
+    rows_made_.assign(chain_.tables().size(), 0);
+  }
+
+  [[nodiscard]] int threads() const { return exec_.concurrency(); }
   [[nodiscard]] const Chain& chain() const { return chain_; }
   [[nodiscard]] const Totals& totals() const { return totals_; }
 
  private:
   void compute(std::size_t branch, Slot& slot, const io::DatasetReader& input) {
     choose_threads();
+    options_.on_events(slot.events);
     const Stopwatch stopwatch;
     for (std::size_t number = 0; number < chain_.links().size(); ++number) {
       if (chain_.links()[number].branch == branch) run_stage(number, slot, input);
@@ -198,6 +206,10 @@ void Pipeline::stream(std::size_t branch, const io::DatasetReader& input, std::s
 }
 
 void Pipeline::finish(io::DatasetWriter& output) { driver_->finish(output); }
+
+void Pipeline::restart() { driver_->restart(); }
+
+int Pipeline::threads() const { return driver_->threads(); }
 
 const Totals& Pipeline::totals() const { return driver_->totals(); }
 

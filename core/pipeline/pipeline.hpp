@@ -38,6 +38,7 @@ struct PipelineOptions {
   bool times_copies = false;                    ///< which on a device costs a fence after each stage
   std::optional<ThreadBudget> thread_budget{};  ///< without one, every batch gets all of a host's threads
   std::function<void(const Totals&)> on_progress = [](const Totals&) {};
+  std::function<void(std::span<const io::EventId>)> on_events = [](auto) {};  ///< of each batch, before its stages run
 };
 
 /// Streams input through a prepared chain, with two batches in memory at most. Kokkos must be running.
@@ -57,6 +58,11 @@ class Pipeline {
   /// Follows the last piece.
   void finish(io::DatasetWriter& output);
 
+  /// Sets the totals to 0, for an input that has nothing to do with the last. The memory is kept.
+  void restart();
+
+  /// On a host, those of the latest batch.
+  [[nodiscard]] int threads() const;
   /// Of all calls so far.
   [[nodiscard]] const Totals& totals() const;
 

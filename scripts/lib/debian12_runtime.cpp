@@ -14,9 +14,9 @@ long parse_long(const char* text, char** end, int base) asm("__isoc23_strtol");
 unsigned long long parse_unsigned(const char* text, char** end, int base) asm("__isoc23_strtoull");
 void start_streams() asm("_ZSt21ios_base_library_initv");
 void terminate_during(void* exception) noexcept asm("__cxa_call_terminate");
-void replace_from_itself(std::string* self, char* gap, std::size_t gap_size, const char* text, std::size_t text_size,
-                         std::size_t rest_size)
-    asm("_ZNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE15_M_replace_coldEPcmPKcmm");
+void replace_from_itself(
+    std::string* self, char* gap, std::size_t gap_size, const char* text, std::size_t text_size,
+    std::size_t rest_size) asm("_ZNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE15_M_replace_coldEPcmPKcmm");
 
 // C23's forms differ only in accepting the prefix 0b.
 long parse_long(const char* text, char** end, int base) { return std::strtol(text, end, base); }

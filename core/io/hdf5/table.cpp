@@ -9,6 +9,7 @@
 #include <fmt/format.h>
 
 #include "kreco/core/errors.hpp"
+#include "kreco/core/io/columns.hpp"
 #include "kreco/core/io/hdf5/virtual_sources.hpp"
 #include "kreco/core/io/text.hpp"
 
@@ -43,7 +44,7 @@ StoredColumn column_of(const std::string& place, const std::string& name, hid_t 
                        hsize_t width) {
   constexpr hsize_t widest = 1 << 20;
   const std::optional<Type> type = holding_type(value_type);
-  if (!type) refuse_at(place, "it holds neither integers nor floats");
+  if (!type) throw NoNumbersError(place, name);
   if (width == 0 || width > widest) refuse_at(place, fmt::format("it has {} entries in a row", width));
   std::size_t mantissa_bits = 0;
   if (is_real(*type)) H5Tget_fields(value_type, nullptr, nullptr, nullptr, nullptr, &mantissa_bits);

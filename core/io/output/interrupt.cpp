@@ -19,6 +19,7 @@ namespace {
 
 std::atomic<bool> interrupted{false};
 std::atomic<int> child_to_interrupt{0};
+void (*interrupt_check)() = nullptr;
 sem_t watchdog_bell;
 std::recursive_mutex uninterrupted_step;
 
@@ -75,7 +76,10 @@ void catch_interrupts() {
 
 void stop_if_interrupted() {
   if (interrupted) throw Interrupted();
+  if (interrupt_check != nullptr) interrupt_check();
 }
+
+void set_interrupt_check(void (*check)()) { interrupt_check = check; }
 
 void set_interrupt_message(const std::string& message) {
   const Uninterrupted step;

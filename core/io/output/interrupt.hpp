@@ -19,6 +19,10 @@ void catch_interrupts();
 /// Throws Interrupted if a signal has come.
 void stop_if_interrupted();
 
+/// For a process whose signals another runtime handles, such as Python: stop_if_interrupted() then calls `check`, which
+/// may throw.
+void set_interrupt_check(void (*check)());
+
 /// What an interrupt says from now on. At first it is "interrupted; nothing was written".
 void set_interrupt_message(const std::string& message);
 

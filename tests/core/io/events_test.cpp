@@ -25,6 +25,30 @@ struct Numbered {
   bool operator==(const Numbered&) const = default;
 };
 
+TEST_CASE("Lent rows are copied only if they do not follow each other, and are never written to", "[dataset]") {
+  const io::Schema schema{"t", {{"x", io::Type::int32}}};
+  const std::vector<int> values{0, 1, 2, 3, 4, 5};
+  const auto rows_of = [](const io::Table& table) {
+    return std::vector(table.column<int>("x").begin(), table.column<int>("x").end());
+  };
+  io::Table first(schema);
+  for (const int row : {0, 3}) first.extend(3, std::array{io::Loan{reinterpret_cast<const std::byte*>(&values[row])}});
+  first.resize(5);
+  CHECK(first.column<int>("x").data() == values.data());
+
+  io::Table second(schema);
+  second.append(first, 1, 2);
+  second.append(first, 3, 1);
+  CHECK(second.column<int>("x").data() == &values[1]);
+  second.append(first, 0, 1);
+  CHECK(rows_of(second) == std::vector{1, 2, 3, 0});
+
+  first.resize(6);
+  first.column<int>("x")[5] = 9;
+  CHECK(rows_of(first) == std::vector{0, 1, 2, 3, 4, 9});
+  CHECK(values == std::vector{0, 1, 2, 3, 4, 5});
+}
+
 TEST_CASE("Sorting by event is stable in any amount of memory, and leaves no file", "[dataset]") {
   const auto records = io::RecordLayout<Numbered>("t")
                            .column("noise", &Numbered::noise)
