@@ -27,7 +27,7 @@ if(NOT KRECO_PROGRAMS)
 endif()
 
 # YAML, tables and files. No device compiler sees these.
-kreco_find_sources(sources config io io/csv io/events io/output)
+kreco_find_sources(sources config io io/csv io/events io/ids io/output)
 if(KRECO_HDF5)
   kreco_find_sources(hdf5_sources io/hdf5)
 endif()

@@ -2,6 +2,7 @@
 
 #include "kreco/apps/commands/commands.hpp"
 #include "kreco/apps/commands/commit.hpp"
+#include "kreco/core/io/ids/coded_dataset.hpp"
 #include "kreco/core/io/output/interrupt.hpp"
 #include "kreco/core/io/output/overwrite.hpp"
 #include "kreco/core/machine.hpp"
@@ -33,15 +34,21 @@ void derive(const Algorithm& algorithm, const DeriveOptions& options) {
   io::refuse_overwrite(options.output, options.conditions, "conditions");
   const auto input = io::open_dataset(options.input);
   const auto conditions = io::open_dataset(options.conditions.empty() ? options.input : options.conditions);
-  const simulation::Derived derived = deriver(*input, *conditions);
+  simulation::Derived derived;
+  io::IdCodes codes;
+  io::with_wide_ids([&](const io::IdWidths& widths) {
+    codes = io::IdCodes(widths);
+    io::decode_errors(
+        codes, [&] { derived = deriver(io::CodedDataset(*input, codes), io::CodedDataset(*conditions, codes)); });
+  });
 
   catch_interrupts();
   const auto output = io::create_dataset(options.output, {"kreco derive " + algorithm.name, options.force});
   for (const std::string& table : derived.copied)
     output->append(conditions->read_all(conditions->describe(usual_schema(table))));
-  for (const io::Table& table : derived.tables) output->append(table);
+  for (const io::Table& table : derived.tables) io::DecodingWriter(*output, codes).append(table);
   commit(*output, options.output, {version(), "host", config.effective()});
-  fmt::print("Derived {} into {}\n", derived.text, options.output.string());
+  fmt::print("Derived {} into {}\n", codes.decoded(derived.text), options.output.string());
 }
 
 }  // namespace kreco::apps

@@ -46,8 +46,8 @@ WorkDone carry_out_with_progress(Work work, Ranks& ranks, const Stopwatch& stopw
   return carry_out(work, ranks);
 }
 
-void run_job(const Algorithm& algorithm, io::Config& config, const ReconstructOptions& options, Ranks& ranks) {
-  const Stopwatch stopwatch;
+void run_job(const Algorithm& algorithm, io::Config& config, const ReconstructOptions& options, Ranks& ranks,
+             const io::IdWidths& id_widths, const Stopwatch& stopwatch) {
   const Machine machine = describe_machine();
   Job job;
   ranks.together([&] {
@@ -56,6 +56,7 @@ void run_job(const Algorithm& algorithm, io::Config& config, const ReconstructOp
   });
   ranks.part_unless_agreed(std::filesystem::absolute(job.output));
   Chain chain = make_chain(algorithm, config);
+  chain.set_id_widths(id_widths);
   ranks.together([&] {
     const ConditionsUse conditions = prepare_chain(chain, job);
     if (!ranks.is_first()) return;
@@ -88,9 +89,11 @@ void run_job(const Algorithm& algorithm, io::Config& config, const ReconstructOp
 }  // namespace
 
 void reconstruct(const Algorithm& algorithm, const ReconstructOptions& options, Ranks& ranks) {
+  const Stopwatch stopwatch;
   io::Config config;
   try {
-    run_job(algorithm, config, options, ranks);
+    io::with_wide_ids(
+        [&](const io::IdWidths& widths) { run_job(algorithm, config, options, ranks, widths, stopwatch); });
   } catch (const ParameterError& error) {
     throw config.locate(error);
   }

@@ -102,6 +102,7 @@ void require_like_inputs(const Algorithm& algorithm, const io::Config& config, c
   for (std::size_t number = 1; number < job.inputs.size(); ++number) {
     const auto input = open_input(job.inputs[number], chain);
     Chain other = make_chain(algorithm, config);
+    other.set_id_widths(chain.id_codes().widths());
     plan_chain(other, *input, *source);
     require_like_columns(chain, other, *input);
     for (const std::string& table : conditions.absent) {

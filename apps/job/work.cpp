@@ -98,6 +98,16 @@ std::vector<Assignment> plan_parts(const Work& work, PartFolder& folder, int ran
   return plan;
 }
 
+void write_part(const Work& work, std::size_t number, const Piece& piece, Pipeline& pipeline,
+                const PartFolder& folder) {
+  folder.write_part(number, work.metadata, [&](io::DatasetWriter& part) {
+    PartFolder::Numbers counts = counts_so_far(work.chain);
+    stream_piece(work, piece, pipeline, part);
+    std::ranges::transform(counts_so_far(work.chain), counts, counts.begin(), std::minus());
+    return counts;
+  });
+}
+
 template <class T>
 T sum_over_ranks(T own, const Ranks& ranks) {
   T sum = 0;
@@ -143,17 +153,19 @@ WorkDone write_in_parts(const Work& work, PartFolder& folder, Ranks& ranks) {
       throw InputError(folder.path().string() + ": all ranks must see this folder, and one does not");
   });
 
-  // No rank waits for the others here, so one that fails ends them at once.
+  // No rank waits for the others here, so one that fails ends them at once. After a wide id, all start again.
   Pipeline pipeline(work.chain, work.pipeline);
-  for (std::size_t number = 0; number < plan.size(); ++number) {
-    if (plan[number].rank != ranks.rank()) continue;
-    folder.write_part(number, work.metadata, [&](io::DatasetWriter& part) {
-      PartFolder::Numbers counts = counts_so_far(work.chain);
-      stream_piece(work, plan[number].piece, pipeline, part);
-      std::ranges::transform(counts_so_far(work.chain), counts, counts.begin(), std::minus());
-      return counts;
-    });
+  std::exception_ptr wide_id;
+  try {
+    for (std::size_t number = 0; number < plan.size(); ++number) {
+      if (plan[number].rank == ranks.rank()) write_part(work, number, plan[number].piece, pipeline, folder);
+    }
+  } catch (const io::WideIdError&) {
+    wide_id = std::current_exception();
   }
+  ranks.together([&] {
+    if (wide_id) std::rethrow_exception(wide_id);
+  });
 
   WorkDone done{over_ranks(pipeline.totals(), ranks), pipeline.totals().compute_seconds, plan.size(),
                 static_cast<std::size_t>(std::ranges::count(plan, Assignment::nobody, &Assignment::rank)),

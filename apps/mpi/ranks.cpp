@@ -98,9 +98,15 @@ void Ranks::part_unless_agreed(const std::string& text) {
 void Ranks::together(const std::function<void()>& step) {
   enum class Outcome : std::uint8_t { done, bad_input, failed };
   Outcome outcome = Outcome::done;
+  io::IdWidths wanted;
   std::exception_ptr error;
+  failed_together_ = false;
   try {
     step();
+  } catch (const io::WideIdError& wide) {
+    outcome = Outcome::bad_input;
+    wanted = wide.widths;
+    error = std::current_exception();
   } catch (const InputError&) {
     outcome = Outcome::bad_input;
     error = std::current_exception();
@@ -114,8 +120,9 @@ void Ranks::together(const std::function<void()>& step) {
   for (int rank = 0; rank < size_; ++rank) {
     if (outcomes[rank][0] == Outcome::done) continue;
     failed_together_ = true;
+    wanted = gather(std::vector{wanted})[rank][0];
     if (rank == rank_) std::rethrow_exception(error);
-    throw FailedElsewhere(outcomes[rank][0] == Outcome::bad_input);
+    throw FailedElsewhere(outcomes[rank][0] == Outcome::bad_input, wanted);
   }
 }
 

@@ -9,14 +9,17 @@
 #include <type_traits>
 #include <vector>
 
+#include "kreco/core/io/ids/id_widths.hpp"
+
 namespace kreco::apps {
 
 bool mpi_is_built();
 
 /// Another rank has failed, and says why.
-class FailedElsewhere : public std::runtime_error {
+class FailedElsewhere : public std::runtime_error, public io::WiderIdsWanted {
  public:
-  explicit FailedElsewhere(bool is_bad_input) : std::runtime_error("another rank failed"), is_bad_input(is_bad_input) {}
+  FailedElsewhere(bool is_bad_input, const io::IdWidths& wanted)
+      : std::runtime_error("another rank failed"), io::WiderIdsWanted{wanted}, is_bad_input(is_bad_input) {}
 
   bool is_bad_input;
 };

@@ -47,7 +47,7 @@ Sample::Sample(const Algorithm& algorithm, io::Config config, const SampleSize& 
     : algorithm_(algorithm), config_(std::move(config)) {
   io::Config checked = config_;
   job_ = read_job(algorithm, checked, describe_machine(), {});
-  Chain chain = make_chain(algorithm, config_);
+  const Chain chain = make_chain(algorithm, config_);
   if (job_.inputs.empty()) {
     source_ = simulate_rows(algorithm, config_, chain.leading_table(), size);
   } else {
@@ -55,8 +55,20 @@ Sample::Sample(const Algorithm& algorithm, io::Config config, const SampleSize& 
   }
   conditions_ = source_;
   if (!job_.conditions.empty()) conditions_ = io::open_dataset(job_.conditions);
+  io::with_wide_ids([&](const io::IdWidths& widths) {
+    id_widths_ = widths;
+    take_sample(size.rows);
+  });
+}
+
+void Sample::take_sample(std::size_t rows) {
+  tables_ = io::MemoryDataset("the sample");
+  events_ = 0;
+  Chain chain = make_chain(algorithm_, config_);
+  chain.set_id_widths(id_widths_);
   plan_chain(chain, *source_, *conditions_);
-  for (std::size_t branch = 0; branch < chain.branches(); ++branch) take_events(chain, branch, size.rows);
+  chain.prepare(*conditions_, {});  // The conditions may have wide ids too.
+  for (std::size_t branch = 0; branch < chain.branches(); ++branch) take_events(chain, branch, rows);
 }
 
 void Sample::take_events(const Chain& chain, std::size_t branch, std::size_t rows) {
@@ -76,6 +88,7 @@ void Sample::take_events(const Chain& chain, std::size_t branch, std::size_t row
 
 Chain Sample::prepared_chain(const LaunchSettings& launch) const {
   Chain chain = make_chain(algorithm_, config_);
+  chain.set_id_widths(id_widths_);
   chain.plan(*source_, *conditions_);
   chain.prepare(*conditions_, launch);
   return chain;

@@ -28,11 +28,13 @@ class Sample {
   [[nodiscard]] Chain prepared_chain(const LaunchSettings& launch) const;
 
  private:
+  void take_sample(std::size_t rows);
   void take_events(const Chain& chain, std::size_t branch, std::size_t rows);
 
   const Algorithm& algorithm_;
   io::Config config_;
   Job job_;
+  io::IdWidths id_widths_;
   std::shared_ptr<const io::DatasetReader> source_;
   std::shared_ptr<const io::DatasetReader> conditions_;
   io::MemoryDataset tables_{"the sample"};

@@ -153,8 +153,8 @@ bool may_number_runs(std::string_view column) { return numbers_one_of(column, {"
 bool is_identifier(std::string_view column) {
   const std::string name = lower_case(column);
   return may_number_events(name) || may_number_runs(name) || name.ends_with("_id") || name.starts_with("neighbours") ||
-         is_one_of(name, {"id", "channel", "seed_channel", "hit", "track", "module", "sensor", "cluster", "vertex",
-                          "polynomial"});
+         is_one_of(name, {"id", "channel", "seed_channel", "topo", "hit", "track", "true_track", "module", "sensor",
+                          "cluster", "vertex", "polynomial"});
 }
 
 }  // namespace kreco::io

@@ -6,7 +6,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "kreco/core/io/dataset_view.hpp"
+#include "kreco/core/io/ids/coded_dataset.hpp"
 #include "kreco/core/io/text.hpp"
 
 namespace kreco {
@@ -77,6 +77,7 @@ void Chain::plan(const io::DatasetReader& input, const io::DatasetReader& condit
   find_branches();
   add_run_columns(input);
   choose_kept();
+  follow_wide_ids();
 }
 
 std::size_t Chain::bind(const Link& link, const io::Schema& need) {
@@ -150,14 +151,31 @@ void Chain::choose_kept() {
   }
 }
 
+/// A stage hands on each kind of id that it is given, and numbers any other itself.
+void Chain::follow_wide_ids() {
+  for (Table& table : tables_) {
+    if (!table.maker) {
+      table.ids = id_codes_.widths();
+      continue;
+    }
+    for (const std::size_t need : links_[*table.maker].needs) {
+      const Table& given = tables_[need];
+      for (const io::Field& field : given.schema.fields) {
+        if (const auto kind = given.ids.wide_kind(field.name)) table.ids[*kind] = given.ids[*kind];
+      }
+    }
+  }
+}
+
 void Chain::prepare(const io::DatasetReader& conditions, const LaunchSettings& launch) {
+  const io::CodedDataset coded(conditions, id_codes_);
   for (const Link& link : links_) {
     const std::string prefix = qualified(link.app, "");
     LaunchSettings own{launch.batch_events, launch.team_size};
     for (const auto& [name, kernel] : launch.kernels) {
       if (name.starts_with(prefix)) own.kernels[name.substr(prefix.size())] = kernel;
     }
-    link.stage->prepare(conditions, own);
+    io::decode_errors(id_codes_, [&] { link.stage->prepare(coded, own); });
   }
 }
 
@@ -172,7 +190,7 @@ std::string Chain::location(const Table& table) const {
 std::vector<io::Schema> Chain::inputs(std::size_t branch) const {
   std::vector<io::Schema> schemas;
   for (const Table& table : tables_) {
-    if (!table.maker && table.branch == branch) schemas.push_back(table.schema);
+    if (!table.maker && table.branch == branch) schemas.push_back(table.ids.widened(table.schema));
   }
   return schemas;
 }
@@ -182,7 +200,7 @@ bool Chain::has_events(std::size_t branch) const { return inputs(branch)[0].find
 std::vector<io::Schema> Chain::outputs() const {
   std::vector<io::Schema> schemas;
   for (const Table& table : tables_) {
-    if (table.is_kept) schemas.push_back(table.schema);
+    if (table.is_kept) schemas.push_back(table.ids.widened(table.schema));
   }
   return schemas;
 }

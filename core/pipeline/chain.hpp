@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 
+#include "kreco/core/io/ids/id_codes.hpp"
 #include "kreco/core/pipeline/stage.hpp"
 
 namespace kreco {
@@ -26,12 +27,15 @@ class Chain {
     std::optional<std::size_t> maker{};  ///< a link; none if the table is read
     std::size_t branch = 0;
     bool is_kept = false;
+    io::IdWidths ids{};  ///< in files. Those that a stage numbers itself are narrow
   };
 
   /// `keep` names the tables to write; if it is empty, all are. `names_apps` makes a kernel's name `<app>.<kernel>`.
   Chain(std::vector<Link> links, std::vector<std::string> keep, bool names_apps)
       : links_(std::move(links)), keep_(std::move(keep)), names_apps_(names_apps) {}
 
+  /// For files with ids of 64 bits. It must come before plan().
+  void set_id_widths(const io::IdWidths& widths) { id_codes_ = io::IdCodes(widths); }
   /// Binds each table that a stage needs to the latest stage before it that makes one of that name, or else to the
   /// input. Throws an InputError for a table or column that nothing provides. It may be called once.
   void plan(const io::DatasetReader& input, const io::DatasetReader& conditions);
@@ -39,6 +43,8 @@ class Chain {
 
   [[nodiscard]] const std::vector<Link>& links() const { return links_; }
   [[nodiscard]] const std::vector<Table>& tables() const { return tables_; }
+  /// Those of the conditions.
+  [[nodiscard]] const io::IdCodes& id_codes() const { return id_codes_; }
   [[nodiscard]] std::string leading_table() const { return links_[0].stage->leading_table(); }
   [[nodiscard]] bool names_apps() const { return names_apps_; }
   /// The name of an app's kernel or count in this chain.
@@ -48,10 +54,10 @@ class Chain {
 
   /// Stages with no table in common may have different events, so each such branch is streamed by itself.
   [[nodiscard]] std::size_t branches() const { return branches_; }
-  /// The tables that a branch reads. The first leads.
+  /// The tables that a branch reads, as files have them. The first leads.
   [[nodiscard]] std::vector<io::Schema> inputs(std::size_t branch) const;
   [[nodiscard]] bool has_events(std::size_t branch = 0) const;
-  /// The tables that are kept.
+  /// The tables that are kept, likewise.
   [[nodiscard]] std::vector<io::Schema> outputs() const;
   [[nodiscard]] bool needs_all_rows() const { return links_[0].plan.needs_all_rows; }
   [[nodiscard]] std::vector<KernelReport> kernels() const;
@@ -61,12 +67,14 @@ class Chain {
   void find_branches();
   void add_run_columns(const io::DatasetReader& input);
   void choose_kept();
+  void follow_wide_ids();
 
   std::vector<Link> links_;
   std::vector<std::string> keep_;
   bool names_apps_;
   std::vector<Table> tables_;
   std::size_t branches_ = 0;
+  io::IdCodes id_codes_;
 };
 
 }  // namespace kreco

@@ -35,11 +35,12 @@ Space with_threads(const Space& all, [[maybe_unused]] int threads) {
 bool turn_over(Slot& slot, io::BatchReader& reader, io::DatasetWriter& output) {
   if (std::exchange(slot.has_results, false)) {
     const ProfilingRegion region("write");
-    for (const io::Table* table : slot.results()) output.append(*table);
+    for (const io::Table* table : slot.results()) output.append(slot.ids.decoded(*table));
   }
   {
     const ProfilingRegion region("read");
-    if (!reader.next(slot.events, slot.inputs)) return false;
+    if (!reader.next(slot.events, slot.ids.stored(slot.inputs))) return false;
+    slot.ids.encode(slot.inputs);
   }
   const ProfilingRegion region("copy_in");
   slot.copy_in();
@@ -148,7 +149,7 @@ class Pipeline::Driver {
     try {
       link.stage->run(slot.batch_for(link, exec_));
     } catch (const RowError& error) {
-      throw locate(error, link, slot, input);
+      throw slot.ids.decoded(locate(error, link, slot, input));
     }
     if (times_copies()) exec_.fence("kreco::pipeline::timing");
     totals_.apps[number].compute_seconds += stopwatch.seconds();

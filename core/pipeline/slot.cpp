@@ -40,7 +40,7 @@ std::pmr::memory_resource& table_memory() {
 
 }  // namespace
 
-Slot::Slot(const Chain& chain, std::size_t branch) : sender_(new_instance()) {
+Slot::Slot(const Chain& chain, std::size_t branch) : ids(chain, branch, table_memory()), sender_(new_instance()) {
   // The Columns point into these.
   inputs.reserve(chain.tables().size());
   made_.reserve(chain.tables().size());

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "kreco/core/pipeline/batch.hpp"
+#include "kreco/core/pipeline/batch_ids.hpp"
 #include "kreco/core/pipeline/chain.hpp"
 
 namespace kreco {
@@ -25,6 +26,7 @@ class Slot {
 
   std::vector<io::EventId> events;
   std::vector<io::EventBatch> inputs;
+  BatchIds ids;
   double seconds_copying_in = 0;
   bool has_results = false;  ///< that are still to be written
 

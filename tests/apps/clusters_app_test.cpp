@@ -120,7 +120,6 @@ TEST_CASE("kreco-clusters refuses bad channels", "[clusters_app]") {
   for (const auto& [from, to, message] : std::vector<std::array<std::string, 3>>{
            {"9,1,2", "8,1,2", "channel 8 is repeated"},
            {"9,1,2", "-9,1,2", "channel -9 is not from 0"},
-           {"9,1,2", "2147483648,1,2", "channel 2147483648 is not from 0"},
            {"400,-1", "400,6", "channel 9 has the neighbour 6"},
            {"400,-1", "400,-2", "channel 9 has the neighbour -2"},
            {"9,1,2", "9,2,2", "channel 9 has 2, but it must be 0 (barrel) or 1"},

@@ -32,7 +32,7 @@ class TypeGuess {
     for (std::size_t type = 0; type < static_cast<std::size_t>(Type::float64); ++type) {
       if (excluded_[type]) continue;
       excluded_[type] = !with_type(static_cast<Type>(type), [&]<class T>(T) {
-        const std::optional<T> held = parse_number<T>(text);
+        const std::optional<T> held = parse_in_column<T>(file, column, text);
         if (!held || std::is_integral_v<T>) return held && whole;
         // A float holds the cell if it would be written back as the same number.
         return std::isnan(value) || parse_number<double>(fmt::to_string(*held)) == value;

@@ -7,6 +7,7 @@
 #include "kreco/core/io/formats.hpp"
 #include "kreco/core/io/hdf5/lzf.hpp"
 #include "kreco/core/io/hdf5/table.hpp"
+#include "kreco/core/io/ids/id_widths.hpp"
 #include "kreco/core/io/names.hpp"
 #include "kreco/core/io/numbers.hpp"
 #include "kreco/core/io/output/crash_guard.hpp"
@@ -109,10 +110,10 @@ class Hdf5TableReader : public TableReader {
         const auto large =
             std::ranges::find_if(values, [&](T value) { return std::abs(value) >= limit && std::isfinite(value); });
         if (large == values.end()) return;
-        refuse_value(column.field, large - values.begin(),
-                     fmt::format("{:.0f} may have lost digits, since the column's floats hold whole numbers only below "
-                                 "{:.0f}. Write the column again from its origin, as integers",
-                                 *large, column.exact_limit));
+        throw error_at(column.field, large - values.begin(),
+                       fmt::format("{:.0f} may have lost digits, since the column's floats hold whole numbers only "
+                                   "below {:.0f}. Write the column again from its origin, as integers",
+                                   *large, column.exact_limit));
       }
     });
   }
@@ -127,16 +128,20 @@ class Hdf5TableReader : public TableReader {
         auto* const to = reinterpret_cast<To*>(destination) + source.first_entry;
         for (std::size_t k = 0; k < size; ++k) {
           const std::optional<To> value = convert_number<To>(from[k]);
-          if (!value) refuse_value(source.column.field, k, fmt::format("{} is not {}", from[k], describe_number<To>()));
+          if (!value) refuse_value(source.column.field, k, fmt::to_string(from[k]), " is not " + describe_number<To>());
           to[k * stride] = *value;
         }
       });
     });
   }
 
-  [[noreturn]] void refuse_value(const Field& field, std::size_t k, const std::string& complaint) const {
-    throw RowError(location_, next_row_ + k / field.width, field.entry_name(static_cast<int>(k % field.width)),
-                   complaint);
+  [[noreturn]] void refuse_value(const Field& field, std::size_t k, const std::string& value,
+                                 const std::string& complaint) const {
+    refuse_number(error_at(field, k, value + complaint), value);
+  }
+
+  [[nodiscard]] RowError error_at(const Field& field, std::size_t k, const std::string& complaint) const {
+    return {location_, next_row_ + k / field.width, field.entry_name(static_cast<int>(k % field.width)), complaint};
   }
 
   std::unique_ptr<hdf5::StoredTable> stored_;
