@@ -33,7 +33,13 @@ class RecordLayout {
   RecordLayout& column(const std::string& name, Member member) {
     Record sample{};
     schema_.fields.push_back(field_for(name, std::invoke(member, sample)));
-    addresses_.push_back([member](Record& record) -> void* { return &std::invoke(member, record); });
+    copiers_.push_back([member](std::span<Record> records, const std::byte* from, std::byte* to) {
+      for (std::size_t offset = 0; Record & record : records) {
+        auto& cell = std::invoke(member, record);
+        from != nullptr ? std::memcpy(&cell, from + offset, sizeof cell) : std::memcpy(to + offset, &cell, sizeof cell);
+        offset += sizeof cell;
+      }
+    });
     return *this;
   }
 
@@ -49,12 +55,8 @@ class RecordLayout {
 
   [[nodiscard]] std::vector<Record> to_records(const Table& table, std::size_t first, std::size_t count) const {
     std::vector<Record> records(count);
-    for (std::size_t field = 0; field < addresses_.size(); ++field) {
-      const std::size_t size = schema_.fields[field].row_bytes();
-      const std::byte* const values = table.bytes(field, first);
-      for (std::size_t row = 0; row < count; ++row) {
-        std::memcpy(addresses_[field](records[row]), values + row * size, size);
-      }
+    for (std::size_t field = 0; field < copiers_.size(); ++field) {
+      copiers_[field](records, table.bytes(field, first), nullptr);
     }
     return records;
   }
@@ -64,13 +66,7 @@ class RecordLayout {
   [[nodiscard]] Table to_table(std::vector<Record> records) const {
     Table table(schema_);
     table.resize(records.size());
-    for (std::size_t field = 0; field < addresses_.size(); ++field) {
-      const std::size_t size = schema_.fields[field].row_bytes();
-      std::byte* const values = table.bytes(field);
-      for (std::size_t row = 0; row < records.size(); ++row) {
-        std::memcpy(values + row * size, addresses_[field](records[row]), size);
-      }
-    }
+    for (std::size_t field = 0; field < copiers_.size(); ++field) copiers_[field](records, nullptr, table.bytes(field));
     return table;
   }
 
@@ -85,7 +81,8 @@ class RecordLayout {
   }
 
   Schema schema_;
-  std::vector<std::function<void*(Record&)>> addresses_;
+  /// Each copies a member of all records, from a column or else to one.
+  std::vector<std::function<void(std::span<Record>, const std::byte* from, std::byte* to)>> copiers_;
 };
 
 }  // namespace kreco::io
