@@ -26,11 +26,12 @@ struct Validation {
   std::vector<std::pair<std::string, double>> figures;  ///< for programs; NaN where there was nothing to measure
 };
 
-/// Conditions that were learnt from events with truth.
+/// Conditions that were learnt from a user's data.
 struct Derived {
   std::string text;  ///< follows "Derived "
   std::vector<io::Table> tables;
   std::vector<std::string> copied;  ///< the tables of the given conditions that belong beside them
+  std::vector<std::string> warnings{};
 };
 
 using Deriver = std::function<Derived(const io::DatasetReader& input, const io::DatasetReader& conditions)>;

@@ -5,6 +5,7 @@
 #include <limits>
 #include <span>
 #include <string>
+#include <unordered_map>
 #include <unordered_set>
 
 #include "kreco/core/errors.hpp"
@@ -73,8 +74,9 @@ struct Used {
     shapes.insert(channel.shape_id);
     covariances.insert(channel.covariance_id);
     correlations.insert(channel.correlation_id);
-    if (!parameters.region(channel.region).gain_switch_max_sample)
+    if (parameters.front_end.has_gains && !parameters.region(channel.region).gain_switch_max_sample) {
       lower_gain_correlations.insert(channel.correlation_id);
+    }
     regions.insert(channel.region);
   }
 };
@@ -84,20 +86,28 @@ void check_gain_ratio(const Row& row, const char* column, float ratio) {
   if (ratio < 1) row.refuse(column, to_text(ratio) + " is below 1, but it is the higher gain over the lower");
 }
 
-void check_constants(const Row& row, const Channel& channel, const Parameters& parameters) {
-  row.region(channel.region);
-  row.finite("pedestal", channel.pedestal);
-  if (channel.pedestal[0] > largest_adc) {
+void check_levels(const Row& row, const Channel& channel, const FrontEnd& front_end) {
+  for (int range = 0; range < (front_end.has_gains ? range_count : 1); ++range) {
+    const float pedestal = channel.pedestal[range];
+    const float noise = channel.noise[range];
+    if (std::isfinite(pedestal) && std::isfinite(noise) && noise >= 0) continue;
+    const auto name = [&](const char* column) { return front_end.has_gains ? entry_name(column, range) : column; };
+    row.finite(name("pedestal").c_str(), pedestal);
+    row.finite(name("noise").c_str(), noise);
+    row.refuse(name("noise"), to_text(noise) + " is negative");
+  }
+  if (front_end.has_cms_frames() && channel.pedestal[0] > largest_adc) {
     row.refuse("pedestal_0",
                to_text(channel.pedestal[0]) + " is above the largest count, " + std::to_string(largest_adc));
   }
-  row.finite("noise", channel.noise);
-  for (int range = 0; range < range_count; ++range) {
-    const float noise = channel.noise[range];
-    if (noise < 0) row.refuse(entry_name("noise", range), to_text(noise) + " is negative");
-  }
+  if (!front_end.has_gains) return;
   check_gain_ratio(row, "gain12_over_gain6", channel.gain12_over_gain6);
   check_gain_ratio(row, "gain6_over_gain1", channel.gain6_over_gain1);
+}
+
+void check_constants(const Row& row, const Channel& channel, const Parameters& parameters) {
+  row.region(channel.region);
+  check_levels(row, channel, parameters.front_end);
   row.finite("intercalibration", channel.intercalibration);
   if (channel.intercalibration < 0) {
     row.refuse("intercalibration",
@@ -112,31 +122,70 @@ void check_constants(const Row& row, const Channel& channel, const Parameters& p
 
 void check_shape(const Row& row, const PulseShape& entry) {
   const auto& shape = entry.shape;
-  row.finite("shape", shape);
-  const float peak = shape[shape_peak];
-  if (const auto highest = std::ranges::max_element(shape) - shape.begin(); shape[highest] > peak && peak > 0) {
-    row.refuse(
-        entry_name("shape", highest),
-        to_text(shape[highest]) + " is above shape_2, where the pulse must peak. Shift the shape so that it does");
+  if (shape.size() > longest_shape) {
+    row.refuse("shape", "it has " + std::to_string(shape.size()) + " entries, and may have 4096");
   }
-  row.positive("shape_2", peak);
+  if (entry.steps < 1 || entry.steps > longest_shape) {
+    row.refuse("steps", std::to_string(entry.steps) + " is not from 1 to 4096");
+  }
+  if (entry.peak < 0 || entry.peak >= std::ssize(shape)) {
+    row.refuse("peak", std::to_string(entry.peak) + " is not one of the shape's " + std::to_string(shape.size()) +
+                           " entries, counted from 0");
+  }
+  row.finite("shape", shape);
+  const float peak = shape[entry.peak];
+  // The top of a finely measured shape is flat within its errors.
+  const float allowed = entry.steps == 1 ? peak : 1.01f * peak;
+  if (const auto highest = std::ranges::max_element(shape) - shape.begin(); shape[highest] > allowed && peak > 0) {
+    row.refuse(entry_name("shape", highest),
+               to_text(shape[highest]) + " is above " + entry_name("shape", entry.peak) +
+                   ", where the pulse must peak. Give the highest entry's number in column peak");
+  }
+  if (peak <= 0) row.positive(entry_name("shape", entry.peak).c_str(), peak);
   if (shape[0] > peak / 3) {
     row.refuse("shape_0", to_text(shape[0]) +
-                              " is over a third of the peak, so the shape lacks its rising edge. The pulse must rise "
-                              "within the two samples before its peak");
+                              " is over a third of the peak, so the shape lacks its rising edge. Begin it earlier, and "
+                              "give the highest entry's number in column peak");
   }
 }
 
+/// A covariance's entries belong to the samples of a shape, so all its shapes must cover the same ones.
+/// Returns their number for each covariance that is used.
+std::unordered_map<std::int64_t, int> covariance_lengths(const Conditions& conditions) {
+  std::unordered_map<std::int64_t, std::pair<int, int>> shapes;
+  std::unordered_map<std::int64_t, std::pair<int, int>> covered;
+  std::unordered_map<std::int64_t, int> lengths;
+  for (const PulseShape& entry : conditions.pulse_shapes) {
+    if (entry.steps > 0) shapes[entry.id] = {entry.lead(), entry.length()};
+  }
+  for (std::size_t index = 0; index < conditions.channels.size(); ++index) {
+    const Channel& channel = conditions.channels[index];
+    if (channel.masked != 0) continue;
+    const std::pair own = shapes.at(channel.shape_id);
+    const auto [entry, is_new] = covered.try_emplace(channel.covariance_id, own);
+    if (is_new) lengths[channel.covariance_id] = own.second;
+    if (entry->second == own) continue;
+    Row{"channels", index}.refuse(
+        "covariance_id",
+        std::to_string(channel.covariance_id) + " also serves a shape that covers other samples than this channel's");
+  }
+  return lengths;
+}
+
 /// No covariance exceeds the product of its two standard deviations. The margins allow for coarsely rounded entries.
-void check_covariance(const Row& row, const PulseCovariance& entry) {
+void check_covariance(const Row& row, const PulseCovariance& entry, int length) {
   const auto& cov = entry.cov;
+  if (std::ssize(cov) != length * (length + 1) / 2) {
+    row.refuse("cov", "it has " + std::to_string(cov.size()) + " entries, but the upper triangle over the shape's " +
+                          std::to_string(length) + " samples has " + std::to_string(length * (length + 1) / 2));
+  }
   row.finite("cov", cov);
-  const auto diagonal = [](int i) { return i * shape_length - i * (i - 1) / 2; };
-  std::array<float, shape_length> sigma{};
-  for (int i = 0; i < shape_length; ++i) sigma[i] = std::sqrt(std::abs(cov[diagonal(i)]));
+  const auto diagonal = [=](int i) { return i * length - i * (i - 1) / 2; };
+  std::vector<float> sigma(length);
+  for (int i = 0; i < length; ++i) sigma[i] = std::sqrt(std::abs(cov[diagonal(i)]));
   const float margin = 0.1f * std::ranges::max(sigma) * std::ranges::max(sigma);
-  for (int i = 0; i < shape_length; ++i) {
-    for (int j = i + 1; j < shape_length; ++j) {
+  for (int i = 0; i < length; ++i) {
+    for (int j = i + 1; j < length; ++j) {
       const int index = diagonal(i) + j - i;
       if (std::abs(cov[index]) <= 2 * sigma[i] * sigma[j] + margin) continue;
       row.refuse(entry_name("cov", index),
@@ -152,11 +201,12 @@ void check_correlation(const Row& row, const NoiseCorrelation& entry, int range)
   const auto& rho = entry.by_range[range];
   row.finite(column, rho);
   // Zeros stand for a lower gain that was not measured. A frame that needs them is flagged as failed.
-  if (range > 0 && std::ranges::count(rho, 0.0f) == sample_count) return;
+  if (range > 0 && std::ranges::count(rho, 0.0f) == std::ssize(rho)) return;
+  if (rho.empty()) row.refuse(column, "it has no entries");
   if (std::abs(rho[0] - 1) > rounding) {
     row.refuse(entry_name(column, 0), to_text(rho[0]) + " must be 1: it is the correlation of a sample with itself");
   }
-  for (int distance = 1; distance < sample_count; ++distance) {
+  for (int distance = 1; distance < std::ssize(rho); ++distance) {
     if (std::abs(rho[distance]) <= 1 + rounding) continue;
     row.refuse(entry_name(column, distance), to_text(rho[distance]) + " is not a correlation, from -1 to 1");
   }
@@ -194,19 +244,26 @@ void check(const Conditions& conditions, const Parameters& parameters) {
     if (channel.masked != 0) continue;
     check_constants(row, channel, parameters);
     row.listed("shape_id", channel.shape_id, shapes, "pulse_shapes");
-    row.listed("covariance_id", channel.covariance_id, covariances, "pulse_covariances");
-    row.listed("correlation_id", channel.correlation_id, correlations, "noise_correlations");
+    if (conditions.has_covariances)
+      row.listed("covariance_id", channel.covariance_id, covariances, "pulse_covariances");
+    if (conditions.has_correlations)
+      row.listed("correlation_id", channel.correlation_id, correlations, "noise_correlations");
     used.add(channel, parameters);
   }
 
   check_used("pulse_shapes", conditions.pulse_shapes, used.shapes, check_shape);
-  check_used("pulse_covariances", conditions.pulse_covariances, used.covariances, check_covariance);
-  for (int range = 0; range < range_count; ++range) {
+  if (conditions.has_covariances) {
+    const auto lengths = covariance_lengths(conditions);
+    check_used(
+        "pulse_covariances", conditions.pulse_covariances, used.covariances,
+        [&](const Row& row, const PulseCovariance& entry) { check_covariance(row, entry, lengths.at(entry.id)); });
+  }
+  for (int range = 0; range < range_count && conditions.has_correlations; ++range) {
     check_used("noise_correlations", conditions.noise_correlations,
                range == 0 ? used.correlations : used.lower_gain_correlations,
                [range](const Row& row, const NoiseCorrelation& entry) { check_correlation(row, entry, range); });
   }
-  if (parameters.time_method != TimeMethod::none) check_time_bias(conditions.time_bias, used.regions);
+  if (parameters.chosen_time_method() == TimeMethod::ratio) check_time_bias(conditions.time_bias, used.regions);
 }
 
 double laser_factor(const Channel& channel, const Parameters& parameters) {

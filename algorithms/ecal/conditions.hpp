@@ -32,17 +32,31 @@ struct Channel {
 
 struct PulseShape {
   std::int64_t id = 0;
-  std::array<float, shape_length> shape{};
+  std::vector<float> shape = std::vector<float>(shape_length);
+  int peak = shape_peak;
+  int steps = 1;  ///< entries to a sample
+
+  // The whole samples that the shape covers: those before its peak, and all.
+  [[nodiscard]] int lead() const { return peak / steps; }
+  [[nodiscard]] int length() const { return lead() + 1 + (static_cast<int>(shape.size()) - 1 - peak) / steps; }
+
+  /// This many samples after the peak.
+  [[nodiscard]] float at(int samples) const {
+    return samples >= -lead() && samples < length() - lead() ? shape[peak + steps * samples] : 0.0f;
+  }
 };
 
 struct PulseCovariance {
   std::int64_t id = 0;
-  std::array<float, covariance_length> cov{};  ///< the upper triangle, row by row
+  /// The upper triangle over the shape's whole samples, row by row.
+  std::vector<float> cov = std::vector<float>(covariance_length);
 };
 
 struct NoiseCorrelation {
   std::int64_t id = 0;
-  std::array<std::array<float, sample_count>, range_count> by_range{};  ///< at distances of 0 to 9 samples
+  /// By distance in samples, from 0. Greater distances are uncorrelated.
+  std::array<std::vector<float>, range_count> by_range{
+      std::vector<float>(sample_count), std::vector<float>(sample_count), std::vector<float>(sample_count)};
 };
 
 struct TimeBias {
@@ -57,6 +71,8 @@ struct Conditions {
   std::vector<PulseCovariance> pulse_covariances;
   std::vector<NoiseCorrelation> noise_correlations;
   std::vector<TimeBias> time_bias;
+  bool has_covariances = true;   ///< if not, the shapes are exact, and `covariance_id` is not read
+  bool has_correlations = true;  ///< if not, the noise is white, and `correlation_id` is not read
 };
 
 /// Throws a RowError for the first bad value among those that a run with these parameters uses.

@@ -11,8 +11,9 @@ namespace kreco::ecal {
 /// One row a frame. Frames are independent, so a batch needs no event boundaries.
 struct Digis {
   View<const std::uint32_t*> channel;
-  View<const std::uint16_t* [sample_count]> adc;
-  View<const std::uint8_t* [sample_count]> gain;  ///< id 1, 2, 3 for gain 12, 6, 1; 0 for saturated
+  View<const std::uint16_t* [sample_count]> adc;  ///< of CMS's frames
+  View<const std::uint8_t**> gain;  ///< id 1, 2, 3 for gain 12, 6, 1; 0 for saturated. Empty without gains
+  View<const float**> waveform{};   ///< in place of `adc`, for any other front end
 };
 
 /// One row for each frame whose channel is known and not masked, in the order of the digis.
@@ -25,7 +26,7 @@ struct RecHits {
   View<float*> time_error;  ///< ns; -1 where no time was measured
   View<float*> chi2;
   View<std::uint32_t*> flags;
-  View<float* [pulse_count]> bx_amplitude;
+  View<float**> bx_amplitude;      ///< for each of FrontEnd::crossings()
   std::size_t unknown_frames = 0;  ///< skipped under UnknownChannels::skip
 };
 

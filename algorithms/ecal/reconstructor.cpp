@@ -9,10 +9,27 @@
 namespace kreco::ecal {
 namespace {
 
-void check_columns(const RecHits& hits, int rows) {
+void check_columns(const Digis& digis, const FrontEnd& front_end) {
+  const auto require = [&](const char* name, const auto& column, bool is_used) {
+    if (!have_rows(is_used ? digis.channel.extent(0) : 0, column)) {
+      throw InputError(is_used ? "digis: channel and " + std::string(name) + " differ in their number of rows"
+                               : "digis: " + std::string(name) + " must be empty for this front end");
+    }
+    if (column.extent(0) == 0 || column.extent_int(1) == front_end.samples) return;
+    throw InputError("digis: " + std::string(name) + " must have " + std::to_string(front_end.samples) + " samples");
+  };
+  require("adc", digis.adc, front_end.has_cms_frames());
+  require("waveform", digis.waveform, !front_end.has_cms_frames());
+  require("gain", digis.gain, front_end.has_gains);
+}
+
+void check_columns(const RecHits& hits, int rows, int crossings) {
   if (!have_rows(rows, hits.channel, hits.amplitude, hits.energy, hits.time, hits.time_error, hits.chi2, hits.flags,
                  hits.bx_amplitude)) {
     throw InputError("rechits: every column must have " + std::to_string(rows) + " rows");
+  }
+  if (rows > 0 && hits.bx_amplitude.extent_int(1) != crossings) {
+    throw InputError("rechits: bx_amplitude must have " + std::to_string(crossings) + " entries in a row");
   }
 }
 
@@ -22,9 +39,13 @@ struct DeviceConditions::Contents {
   Parameters parameters;
   Detector detector;
   TimeBiasTable time_bias;
+  AnyFit any_fit;
 
   Contents(const Parameters& given, const Conditions& conditions)
-      : parameters(given), detector(make_detector(conditions, given)), time_bias(make_time_bias_table(conditions)) {}
+      : parameters(given),
+        detector(make_detector(conditions, given)),
+        time_bias(make_time_bias_table(conditions)),
+        any_fit(plan_any_fit(conditions, given)) {}
 };
 
 DeviceConditions::DeviceConditions(const Parameters& parameters, const Conditions& conditions) {
@@ -39,6 +60,7 @@ struct Reconstructor::Workspace {
 
   Buffer<Frame> frames{"kreco::ecal::frames"};
   Buffer<int> kept{"kreco::ecal::kept"};
+  Buffer<int> order{"kreco::ecal::order"};
   Buffer<std::uint32_t> channel{"kreco::ecal::channel"};
   Buffer<float> amplitude{"kreco::ecal::amplitude"};
   Buffer<float> energy{"kreco::ecal::energy"};
@@ -51,7 +73,7 @@ struct Reconstructor::Workspace {
   explicit Workspace(const LaunchSettings& launch)
       : minimize("ecal", "minimize", launch, 32), time("ecal", "time", launch, 32) {}
 
-  RecHits take_rechits(const Exec& exec, int rows) {
+  RecHits take_rechits(const Exec& exec, int rows, int crossings) {
     return {{},
             channel.take(exec, rows),
             amplitude.take(exec, rows),
@@ -60,7 +82,7 @@ struct Reconstructor::Workspace {
             time_error.take(exec, rows),
             chi2.take(exec, rows),
             flags.take(exec, rows),
-            View<float* [pulse_count]>(bx_amplitude.take(exec, std::size_t{pulse_count} * rows).data(), rows)};
+            View<float**>(bx_amplitude.take(exec, static_cast<std::size_t>(crossings) * rows).data(), rows, crossings)};
   }
 };
 
@@ -75,28 +97,32 @@ Reconstructor::Reconstructor(Reconstructor&&) noexcept = default;
 Reconstructor& Reconstructor::operator=(Reconstructor&&) noexcept = default;
 
 RecHits Reconstructor::run(const Exec& exec, const Digis& digis) {
-  return run(exec, digis, [&](int rows) { return workspace_->take_rechits(exec, rows); });
+  const int crossings = conditions_.contents_->parameters.front_end.crossings();
+  return run(exec, digis, [&](int rows) { return workspace_->take_rechits(exec, rows, crossings); });
 }
 
 RecHits Reconstructor::run(const Exec& exec, const Digis& digis, const std::function<RecHits(int)>& place) {
   const Kokkos::Profiling::ScopedRegion region("kreco::ecal");
   Workspace& work = *workspace_;
-  const auto& [parameters, detector, time_bias] = *conditions_.contents_;
+  const auto& [parameters, detector, time_bias, any_fit] = *conditions_.contents_;
   const std::size_t frames = digis.channel.extent(0);
-  if (!have_rows(frames, digis.adc, digis.gain)) {
-    throw InputError("digis: channel, adc and gain differ in their number of rows");
-  }
+  check_columns(digis, parameters.front_end);
 
-  Batch batch{detector, digis, work.frames.take(exec, frames), {}};
+  Batch batch{detector, {digis, parameters.front_end}, work.frames.take(exec, frames), {}, nullptr};
   const int unknown_frames = classify(exec, parameters, batch);
   const View<int*> kept = work.kept.take(exec, frames);
   const int rows = list_kept_frames(exec, batch.frames, kept);
   batch.rechits = place(rows);
-  check_columns(batch.rechits, rows);
+  check_columns(batch.rechits, rows, parameters.front_end.crossings());
   batch.rechits.frame = Kokkos::subview(kept, Kokkos::make_pair(0, rows));
   batch.rechits.unknown_frames = unknown_frames;
-  multifit(exec, work.minimize, parameters, batch);
-  if (parameters.time_method == TimeMethod::ratio) ratio_time(exec, work.time, parameters, batch);
+  batch.order = work.order.take(exec, order_size(rows)).data();
+  if (detector.has_compiled_fit) {
+    multifit(exec, work.minimize, parameters, batch);
+  } else {
+    any_multifit(exec, work.minimize, parameters, any_fit, batch);
+  }
+  if (parameters.chosen_time_method() == TimeMethod::ratio) ratio_time(exec, work.time, parameters, batch);
   calibrate(exec, parameters, time_bias, batch);
   return batch.rechits;
 }

@@ -48,6 +48,8 @@ void derive(const Algorithm& algorithm, const DeriveOptions& options) {
     output->append(conditions->read_all(conditions->describe(usual_schema(table))));
   for (const io::Table& table : derived.tables) io::DecodingWriter(*output, codes).append(table);
   commit(*output, options.output, {version(), "host", config.effective()});
+  for (const std::string& warning : derived.warnings)
+    fmt::print(stderr, "kreco: warning: {}\n", codes.decoded(warning));
   fmt::print("Derived {} into {}\n", codes.decoded(derived.text), options.output.string());
 }
 

@@ -52,6 +52,17 @@ int array_width(const DatasetReader& dataset, const std::string& table, const st
   return width;
 }
 
+Table with_more_columns(const Table& table, const std::vector<Field>& more) {
+  Schema schema = table.schema();
+  schema.fields.insert(schema.fields.end(), more.begin(), more.end());
+  Table wider(schema);
+  wider.resize(table.rows());
+  for (std::size_t field = 0; field < table.schema().fields.size(); ++field) {
+    std::copy(table.bytes(field), table.bytes(field, table.rows()), wider.bytes(field));
+  }
+  return wider;
+}
+
 void refuse_near_column(const DatasetReader& dataset, const Schema& known, const std::string& absent) {
   const Field* const field = known.find(absent);
   const bool is_array = field != nullptr && field->width > 1;

@@ -49,6 +49,9 @@ std::vector<std::string> ignored_columns(const Schema& schema, std::vector<std::
 /// entry, so that reading the array reports a gap among them.
 int array_width(const DatasetReader& dataset, const std::string& table, const std::string& array);
 
+/// A copy of a table with further columns, which hold arbitrary values.
+Table with_more_columns(const Table& table, const std::vector<Field>& more);
+
 /// Refuses a column that `known` lacks and whose name is a near miss of `absent`.
 void refuse_near_column(const DatasetReader& dataset, const Schema& known, const std::string& absent);
 

@@ -12,7 +12,7 @@ from pathlib import Path
 
 # The inner kernels may spill no register, and have this many bytes of stack.
 STACK_BUDGETS = {
-    r"ecal::(Multifit|RatioTime)": 0,
+    r"ecal::(Multifit|RatioTime|AnyMultifit)": 0,
     r"pixels::LocateTile": 0,
     r"pixels::LabelTile": 16,
     r"tracks::FitBin<BrokenLine": 0,
@@ -20,6 +20,9 @@ STACK_BUDGETS = {
     # A shape that is known only at run time indexes its coordinates and its unfinished sums: 64 doubles, and padding.
     r"polynomials::Evaluate<\w+, WalkedForm": 528,
 }
+
+# On CUDA, these may have so many registers. With 168, a multiprocessor holds 12 of its 64 warps.
+REGISTER_BUDGETS = {r"ecal::(Multifit|RatioTime|AnyMultifit)": 168}
 
 # Every other kernel is single precision.
 DOUBLE_PRECISION = (
@@ -107,6 +110,9 @@ def main(target: str, folder: str) -> int:
         figures = f"{kernel.registers:>9}{kernel.spilled_bytes:>8}{kernel.stack_bytes:>7}"
         print(f"{kernel.name:<64}{figures}{'  yes' if kernel.has_doubles else ''}")
     faults = [f"{kernel.name} {fault}" for kernel in kernels for fault in kernel.faults()]
+    for pattern, budget in REGISTER_BUDGETS.items() if target == "cuda" else ():
+        crowded = (kernel for kernel in kernels if re.match(pattern, kernel.name) and kernel.registers > budget)
+        faults += [f"{kernel.name} has {kernel.registers} registers, and may have {budget}" for kernel in crowded]
     for pattern in STACK_BUDGETS:
         if not any(re.match(pattern, kernel.name) for kernel in kernels):
             faults.append(f"no kernel matches the budget for {pattern}")

@@ -162,8 +162,7 @@ std::size_t count_links(const CellLinks& links) {
          2;
 }
 
-/// Returns what it found, for the user.
-std::string link_cells(clusters::Conditions& conditions) {
+Derived link_cells(clusters::Conditions& conditions) {
   std::vector<clusters::Channel>& cells = conditions.channels;
   const CellGeometry geometry(cells);
   for (int cell = 0; cell < geometry.size(); ++cell) {
@@ -191,16 +190,20 @@ std::string link_cells(clusters::Conditions& conditions) {
     std::ranges::transform(corners[cell], cells[cell].neighbours.begin() + clusters::side_count, channel_of);
   }
 
-  if (const auto lone = std::ranges::count_if(sides, &std::vector<int>::empty); lone > 0) {
-    fmt::print(stderr, "kreco: warning: {} of {} cells have no neighbour, such as channel {}\n", lone, cells.size(),
-               cells[std::ranges::find_if(sides, &std::vector<int>::empty) - sides.begin()].channel);
+  Derived derived;
+  derived.text = fmt::format("{} sides and {} corners between {} {} cells", count_links(sides), count_links(corners),
+                             cells.size(), conditions.is_hexagonal ? "hexagonal" : "rectangular");
+  derived.tables.push_back(clusters::channels_table(conditions));
+  const auto is_lone = [](const std::vector<int>& own) { return own.empty(); };
+  if (const auto lone = std::ranges::count_if(sides, is_lone); lone > 0) {
+    derived.warnings.push_back(fmt::format("{} of {} cells have no neighbour, such as channel {}", lone, cells.size(),
+                                           cells[std::ranges::find_if(sides, is_lone) - sides.begin()].channel));
   }
   if (const std::size_t lost = count_links(touching) - count_links(sides); lost > 0) {
-    fmt::print(stderr, "kreco: warning: {} of {} shared sides are left out, as their cells have nearer neighbours\n",
-               lost, count_links(touching));
+    derived.warnings.push_back(fmt::format("{} of {} shared sides are left out, as their cells have nearer neighbours",
+                                           lost, count_links(touching)));
   }
-  return fmt::format("{} sides and {} corners between {} {} cells", count_links(sides), count_links(corners),
-                     cells.size(), conditions.is_hexagonal ? "hexagonal" : "rectangular");
+  return derived;
 }
 
 }  // namespace
@@ -213,15 +216,12 @@ Deriver make_neighbour_deriver(io::Config& config) {
     const std::string table = source.tables().size() == 1 ? source.tables()[0] : "channels";
     clusters::Conditions cells = clusters::read_cells(source, table);
     if (cells.channels.empty()) throw InputError(source.location(table) + ": it has no cells");
-    Derived derived;
     try {
       clusters::check(cells);
-      derived.text = link_cells(cells);
+      return link_cells(cells);
     } catch (const RowError& error) {
       throw error.in(source.location(table));
     }
-    derived.tables.push_back(clusters::channels_table(cells));
-    return derived;
   };
 }
 

@@ -69,6 +69,12 @@ double model_pulse(const ecal::RegionParameters& region, double since_peak) {
 
 EcalSimulator::EcalSimulator(const EcalSettings& settings, ecal::Parameters parameters, std::uint64_t seed)
     : settings_(settings), parameters_(std::move(parameters)), seed_(seed), conditions_(cms_pulse_tables()) {
+  if (!parameters_.front_end.has_cms_frames() || parameters_.front_end.bunch_samples != 1) {
+    throw InputError(
+        "only CMS's front end is simulated. Leave ecal.sample_period, peak_sample, bunch_samples, polarity and "
+        "adc_limits at their defaults");
+  }
+  ecal::check(parameters_);
   Random random(seed, std::numeric_limits<std::uint64_t>::max());
   for (std::uint32_t number = 0; number < all_channels; ++number) {
     const ecal::Channel channel = draw_channel(random, number);
@@ -198,8 +204,6 @@ io::RecordLayout<SimulatedFrame> ecal_truth_layout() {
       .column("energy", &SimulatedFrame::energy)
       .column("time", &SimulatedFrame::time);
 }
-
-std::vector<io::Table> EcalSimulator::conditions_tables() const { return ecal::conditions_tables(conditions_); }
 
 std::vector<io::Table> EcalSimulator::event_tables(std::uint64_t event) const {
   const std::vector<SimulatedFrame> simulated = frames(event);

@@ -55,12 +55,14 @@ class EcalSimulator : public Simulator {
   /// The estimate that zero suppression can afford: the in-time sample above its pedestal, in GeV.
   [[nodiscard]] double peak_energy(const ecal::Channel& channel, const SimulatedFrame& frame) const;
 
+  /// With a `time_bias` that is measured on isolated pulses.
   [[nodiscard]] std::vector<io::Table> conditions_tables() const override;
   [[nodiscard]] std::vector<io::Table> event_tables(std::uint64_t event) const override;
 
  private:
   using Waveform = std::array<double, ecal::sample_count>;
 
+  [[nodiscard]] std::vector<ecal::TimeBias> measure_time_bias(int region) const;
   double draw_energy(Random& random, const ecal::Channel& channel, int crossing) const;
   Waveform deposit(Random& random, const ecal::Channel& channel, std::optional<double> triggered_energy,
                    SimulatedFrame& frame) const;
@@ -76,5 +78,8 @@ class EcalSimulator : public Simulator {
 
 std::unique_ptr<Simulator> make_ecal_simulator(io::Config& config, std::uint64_t seed);
 Validation validate_ecal(const io::DatasetReader& truth, const io::DatasetReader& result);
+
+/// Reads and checks the `ecal:` section.
+Deriver make_pulse_deriver(io::Config& config);
 
 }  // namespace kreco::simulation

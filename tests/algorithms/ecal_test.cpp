@@ -68,8 +68,9 @@ struct Sample {
 };
 
 /// The tolerances of CMS's reference cases. Time passes through hard cuts, so a rare frame may fall the other way.
-void check_against_reference(const Parameters& parameters, const Sample& sample) {
-  const std::vector<Hit> hits = run(parameters, sample.conditions, sample.frames);
+void check_against_reference(const Parameters& parameters, const Sample& sample,
+                             const std::optional<Conditions>& equivalent = {}) {
+  const std::vector<Hit> hits = run(parameters, equivalent.value_or(sample.conditions), sample.frames);
   REQUIRE(hits.size() == sample.frames.size());
   std::map<std::string, int> misses;
   for (std::size_t row = 0; row < hits.size(); ++row) {
@@ -132,6 +133,20 @@ TEST_CASE("Every parameter acts as in the reference", "[ecal]") {
     parameters.endcap.out_of_time_sigmas = {1, 2};
   }
   check_against_reference(parameters, Sample(4));
+}
+
+TEST_CASE("CMS's frames give the same amplitudes when the fit's sizes are not compiled", "[ecal]") {
+  Sample sample(11);
+  Parameters parameters;
+  parameters.endcap.pedestal_uncertainty = 1;
+  // A shape that begins a sample earlier does not fit the compiled window.
+  for (PulseShape& entry : sample.conditions.pulse_shapes) {
+    entry.shape.insert(entry.shape.begin(), 0.0f);
+    ++entry.peak;
+  }
+  for (PulseCovariance& entry : sample.conditions.pulse_covariances)
+    entry.cov.insert(entry.cov.begin(), shape_length + 1, 0.0f);
+  check_against_reference(parameters, Sample(11), sample.conditions);
 }
 
 TEST_CASE("A frame's bits depend on no other frame", "[ecal]") {
@@ -237,10 +252,10 @@ TEST_CASE("A value that the run does not use neither stops it nor changes it", "
       conditions.channels[0].channel, -1, {NAN}, {-1}, 0, NAN, -1, -1, -1, NAN, -0.3f, NAN, NAN, 1};
   conditions.channels[1].laser_ratio = 0;
   conditions.channels[2].laser_alpha = NAN;
-  conditions.pulse_shapes[2].shape.fill(NAN);  // that of the masked channel
+  conditions.pulse_shapes[2] = {conditions.pulse_shapes[2].id, {NAN}, -1, 0};  // that of the masked channel
   conditions.pulse_covariances.push_back({77, {NAN}});
   conditions.noise_correlations.push_back({77, {{{5}}}});
-  conditions.noise_correlations[0].by_range[1].fill(NAN);  // the barrel does not fit after a gain switch
+  conditions.noise_correlations[0].by_range[1] = {NAN};  // the barrel does not fit after a gain switch
   conditions.time_bias.push_back({0, NAN, NAN});
   CHECK(run(parameters, conditions, sample.frames) == expected);
   CHECK_THROWS_WITH(run({.time_method = TimeMethod::none}, conditions, {}), ContainsSubstring("laser_ratio"));

@@ -159,7 +159,9 @@ typename Case::Result memory_like(typename Case::Result model, int too_long = -1
   for_each_column(Case::offsets(model), [](auto& column) { column = {}; });
   int number = 0;
   for_each_column(Case::columns(model), [&]<class Column>(Column& column) {
-    column = Column("placed", column.extent(0) + (number++ == too_long ? 1 : 0));
+    auto layout = column.layout();
+    layout.dimension[0] += number++ == too_long ? 1 : 0;
+    column = Column("placed", layout);
     Kokkos::deep_copy(View<std::uint32_t*>(reinterpret_cast<std::uint32_t*>(column.data()), column.size()), poison);
   });
   return model;

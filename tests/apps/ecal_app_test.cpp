@@ -63,13 +63,42 @@ TEST_CASE("kreco-ecal recovers simulated energies and times", "[ecal_app]") {
   CHECK(figure(figures, "empty_energy_rms") < 0.025);
 }
 
+TEST_CASE("Simulated times are calibrated", "[ecal_app]") {
+  const std::string region = GENERATE("barrel", "endcap");
+  const Sandbox sandbox;
+  sandbox.succeed("kreco simulate ecal --events 1 --output in --set 'simulation.ecal={signal_fraction: 1, regions: " +
+                  region + "}'");
+  sandbox.succeed("kreco-ecal --input in --output out && kreco validate ecal in out --report figures.json");
+  const std::string figures = sandbox.read("figures.json");
+  CHECK(std::abs(figure(figures, "high_time_bias")) < 0.1);
+  // In the endcap, pile-up gives smaller pulses a tail of late times.
+  if (region == "barrel") CHECK(std::abs(figure(figures, "medium_time_bias")) < 0.1);
+}
+
 TEST_CASE("kreco-ecal refuses a bad parameter by its key", "[ecal_app]") {
   const Sandbox sandbox;
-  for (const std::string setting :
-       {"active_bx=[1]", "active_bx=[0,0]", "active_bx=[0,5]", "max_iterations=0", "chi2_tolerance=-1",
-        "saturated_amplitude=-1", "time_method=fit", "barrel.adc_to_gev=0", "barrel.alpha=0", "endcap.beta=-1",
-        "barrel.time_polynomial=[1]", "endcap.ratio_limits=[2,1]", "barrel.laser_limits=[-1,1]",
-        "barrel.out_of_time_sigmas=[1,-1]", "endcap.time_offset=.nan"}) {
+  for (const std::string setting : {"active_bx=[1]",
+                                    "active_bx=[0,0]",
+                                    "active_bx=[]",
+                                    "sample_period=0",
+                                    "peak_sample=-1",
+                                    "bunch_samples=-1",
+                                    "polarity=0",
+                                    "adc_limits=[5,5]",
+                                    "adc_limits=4095",
+                                    "barrel.time_constant_term=-1",
+                                    "max_iterations=0",
+                                    "chi2_tolerance=-1",
+                                    "saturated_amplitude=-1",
+                                    "time_method=fit",
+                                    "barrel.adc_to_gev=0",
+                                    "barrel.alpha=0",
+                                    "endcap.beta=-1",
+                                    "barrel.time_polynomial=[1]",
+                                    "endcap.ratio_limits=[2,1]",
+                                    "barrel.laser_limits=[-1,1]",
+                                    "barrel.out_of_time_sigmas=[1,-1]",
+                                    "endcap.time_offset=.nan"}) {
     sandbox.refuse("kreco-ecal --set 'ecal." + setting + "'", "ecal." + setting.substr(0, setting.find('=')));
   }
 }
@@ -79,6 +108,7 @@ TEST_CASE("kreco-ecal refuses a bad value by its file, row and column", "[ecal_a
       {"input/digis.csv", "4942,0,0", "4942,0,4096", "digis.csv, row 2, column adc_1: 4096 is above 4095"},
       {"input/digis.csv", "200,1,1", "200,4,1", "digis.csv, row 1, column gain_0: 4 is above 3"},
       {"input/digis.csv", "adc_9", "adc_x", "column adc_9 is missing"},
+      {"config.yaml", "skip}", "skip, active_bx: [0, 5]}", "ecal.active_bx must hold crossings from -5 to 4"},
       {"config.yaml", "skip", "error", "is not in the table channels"},
       {"conditions/channels.csv", "\n4942,", "\n3703,", "channels.csv, row 2, column channel: 3703 is repeated"},
       {"conditions/channels.csv", "3703,0,", "3703,2,", "row 1, column region"},

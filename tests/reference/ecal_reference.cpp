@@ -4,7 +4,7 @@
 #include <cmath>
 #include <optional>
 
-#include <Eigen/Cholesky>
+#include "kreco/tests/reference/multifit_tools.hpp"
 
 namespace kreco::reference {
 namespace {
@@ -13,11 +13,6 @@ using namespace ecal;
 constexpr int n = sample_count;
 using Vector = Eigen::Matrix<double, n, 1>;
 using Matrix = Eigen::Matrix<double, n, n>;
-
-template <class Entry>
-const Entry& with_id(const std::vector<Entry>& entries, std::int64_t id) {
-  return *std::ranges::find(entries, id, &Entry::id);
-}
 
 struct Samples {
   std::array<int, n> range{};
@@ -34,34 +29,6 @@ struct Samples {
     }
   }
 };
-
-/// The active-set method, from the amplitudes of the pass before.
-Vector minimise(const Matrix& gram, const Vector& projection, const std::vector<int>& allowed, Vector a) {
-  std::vector<int> free;
-  std::ranges::copy_if(allowed, std::back_inserter(free), [&](int p) { return a[p] > 0; });
-  for (int step = 0; step < 500; ++step) {
-    Vector target = Vector::Zero();
-    if (!free.empty()) {
-      target(free) = Eigen::MatrixXd(gram(free, free)).llt().solve(Eigen::VectorXd(projection(free))).eval();
-    }
-    const auto reach = [&](int p) { return target[p] > 0 ? HUGE_VAL : a[p] / (a[p] - target[p]); };
-    if (const auto blocking = std::ranges::min_element(free, {}, reach);
-        blocking != free.end() && target[*blocking] <= 0) {
-      if (a[*blocking] == 0) break;  // its gradient was rounding noise
-      a += reach(*blocking) * (target - a);
-      a[*blocking] = 0;
-      free.erase(blocking);
-      continue;
-    }
-    a = target;
-    const Vector gradient = projection - gram * a;
-    const auto offer = [&](int p) { return a[p] > 0 ? 0.0 : gradient[p]; };
-    const int steepest = std::ranges::max(allowed, {}, offer);
-    if (offer(steepest) < 1e-11) break;
-    free.push_back(steepest);
-  }
-  return a;
-}
 
 struct Fit {
   Vector amplitudes = Vector::Zero();
@@ -89,7 +56,7 @@ std::optional<Fit> multifit(const Parameters& parameters, const Conditions& cond
           std::pow(samples.noise[in_time], 2) * correlation[std::abs(i - j)] + std::pow(pedestal_uncertainty, 2);
     }
   }
-  std::vector<int> allowed = parameters.active_bx;
+  std::vector<int> allowed = parameters.active_crossings();
   for (int& crossing : allowed) crossing += in_time;
 
   Fit fit;
@@ -105,7 +72,8 @@ std::optional<Fit> multifit(const Parameters& parameters, const Conditions& cond
     if (factors.info() != Eigen::Success) return std::nullopt;
     const Matrix design = factors.matrixL().solve(pulses);
     const Vector signal = factors.matrixL().solve(samples.signal);
-    fit.amplitudes = minimise(design.transpose() * design, design.transpose() * signal, allowed, fit.amplitudes);
+    fit.amplitudes = minimise_nonnegative<Matrix, Vector>(design.transpose() * design, design.transpose() * signal,
+                                                          allowed, fit.amplitudes);
     const double previous = std::exchange(fit.chi2, (design * fit.amplitudes - signal).squaredNorm());
     if (std::abs(fit.chi2 - previous) < parameters.chi2_tolerance) break;
   }
@@ -269,13 +237,13 @@ RecHit reconstruct(const Parameters& parameters, const Conditions& conditions, c
   hit.amplitude = hit.bx_amplitude[in_time];
 
   hit.time = double{channel.time_offset} + region.time_offset;
-  if (hit.flags == 0 && parameters.time_method == TimeMethod::ratio) {
+  if (hit.flags == 0 && parameters.chosen_time_method() == TimeMethod::ratio) {
+    const double constant_term = parameters.constant_term(channel.region);
     if (const auto peak = RatioMethod(region, channel, frame, samples).time()) {
       hit.time += sample_spacing * (peak->value - in_time);
-      hit.time_error = std::hypot(sample_spacing * peak->error, region.time_constant_term);
+      hit.time_error = std::hypot(sample_spacing * peak->error, constant_term);
     }
-    const double sigma =
-        std::hypot(region.time_noise_term * channel.noise[0] / hit.amplitude, region.time_constant_term);
+    const double sigma = std::hypot(region.time_noise_term * channel.noise[0] / hit.amplitude, constant_term);
     const bool astray =
         hit.time < -region.out_of_time_sigmas[0] * sigma || hit.time > region.out_of_time_sigmas[1] * sigma;
     if (hit.amplitude > region.out_of_time_threshold * channel.noise[0] && astray) hit.flags = flag::out_of_time;

@@ -142,13 +142,7 @@ Conditions read_cells(const io::DatasetReader& dataset, const std::string& table
 io::Table channels_table(const Conditions& conditions) {
   const io::Table cells = cells_layout("channels", conditions).to_table(conditions.channels);
   const int slots = conditions.is_hexagonal ? hexagon_sides : neighbour_count;
-  io::Schema schema = cells.schema();
-  schema.fields.push_back({"neighbours", Type::int64, slots});
-  io::Table table(schema);
-  table.resize(cells.rows());
-  for (std::size_t field = 0; field < cells.schema().fields.size(); ++field) {
-    std::copy(cells.bytes(field), cells.bytes(field, cells.rows()), table.bytes(field));
-  }
+  io::Table table = io::with_more_columns(cells, {{"neighbours", Type::int64, slots}});
   auto next = table.column<std::int64_t>("neighbours").begin();
   for (const Channel& cell : conditions.channels) next = std::copy_n(cell.neighbours.begin(), slots, next);
   return table;

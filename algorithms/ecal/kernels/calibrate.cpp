@@ -24,29 +24,31 @@ struct Calibrate {
   TimeBiasTable time_bias;
   Array<TimeCuts, 2> cuts;  ///< by region
   float saturated_amplitude;
-  bool measures_time;
+  float sample_period;
+  int triggered;  ///< its entry of `bx_amplitude`
+  bool by_ratio;
 
-  KOKKOS_INLINE_FUNCTION void operator()(int row) const {
+  KRECO_INLINE void operator()(int row) const {
     const RecHits& hits = batch.rechits;
     const Frame& frame = batch.frame(row);
     const Crystal& crystal = batch.crystal(row);
     if (frame.state != State::fit) {
-      for (int p = 0; p < pulse_count; ++p) hits.bx_amplitude(row, p) = 0.0f;
-      hits.bx_amplitude(row, in_time) = clamp_to_finite(amplitude_without_fit(row, frame, crystal));
+      for (int p = 0; p < hits.bx_amplitude.extent_int(1); ++p) hits.bx_amplitude(row, p) = 0.0f;
+      hits.bx_amplitude(row, triggered) = clamp_to_finite(amplitude_without_fit(row, frame, crystal));
       hits.chi2(row) = 0.0f;
     }
-    const float amplitude = hits.bx_amplitude(row, in_time);
+    const float amplitude = hits.bx_amplitude(row, triggered);
 
     float time = crystal.time_offset;
     float time_error = -1.0f;
     bool out_of_time = false;
-    if (measures_time && frame.has_pulse()) {
-      const TimeCuts& cut = cuts[crystal.region];
-      if (frame.time_grade != no_work) {
-        const float error = hits.time_error(row);
-        time = fma(sample_spacing, hits.time(row), time);
-        time_error = select(error >= 0.0f, sqrt(square(sample_spacing * error) + square(cut.constant_term)), -1.0f);
-      }
+    const TimeCuts& cut = cuts[crystal.region];
+    if (frame.time_grade != no_work) {
+      const float error = hits.time_error(row);
+      time = fma(sample_period, hits.time(row), time);
+      time_error = select(error >= 0.0f, sqrt(square(sample_period * error) + square(cut.constant_term)), -1.0f);
+    }
+    if (by_ratio && frame.has_pulse()) {
       out_of_time = is_out_of_time(cut, time, amplitude, crystal.levels[level::noise(0)]);
       time += bias(crystal.region, amplitude);
     }
@@ -61,13 +63,13 @@ struct Calibrate {
 
   [[nodiscard]] KRECO_INLINE float amplitude_without_fit(int row, const Frame& frame, const Crystal& crystal) const {
     if (frame.state == State::failed) return 0.0f;
-    const int range = frame.range(in_time);
-    const float counts = to_float(batch.digis.adc(batch.rechits.frame(row), in_time));
-    const float signal = (counts - crystal.levels[level::pedestal(range)]) * crystal.factor(range);
-    if (frame.state == State::peak_sample) return signal / batch.detector.shape(crystal)[shape_peak];
+    const Readout& digis = batch.digis;
+    const int source = batch.rechits.frame(row);
+    const float signal = digis.signal(crystal, source, digis.peak_sample);
+    if (frame.state == State::peak_sample) return signal / crystal.peak_height;
     int first_saturated = 0;
-    while (frame.gain_id(first_saturated) != 0) ++first_saturated;
-    return first_saturated == in_time ? saturated_amplitude : signal;
+    while (!digis.is_saturated(source, first_saturated)) ++first_saturated;
+    return first_saturated == digis.peak_sample ? saturated_amplitude : signal;
   }
 
   KRECO_INLINE static bool is_out_of_time(const TimeCuts& cut, float time, float amplitude, float noise) {
@@ -100,6 +102,7 @@ struct Calibrate {
     if (out_of_time) flags |= flag::out_of_time;
     if (flags == 0) flags = flag::good;
     if (crystal.poor_calibration) flags |= flag::poor_calibration;
+    if (frame.gain_ids == all_gain_12) return flags;
     const int low_bits = frame.gain_ids & all_gain_12;
     const int high_bits = frame.gain_ids >> 1 & all_gain_12;
     if ((high_bits & ~low_bits) != 0) flags |= flag::gain_6;
@@ -108,9 +111,10 @@ struct Calibrate {
   }
 };
 
-TimeCuts cuts_of(const RegionParameters& region) {
-  return {region.time_constant_term, region.time_noise_term, region.out_of_time_sigmas[0], region.out_of_time_sigmas[1],
-          region.out_of_time_threshold};
+TimeCuts cuts_of(const Parameters& parameters, int number) {
+  const RegionParameters& region = parameters.region(number);
+  return {parameters.constant_term(number), region.time_noise_term, region.out_of_time_sigmas[0],
+          region.out_of_time_sigmas[1], region.out_of_time_threshold};
 }
 
 }  // namespace
@@ -118,9 +122,11 @@ TimeCuts cuts_of(const RegionParameters& region) {
 void calibrate(const Exec& exec, const Parameters& parameters, const TimeBiasTable& time_bias, const Batch& batch) {
   const Calibrate kernel{batch,
                          time_bias,
-                         {cuts_of(parameters.barrel), cuts_of(parameters.endcap)},
+                         {cuts_of(parameters, 0), cuts_of(parameters, 1)},
                          parameters.saturated_amplitude,
-                         parameters.time_method == TimeMethod::ratio};
+                         parameters.front_end.sample_period,
+                         -parameters.front_end.first_crossing(),
+                         parameters.chosen_time_method() == TimeMethod::ratio};
   Kokkos::parallel_for("kreco::ecal::calibrate", Range(exec, 0, batch.size()), kernel);
 }
 

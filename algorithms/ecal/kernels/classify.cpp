@@ -33,6 +33,12 @@ KRECO_INLINE State state_of(const Frame& frame, const Crystal& crystal) {
   return crystal.uses_peak_sample ? State::peak_sample : State::fit;
 }
 
+/// The fit needs more passes as the largest pulse doubles against the noise.
+template <class Real>
+KRECO_INLINE auto doublings(Real height, Real noise) {
+  return (bits_of(max(height / noise, Real(0.5f))) - bits_of(0.5f)) >> 23;
+}
+
 /// What the raw counts of a pack of frames give.
 struct Survey {
   PerLane<float> highest;
@@ -49,21 +55,21 @@ KRECO_INLINE Survey survey(const Samples& adc, Ints gain_ids, Floats pedestal, F
 
   Floats highest = 0.0f;
   Ints over_one_count = 0;
-  Ints over_noise = 0;
+  Ints likely_pairs = 0;
   KRECO_UNROLL
   for (int i = 0; i < sample_count; ++i) {
     highest = max(highest, adc[i]);
+    // The ratio method works on pairs of samples over 1 count, and keeps few whose second is lost in the noise.
+    likely_pairs =
+        select(adc[i] - own_pedestal > max(1.35f * noise, 1.0f), likely_pairs + over_one_count, likely_pairs);
     over_one_count = increment(over_one_count, adc[i] - own_pedestal > 1.0f);
-    over_noise = increment(over_noise, adc[i] - own_pedestal > max(noise, 1.0f));
   }
-  // The fit needs more passes as the largest pulse doubles against the noise.
-  const Ints doublings = (bits_of(max((highest - pedestal) / noise, 0.5f)) - bits_of(0.5f)) >> 23;
-  // The ratio method works on pairs of samples over 1 count, and keeps few that are lost in the noise.
-  const Ints pairs = select(over_one_count < 2, Ints(no_work), (over_one_count >> 1) + over_noise);
   const Mask plain = gain_ids == all_gain_12;
   const Ints top_grade = grade_count - 1;
+  const Ints pairs = select(over_one_count < 2, Ints(no_work), min((likely_pairs + 1) >> 1, top_grade));
   return {unpack(highest), unpack(own_pedestal), unpack(increment(1, both_usable)),
-          unpack(select(plain, min(doublings, top_grade), top_grade)), unpack(select(plain, pairs, top_grade))};
+          unpack(select(plain, min(doublings(highest - pedestal, noise), top_grade), top_grade)),
+          unpack(select(plain, pairs, top_grade))};
 }
 
 struct Findings {
@@ -71,11 +77,33 @@ struct Findings {
   int unknown_frames = 0;
 };
 
-struct Classify {
+/// What both kinds of frame go through.
+struct Inspection {
   using value_type = Findings;
 
   Batch batch;
   bool skips_unknown;
+
+  /// Whether a frame goes on to get a state.
+  KRECO_INLINE bool admits(int row, int crystal, bool has_bad_sample, Findings& findings) const {
+    if (has_bad_sample || (crystal < 0 && !skips_unknown)) {
+      findings.first_bad_frame = min(findings.first_bad_frame, row);
+      return false;
+    }
+    if (crystal < 0) ++findings.unknown_frames;
+    return crystal >= 0;
+  }
+
+  KOKKOS_INLINE_FUNCTION static void init(Findings& findings) { findings = {}; }
+
+  KOKKOS_INLINE_FUNCTION static void join(Findings& findings, const Findings& more) {
+    findings.first_bad_frame = min(findings.first_bad_frame, more.first_bad_frame);
+    findings.unknown_frames += more.unknown_frames;
+  }
+};
+
+/// CMS's frames, a pack at a time.
+struct Classify : Inspection {
   bool measures_time;
 
   KOKKOS_INLINE_FUNCTION void operator()(int pack, Findings& findings) const {
@@ -105,12 +133,7 @@ struct Classify {
                   State::dropped,
                   no_work,
                   no_work};
-      const bool known = frame.crystal >= 0;
-      if (found.highest[lane] > largest_adc || frame.gain_ids < 0 || !(known || skips_unknown)) {
-        findings.first_bad_frame = min(findings.first_bad_frame, first + lane);
-      } else if (!known) {
-        ++findings.unknown_frames;
-      } else {
+      if (admits(first + lane, frame.crystal, found.highest[lane] > largest_adc || frame.gain_ids < 0, findings)) {
         frame.state = state_of(frame, batch.detector.crystals(frame.crystal));
       }
       if (frame.state == State::fit) frame.fit_grade = found.fit_grade[lane];
@@ -118,26 +141,67 @@ struct Classify {
       batch.frames(first + lane) = frame;
     }
   }
+};
 
-  KOKKOS_INLINE_FUNCTION static void init(Findings& findings) { findings = {}; }
+struct ClassifyWaveform : Inspection {
+  KOKKOS_INLINE_FUNCTION void operator()(int row, Findings& findings) const {
+    const Readout& digis = batch.digis;
+    const float* const counts = &digis.waveform(row, 0);
+    float lowest = counts[0];
+    float highest = counts[0];
+    float finiteness = 0.0f;  // not a number once a count is not finite
+    for (int i = 0; i < digis.samples; ++i) {
+      lowest = min(lowest, counts[i]);
+      highest = max(highest, counts[i]);
+      finiteness += 0.0f * counts[i];
+    }
+    unsigned ids_seen = digis.has_gains() ? 0U : 1U << 1;
+    for (int i = 0; i < digis.samples && digis.has_gains(); ++i) {
+      ids_seen |= 1U << min(digis.gain_id(row, i), largest_gain_id + 1);
+    }
 
-  KOKKOS_INLINE_FUNCTION static void join(Findings& findings, const Findings& more) {
-    findings.first_bad_frame = min(findings.first_bad_frame, more.first_bad_frame);
-    findings.unknown_frames += more.unknown_frames;
+    Frame frame{batch.detector.channels.find(digis.channel(row)), 0, 0.0f, 0, State::dropped, no_work, no_work};
+    for (int id = 1; id <= largest_gain_id; ++id) frame.gain_ids |= has_id(ids_seen, id) ? id << 2 * id : 0;
+    if (admits(row, frame.crystal, !is_finite(finiteness) || has_id(ids_seen, largest_gain_id + 1), findings)) {
+      const Crystal& crystal = batch.detector.crystals(frame.crystal);
+      frame.state = state_by_ids(ids_seen, lowest <= digis.lowest || highest >= digis.highest, crystal);
+      const float height =
+          digis.polarity * ((digis.polarity > 0.0f ? highest : lowest) - crystal.levels[level::pedestal(0)]);
+      if (frame.state == State::fit)
+        frame.fit_grade = min(doublings(height, crystal.levels[level::noise(0)]), grade_count - 1);
+    }
+    batch.frames(row) = frame;
+  }
+
+  KRECO_INLINE static bool has_id(unsigned ids, int id) { return (ids >> id & 1U) != 0; }
+
+  KRECO_INLINE static State state_by_ids(unsigned ids, bool is_clipped, const Crystal& crystal) {
+    if (crystal.masked) return State::dropped;
+    if (is_clipped || has_id(ids, 0)) return State::saturated;
+    for (int range = 0; range < range_count; ++range) {
+      if (has_id(ids, range + 1) && crystal.levels[level::noise(range)] == 0.0f) return State::failed;
+    }
+    return crystal.uses_peak_sample && ids != 1U << 1 ? State::peak_sample : State::fit;
   }
 };
 
-[[noreturn]] void refuse_frame(const Exec& exec, const Digis& digis, int row) {
-  const auto check_samples = [&](const std::string& column, const auto& samples, int largest) {
-    for (int i = 0; i < sample_count; ++i) {
-      const int value = read_back(exec, samples.data() + std::ptrdiff_t{row} * sample_count + i);
-      if (value <= largest) continue;
-      throw RowError("digis", row, column + "_" + std::to_string(i),
-                     std::to_string(value) + " is above " + std::to_string(largest));
+[[noreturn]] void refuse_frame(const Exec& exec, const Readout& digis, int row) {
+  const auto check_samples = [&](const std::string& column, const auto& samples, const auto& complaint_about) {
+    for (int i = 0; i < digis.samples && samples.extent(0) > 0; ++i) {
+      const std::string complaint =
+          complaint_about(read_back(exec, samples.data() + std::ptrdiff_t{row} * digis.samples + i));
+      if (!complaint.empty()) throw RowError("digis", row, column + "_" + std::to_string(i), complaint);
     }
   };
-  check_samples("adc", digis.adc, largest_adc);
-  check_samples("gain", digis.gain, largest_gain_id);
+  const auto if_above = [](int largest, const char* advice) {
+    return [=](int value) {
+      return value <= largest ? "" : std::to_string(value) + " is above " + std::to_string(largest) + advice;
+    };
+  };
+  check_samples("adc", digis.adc, if_above(largest_adc, ". For another converter than CMS's, give ecal.adc_limits"));
+  check_samples("adc", digis.waveform,
+                [](float count) { return is_finite(count) ? "" : to_text(count) + " is not finite"; });
+  check_samples("gain", digis.gain, if_above(largest_gain_id, ""));
   throw RowError("digis", row, "channel",
                  std::to_string(read_back(exec, digis.channel.data() + row)) +
                      " is not in the table channels (ecal.unknown_channels: skip leaves such frames out)");
@@ -147,10 +211,14 @@ struct Classify {
 
 int classify(const Exec& exec, const Parameters& parameters, const Batch& batch) {
   const int count = batch.frames.extent_int(0);
-  const Classify kernel{batch, parameters.unknown_channels == UnknownChannels::skip,
-                        parameters.time_method == TimeMethod::ratio};
+  const Inspection inspection{batch, parameters.unknown_channels == UnknownChannels::skip};
   Findings findings;
-  Kokkos::parallel_reduce("kreco::ecal::classify", Range(exec, 0, divide_up(count, lane_count)), kernel, findings);
+  if (parameters.front_end.has_cms_frames()) {
+    Kokkos::parallel_reduce("kreco::ecal::classify", Range(exec, 0, divide_up(count, lane_count)),
+                            Classify{inspection, parameters.chosen_time_method() == TimeMethod::ratio}, findings);
+  } else {
+    Kokkos::parallel_reduce("kreco::ecal::classify", Range(exec, 0, count), ClassifyWaveform{inspection}, findings);
+  }
   if (findings.first_bad_frame < count) refuse_frame(exec, batch.digis, findings.first_bad_frame);
   return findings.unknown_frames;
 }

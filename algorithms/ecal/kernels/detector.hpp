@@ -27,6 +27,7 @@ struct alignas(64) Crystal {
   int region = 0;
   float gev_per_adc = 0.0f;
   float time_offset = 0.0f;  ///< the channel's plus the region's
+  float peak_height = 0.0f;
   bool masked = false;
   bool poor_calibration = false;
   bool uses_peak_sample = false;  ///< after a gain switch
@@ -34,9 +35,20 @@ struct alignas(64) Crystal {
   [[nodiscard]] KRECO_INLINE float factor(int range) const { return range == 0 ? 1.0f : levels[level::factor(range)]; }
 };
 
-// Rows are padded for LaneRows.
-inline constexpr int covariance_stride = 80;
-inline constexpr int correlation_stride = 12;
+/// The whole samples of a pulse that the tables hold for every shape: those before the peak, and all.
+struct Window {
+  int lead;
+  int length;
+
+  [[nodiscard]] KRECO_INLINE constexpr int covariance_count() const { return length * (length + 1) / 2; }
+  /// Entry (i, j), i <= j, of an upper triangle stored row by row.
+  [[nodiscard]] KRECO_INLINE constexpr int covariance_index(int i, int j) const {
+    return i * length - i * (i + 1) / 2 + j;
+  }
+};
+
+/// Rows are padded for LaneRows.
+KRECO_INLINE constexpr int padded(int count) { return divide_up(count, 4) * 4; }
 
 struct Detector {
   IdIndex channels;  ///< to rows of `crystals`
@@ -44,9 +56,13 @@ struct Detector {
   View<const float*> shapes;
   View<const float*> covariances;
   View<const float*> correlations;  ///< a row for each id and range
+  int shape_stride;
+  int covariance_stride;
+  int correlation_stride;
+  bool has_compiled_fit;  ///< CMS's frames, crossings and window, and no template
 
   [[nodiscard]] KRECO_INLINE const float* shape(const Crystal& crystal) const {
-    return &shapes(std::int64_t{crystal.shape} * shape_length);
+    return &shapes(std::int64_t{crystal.shape} * shape_stride);
   }
   [[nodiscard]] KRECO_INLINE const float* covariance(const Crystal& crystal) const {
     return &covariances(std::int64_t{crystal.covariance} * covariance_stride);
@@ -54,6 +70,25 @@ struct Detector {
   [[nodiscard]] KRECO_INLINE const float* correlation(const Crystal& crystal, int range) const {
     return &correlations((std::int64_t{crystal.correlation} * range_count + range) * correlation_stride);
   }
+};
+
+/// A shape with all its entries, which has `margin` zeros at both ends.
+struct FineShape {
+  static constexpr int margin = 4;
+
+  std::int64_t peak;  ///< its place among the values
+  int steps;
+  int before;  ///< entries, as is the next
+  int after;
+};
+
+/// What the fit of any frame needs beside the Detector.
+struct AnyFit {
+  Window window;
+  bool has_covariances;
+  // For the template alone.
+  View<const FineShape*> fine_shapes;
+  View<const float*> fine_values;
 };
 
 /// The barrel's points, then the endcap's.
@@ -64,6 +99,7 @@ struct TimeBiasTable {
 
 // Each takes conditions that have passed check().
 Detector make_detector(const Conditions& conditions, const Parameters& parameters);
+AnyFit plan_any_fit(const Conditions& conditions, const Parameters& parameters);
 TimeBiasTable make_time_bias_table(const Conditions& conditions);
 
 }  // namespace kreco::ecal

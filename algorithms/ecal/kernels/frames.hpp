@@ -1,10 +1,10 @@
 #pragma once
 
-// The state of a batch's frames between the kernels, and the grouping of frames into SIMD packs.
+// The state of a batch's frames between the kernels, and a SIMD pack of CMS's frames.
 
 #include <cstdint>
 
-#include "kreco/core/math/segmented_sort.hpp"
+#include "kreco/core/math/lanes.hpp"
 #include "kreco/ecal/data.hpp"
 #include "kreco/ecal/kernels/detector.hpp"
 
@@ -19,9 +19,12 @@ enum class State : std::uint8_t { dropped, saturated, failed, peak_sample, fit }
 inline constexpr int grade_count = 16;
 inline constexpr int no_work = grade_count;
 
+/// A saturated sample counts as gain 1.
+KRECO_INLINE int range_of(int gain_id) { return min((gain_id - 1) & 3, range_count - 1); }
+
 struct Frame {
   int crystal;
-  int gain_ids;        ///< two bits a sample
+  int gain_ids;  ///< two bits a sample; for other frames than CMS's, each id that occurs at the place of its number
   float own_pedestal;  ///< estimated from the frame itself, for the ratio method
   std::uint8_t own_pedestal_samples;
   State state;
@@ -30,24 +33,62 @@ struct Frame {
 
   [[nodiscard]] KRECO_INLINE bool has_pulse() const { return state == State::fit || state == State::peak_sample; }
   [[nodiscard]] KRECO_INLINE int gain_id(int sample) const { return gain_ids >> 2 * sample & 3; }
-  /// A saturated sample counts as gain 1.
-  [[nodiscard]] KRECO_INLINE int range(int sample) const { return min((gain_id(sample) - 1) & 3, range_count - 1); }
+  [[nodiscard]] KRECO_INLINE int range(int sample) const { return range_of(gain_id(sample)); }
 };
 
 /// The gain ids of a frame that stays at gain 12, and the low bit of every id.
 inline constexpr int all_gain_12 = 0x55555;
 
+/// The digis of any front end, sample by sample.
+struct Readout : Digis {
+  int samples;
+  int peak_sample;
+  float polarity;
+  float lowest;  ///< count of the converter, as is the next
+  float highest;
+
+  Readout(const Digis& digis, const FrontEnd& front_end)
+      : Digis(digis),
+        samples(front_end.samples),
+        peak_sample(front_end.peak_sample),
+        polarity(to_float(front_end.polarity)),
+        lowest(front_end.adc_limits ? (*front_end.adc_limits)[0] : -infinity),
+        highest(front_end.adc_limits ? (*front_end.adc_limits)[1] : infinity) {}
+
+  [[nodiscard]] KRECO_INLINE bool has_gains() const { return gain.extent(0) > 0; }
+  [[nodiscard]] KRECO_INLINE int gain_id(int frame, int i) const { return has_gains() ? gain(frame, i) : 1; }
+  [[nodiscard]] KRECO_INLINE float count(int frame, int i) const {
+    return waveform.extent(0) > 0 ? waveform(frame, i) : to_float(adc(frame, i));
+  }
+  [[nodiscard]] KRECO_INLINE bool is_saturated(int frame, int i) const {
+    return gain_id(frame, i) == 0 || count(frame, i) <= lowest || count(frame, i) >= highest;
+  }
+  /// Above the pedestal, in counts of the highest gain.
+  [[nodiscard]] KRECO_INLINE float signal(const Crystal& crystal, int frame, int i) const {
+    const int range = range_of(gain_id(frame, i));
+    return (count(frame, i) - crystal.levels[level::pedestal(range)]) * crystal.factor(range) * polarity;
+  }
+};
+
 /// A batch on its way from digis to rechits.
 struct Batch {
   Detector detector;
-  Digis digis;
+  Readout digis;
   View<Frame*> frames;  ///< by row of the digis
   RecHits rechits;
+  int* order;  ///< room for each tile's order of work
 
   [[nodiscard]] KRECO_INLINE int size() const { return rechits.frame.extent_int(0); }
   [[nodiscard]] KRECO_INLINE Frame& frame(int row) const { return frames(rechits.frame(row)); }
   [[nodiscard]] KRECO_INLINE const Crystal& crystal(int row) const { return detector.crystals(frame(row).crystal); }
 };
+
+/// How far rounding alone moves a fit's chi2. Under a large pulse that exceeds any usual tolerance, and passes would
+/// not end. `signal_chi2` is that of no pulse at all.
+KRECO_INLINE Floats chi2_rounding(Floats chi2, Floats signal_chi2) {
+  constexpr float relative_rounding = 4.0f * Kokkos::Experimental::epsilon_v<float>;
+  return relative_rounding * sqrt(chi2 * signal_chi2);
+}
 
 KRECO_INLINE Samples load_adc(const PerLane<const std::uint16_t*>& frames) {
   Samples adc;
@@ -73,10 +114,9 @@ struct FramePack {
   Samples noise;
   Floats gain_12_noise;
 
-  KRECO_INLINE FramePack(const Batch& batch, int first_row, const int* members, int count) : size(count) {
+  KRECO_INLINE FramePack(const Batch& batch, const PerLane<int>& own_rows, int count) : rows(own_rows), size(count) {
     PerLane<const std::uint16_t*> counts;
     for (int lane = 0; lane < lane_count; ++lane) {
-      rows[lane] = first_row + members[min(lane, count - 1)];
       frames[lane] = &batch.frame(rows[lane]);
       crystals[lane] = &batch.crystal(rows[lane]);
       counts[lane] = &batch.digis.adc(batch.rechits.frame(rows[lane]), 0);
@@ -108,41 +148,5 @@ struct FramePack {
     return select(endcap, Floats(in_endcap), Floats(in_barrel));
   }
 };
-
-/// A team takes this many consecutive rechits.
-inline constexpr int tile_size = 512;
-
-/// A tile's order of work, and a ThreadSpace for each thread.
-template <class ThreadSpace>
-struct TileSpace {
-  SortSpace sort;
-  int* grades;
-  int* offsets;
-  int* order;
-  ThreadSpace* threads;
-
-  KRECO_INLINE TileSpace(Arena& arena, int team_size)
-      : sort(arena, tile_size),
-        grades(arena.take<int>(tile_size, lane_count)),
-        offsets(arena.take<int>(grade_count + 2)),
-        order(arena.take<int>(tile_size, lane_count)),
-        threads(arena.take<ThreadSpace>(team_size)) {}
-};
-
-/// Calls body(FramePack, ThreadSpace&) for those rows of the team's tile whose grade_of(Frame) is not `no_work`.
-template <class ThreadSpace, class GradeOf, class Body>
-KRECO_INLINE void for_each_frame_pack(const Team& team, const SegmentMemory& memory, const Batch& batch,
-                                      const GradeOf& grade_of, const Body& body) {
-  const auto space = memory.carve<TileSpace<ThreadSpace>>(0, team.team_size());
-  const int first_row = team.league_rank() * tile_size;
-  const int rows = min(tile_size, batch.size() - first_row);
-  for_each(team, rows, [&](int row) { space.grades[row] = grade_of(batch.frame(first_row + row)); });
-  group_by_label(team, space.grades, rows, grade_count, space.sort, space.offsets, space.order);
-  const int busy = space.offsets[grade_count];
-  for_each_pack(team, busy, [&](int first) {
-    body(FramePack(batch, first_row, space.order + first, min(lane_count, busy - first)),
-         space.threads[team.team_rank()]);
-  });
-}
 
 }  // namespace kreco::ecal

@@ -1,6 +1,7 @@
 // The multifit (CMS, JINST 15 (2020) P10002): a frame as a sum of pulses from ten bunch crossings.
 // The samples' covariance depends on the amplitudes, so the fit alternates between the two.
 
+#include "kreco/core/math/lane_stores.hpp"
 #include "kreco/ecal/kernels/nonnegative_least_squares.hpp"
 #include "kreco/ecal/kernels/steps.hpp"
 
@@ -17,17 +18,15 @@ struct Matrices {
   Floats padding;            ///< an odd number of words puts adjacent threads in different banks of a GPU's scratch
 };
 
-/// A GPU's compiler would keep all that it has stored in scratch in registers too, and run out of them.
-KRECO_INLINE void leave_matrices_in_scratch() { KOKKOS_IF_ON_DEVICE((asm volatile("" :: : "memory");)) }
-
 /// Where sample i falls on the shape of pulse p.
 KRECO_INLINE constexpr int shape_index(int i, int p) { return i - p + shape_peak; }
 
 /// The first sample to which pulse p contributes.
 KRECO_INLINE constexpr int first_sample(int p) { return p > shape_peak ? p - shape_peak : 0; }
 
-/// Entry (i, j), i <= j, of an upper triangle stored row by row.
-KRECO_INLINE constexpr int covariance_index(int i, int j) { return i * shape_length - i * (i + 1) / 2 + j; }
+KRECO_INLINE constexpr int covariance_index(int i, int j) {
+  return Window{shape_peak, shape_length}.covariance_index(i, j);
+}
 
 /// What a pack's samples should look like, given the amplitudes.
 class PulseModel {
@@ -37,7 +36,7 @@ class PulseModel {
       : shape_([&](int lane) { return detector.shape(*pack.crystals[lane]); }),
         shape_covariance_([&](int lane) { return detector.covariance(*pack.crystals[lane]); }),
         noise_covariance_(noise_covariance) {
-    const LaneRows<correlation_stride> correlation_rows(
+    const LaneRows<padded(sample_count)> correlation_rows(
         [&](int lane) { return detector.correlation(*pack.crystals[lane], pack.frames[lane]->range(in_time)); });
     const auto& correlation = correlation_rows.fetch();
     const Floats variance = square(pack.noise[int{in_time}]);
@@ -84,6 +83,7 @@ class PulseModel {
     Array<Samples, pulse_count> whitened;
     KRECO_UNROLL
     for (int p = 0; p < pulse_count; ++p) {
+      if (p % 2 == 0) leave_matrices_in_scratch();
       Samples pulse;
       KRECO_UNROLL
       for (int i = first_sample(p); i < sample_count; ++i) pulse[i] = shape[shape_index(i, p)];
@@ -126,7 +126,7 @@ class PulseModel {
 
  private:
   LaneRows<shape_length> shape_;
-  LaneRows<covariance_stride> shape_covariance_;
+  LaneRows<padded(covariance_length)> shape_covariance_;
   const Samples& noise_covariance_;
 };
 
@@ -137,7 +137,7 @@ struct Fit {
 };
 
 struct Multifit {
-  using Bounds = ManyRegisters;
+  using Bounds = TwelveWarps;
 
   Batch batch;
   unsigned active_pulses;
@@ -181,20 +181,17 @@ struct Multifit {
     }
   }
 
-  /// How far rounding alone moves chi2. Under a large pulse that exceeds any usual tolerance, and passes would not end.
   KRECO_INLINE static Floats rounding_level(Floats chi2, const Pulses& a, const Pulses& projection) {
     Floats signal_chi2 = chi2;
     KRECO_UNROLL
     for (int p = 0; p < pulse_count; ++p) signal_chi2 = fma(a[p], projection[p], signal_chi2);
-    constexpr float relative_rounding = 4.0f * Kokkos::Experimental::epsilon_v<float>;
-    return relative_rounding * sqrt(chi2 * signal_chi2);
+    return chi2_rounding(chi2, signal_chi2);
   }
 
   KRECO_INLINE void store_results(const FramePack& pack, const Fit& result) const {
+    store_rows(result.amplitudes, [&](int lane) { return &batch.rechits.bx_amplitude(pack.rows[lane], 0); });
     for (int lane = 0; pack.has(lane); ++lane) {
       const int row = pack.rows[lane];
-      KRECO_UNROLL
-      for (int p = 0; p < pulse_count; ++p) batch.rechits.bx_amplitude(row, p) = lane_of(result.amplitudes[p], lane);
       batch.rechits.chi2(row) = lane_of(result.chi2, lane);
       if ((lane_bits(result.failed) >> lane & 1U) != 0) {
         batch.frame(row).state = State::failed;
@@ -208,13 +205,13 @@ struct Multifit {
 
 void multifit(const Exec& exec, TeamKernel& kernel, const Parameters& parameters, const Batch& batch) {
   unsigned active_pulses = 0;
-  for (const int crossing : parameters.active_bx) active_pulses |= 1U << (crossing + in_time);
+  for (const int crossing : parameters.active_crossings()) active_pulses |= 1U << (crossing + in_time);
   const Multifit body{batch,
                       active_pulses,
                       parameters.max_iterations,
                       parameters.chi2_tolerance,
                       {square(parameters.barrel.pedestal_uncertainty), square(parameters.endcap.pedestal_uncertainty)}};
-  kernel.launch<TileSpace<Matrices>>(exec, divide_up(batch.size(), tile_size), body);
+  launch_on_tiles(exec, kernel, batch.size(), sizeof(Matrices), body);
 }
 
 }  // namespace kreco::ecal

@@ -11,6 +11,9 @@ namespace kreco::ecal {
 using Pulses = Array<Floats, pulse_count>;
 using PulseMatrix = PackedMatrix<pulse_count>;
 
+/// A GPU's compiler would keep all that it has stored in scratch in registers too, and run out of them.
+KRECO_INLINE void leave_matrices_in_scratch() { KOKKOS_IF_ON_DEVICE((asm volatile("" :: : "memory");)) }
+
 class NonnegativeLeastSquares {
  public:
   /// Bit p of `allowed` lets pulse p be free.
@@ -52,6 +55,7 @@ class NonnegativeLeastSquares {
       Array<Mask, pulse_count> is_free;
       KRECO_UNROLL
       for (int p = 0; p < pulse_count; ++p) is_free[p] = a[p] > 0.0f || entering == to_float(p);
+      leave_matrices_in_scratch();
       PulseMatrix factors;
       const Mask singular = factorise(gram_, factors, [&](int p) { return is_free[p]; });
       Pulses target = projection_;
@@ -72,6 +76,7 @@ class NonnegativeLeastSquares {
       if (any(stepping)) step_to_boundary(a, target, stepping);
       if (any(refused)) bar(entering, refused);
 
+      leave_matrices_in_scratch();
       if (step % steps_per_doubling == 0) least_gradient *= 2.0f;
       entering = select(running && !stepping, steepest_pulse(a, least_gradient), no_pulse);
       running = stepping || entering >= 0.0f;

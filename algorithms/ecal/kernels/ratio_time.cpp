@@ -193,7 +193,7 @@ class PairQueue {
 };
 
 struct RatioTime {
-  using Bounds = ManyRegisters;
+  using Bounds = TwelveWarps;
 
   Batch batch;
   RegionConstants barrel;
@@ -325,7 +325,7 @@ void ratio_time(const Exec& exec, TeamKernel& kernel, const Parameters& paramete
   for (int j = 1; j < sample_count; ++j) {
     for (int i = 0; i < j; ++i) body.pair_samples[pair_index(i, j)] = 16 * i + j - i;
   }
-  kernel.launch<TileSpace<PairLists>>(exec, divide_up(batch.size(), tile_size), body);
+  launch_on_tiles(exec, kernel, batch.size(), sizeof(PairLists), body);
 }
 
 }  // namespace kreco::ecal

@@ -2,8 +2,7 @@
 
 // The reconstruction's steps, in order. Each has a source file of its name.
 
-#include "kreco/core/teams/team_kernel.hpp"
-#include "kreco/ecal/kernels/frames.hpp"
+#include "kreco/ecal/kernels/tiles.hpp"
 
 namespace kreco::ecal {
 
@@ -15,6 +14,11 @@ int list_kept_frames(const Exec& exec, const View<const Frame*>& frames, const V
 
 /// Fills `bx_amplitude` and `chi2` of the frames in State::fit, or marks them as failed.
 void multifit(const Exec& exec, TeamKernel& kernel, const Parameters& parameters, const Batch& batch);
+
+/// The same for any frame and shape. Under the template, it gives a time grade to the frames that it could time, and
+/// leaves their times as ratio_time() does.
+void any_multifit(const Exec& exec, TeamKernel& kernel, const Parameters& parameters, const AnyFit& plan,
+                  const Batch& batch);
 
 /// For frames with a time grade, leaves the peak's delay and its error, in samples, in `time` and `time_error`.
 void ratio_time(const Exec& exec, TeamKernel& kernel, const Parameters& parameters, const Batch& batch);

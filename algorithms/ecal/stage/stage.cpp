@@ -35,17 +35,34 @@ class EcalStage : public Stage {
 
   [[nodiscard]] std::string leading_table() const override { return "digis"; }
 
-  Plan plan(const Sources& /*sources*/) override { return {{digis_schema()}, {rechits_schema()}, "frame", "digis"}; }
+  Plan plan(const Sources& sources) override {
+    FrontEnd& front_end = parameters_.front_end;
+    front_end = front_end_of(sources.tables, "digis", front_end);
+    check(parameters_);
+    return {{digis_schema(front_end)}, {rechits_schema(front_end)}, "frame", "digis"};
+  }
 
   void prepare(const io::DatasetReader& conditions, const LaunchSettings& launch) override {
-    reconstructor_ =
-        io::make_with_conditions<Reconstructor>(conditions, parameters_, read_conditions(conditions), launch);
+    const Conditions tables = read_conditions(conditions, parameters_.front_end);
+    reconstructor_ = io::make_with_conditions<Reconstructor>(conditions, parameters_, tables, launch);
+    const auto doubt = [&](bool holds, const char* reason) {
+      if (holds) doubts_.push_back({"", tables.channels.size(), tables.channels.size(), Warn::if_any, reason});
+    };
+    doubt(!tables.has_covariances && conditions.has("pulse_covariances"),
+          "channels have no covariance_id, so table pulse_covariances is not used");
+    doubt(!tables.has_correlations && conditions.has("noise_correlations"),
+          "channels have no correlation_id, so table noise_correlations is not used");
+    doubt(!parameters_.front_end.has_gains && conditions.width_of("channels", "pedestal") > 1,
+          "channels have three pedestals, but digis has no column gain. All samples count as gain 12");
   }
 
   void run(const Batch& batch) override {
     const Columns& in = batch.input("digis");
     Columns& out = batch.output("rechits");
-    const RecHits hits = reconstructor_->run(batch.exec, {in["channel"], in["adc"], in["gain"]}, [&](int rows) {
+    const Digis digis = parameters_.front_end.has_cms_frames()
+                            ? Digis{in["channel"], in["adc"], in["gain"]}
+                            : Digis{in["channel"], {}, in.if_given("gain"), in["adc"]};
+    const RecHits hits = reconstructor_->run(batch.exec, digis, [&](int rows) {
       out.resize(batch.exec, rows);
       return RecHits{{},          out["channel"], out["amplitude"],   out["energy"], out["time"], out["time_error"],
                      out["chi2"], out["flags"],   out["bx_amplitude"]};
@@ -64,22 +81,29 @@ class EcalStage : public Stage {
 
   [[nodiscard]] Summary summary() const override {
     const auto [failed, saturated, uncalibrated] = flagged_.sums();
-    return {reconstructor_->kernels(),
-            {{"unknown_channel", unknown_, frames_, Warn::if_any,
-              "frames are skipped, as the conditions do not have their channel"},
-             {"masked", frames_ - unknown_ - flagged_.rows(), frames_, Warn::if_most,
-              "frames are skipped, as their channel is masked"},
-             {"failed", failed, frames_, Warn::if_most,
-              "frames could not be fitted. Check the noise in the conditions, and column gain"},
-             {"saturated", saturated, frames_, Warn::if_most,
-              "frames are saturated: column gain has 0, where gain 12 is id 1"},
-             {"poor_calibration", uncalibrated, frames_, Warn::if_most,
-              "frames have a laser factor outside laser_limits. Check column laser_ratio"}}};
+    const bool has_gains = parameters_.front_end.has_gains;
+    Summary summary{
+        reconstructor_->kernels(),
+        {{"unknown_channel", unknown_, frames_, Warn::if_any,
+          "frames are skipped, as the conditions do not have their channel"},
+         {"masked", frames_ - unknown_ - flagged_.rows(), frames_, Warn::if_most,
+          "frames are skipped, as their channel is masked"},
+         {"failed", failed, frames_, Warn::if_most,
+          has_gains ? "frames could not be fitted. Check the noise in the conditions, and column gain"
+                    : "frames could not be fitted. Check the noise and its correlation in the conditions"},
+         {"saturated", saturated, frames_, Warn::if_most,
+          parameters_.front_end.adc_limits ? "frames are saturated. Check ecal.adc_limits"
+                                           : "frames are saturated: column gain has 0, where gain 12 is id 1"},
+         {"poor_calibration", uncalibrated, frames_, Warn::if_most,
+          "frames have a laser factor outside laser_limits. Check column laser_ratio"}}};
+    summary.counts.insert(summary.counts.end(), doubts_.begin(), doubts_.end());
+    return summary;
   }
 
  private:
   Parameters parameters_;
   std::unique_ptr<Reconstructor> reconstructor_;
+  std::vector<Count> doubts_;
   Buffer<int> events_{"kreco::ecal::events"};
   std::size_t frames_ = 0;
   std::size_t unknown_ = 0;
@@ -90,6 +114,6 @@ class EcalStage : public Stage {
 
 std::unique_ptr<Stage> make_stage(io::Config& config) { return std::make_unique<EcalStage>(read_parameters(config)); }
 
-std::vector<io::Schema> known_tables() { return {digis_schema(), rechits_schema()}; }
+std::vector<io::Schema> known_tables() { return {digis_schema({}), rechits_schema({})}; }
 
 }  // namespace kreco::ecal

@@ -18,7 +18,7 @@ from kreco.outputs import staged
 # Each plot, with what it shows and what its first dataset is.
 PLOTS: dict[str, tuple[Callable[..., Figure], str, str]] = {
     "pulse": (plots.pulse, "a frame's samples and fitted pulses", "the input of kreco-ecal"),
-    "clusters": (plots.clusters, "an event's hits and clusters in eta and phi", "the input of kreco-clusters"),
+    "clusters": (plots.clusters, "an event's hits and clusters", "the input of kreco-clusters"),
     "pixels": (plots.pixels, "a module's pixels and hits", "the input of kreco-pixels"),
     "pulls": (plots.pulls, "the pulls of the track fit", "the simulated input of kreco-tracks"),
     "vertices": (plots.vertices, "an event's tracks and vertices along z", "the input of kreco-vertices"),
