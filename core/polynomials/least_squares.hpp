@@ -3,9 +3,7 @@
 // Householder QR by a team, with the same bits for any team size: threads divide the columns, and each reflection of a
 // column is one serial call of Kokkos Kernels.
 
-// The _Decl headers of these routines do not compile in version 4.5.
-#include <KokkosBatched_ApplyHouseholder_Serial_Internal.hpp>
-#include <KokkosBatched_Householder_Serial_Internal.hpp>
+#include <KokkosBatched_ApplyQ_Decl.hpp>
 
 #include "kreco/core/math/double_lanes.hpp"
 #include "kreco/core/teams/scratch.hpp"
@@ -54,9 +52,13 @@ class Factorisation {
 
   /// Applies reflection j to a column.
   KRECO_INLINE void reflect(int j, int rows, double* column) const {
+    using Column = Kokkos::View<double* [1], Kokkos::LayoutLeft, Kokkos::AnonymousSpace, Kokkos::MemoryUnmanaged>;
+    using Number = Kokkos::View<double[1], Kokkos::LayoutLeft, Kokkos::AnonymousSpace, Kokkos::MemoryUnmanaged>;
+    using ApplyQ = KokkosBatched::SerialApplyQ<KokkosBatched::Side::Left, KokkosBatched::Trans::Transpose,
+                                               KokkosBatched::Algo::ApplyQ::Unblocked>;
     double work = 0;
-    KokkosBatched::SerialApplyLeftHouseholderInternal::invoke(rows - j - 1, 1, taus + j, matrix.column(kept[j]) + j + 1,
-                                                              1, column + j, 1, column + j + 1, 1, 1, &work);
+    ApplyQ::invoke(Column(matrix.column(kept[j]) + j, rows - j), Number(taus + j), Column(column + j, rows - j),
+                   Number(&work));
   }
 
   /// Clears the reflections, which leaves R alone in the top rows, ready for more rows beneath it.
@@ -94,10 +96,24 @@ class Factorisation {
       for (int row = rank; row < rows; ++row) column[row] = 0;
       return false;
     }
-    KokkosBatched::SerialLeftHouseholderInternal::invoke(rows - rank - 1, column + rank, column + rank + 1, 1,
-                                                         taus + rank);
+    taus[rank] = reflect_onto_first(column + rank, rows - rank);
     kept[rank] = term;
     return true;
+  }
+
+  /// Finds the reflection I - u u' / tau that leaves only x[0], and returns tau. The rest of x becomes that of u, whose
+  /// first entry is 1. Kokkos Kernels 4.5 has no public routine for it: its SerialQR overruns a matrix that is not
+  /// square.
+  KRECO_INLINE static double reflect_onto_first(double* x, int size) {
+    double tail = 0;
+    for (int row = 1; row < size; ++row) tail += x[row] * x[row];
+    const double norm = Kokkos::sqrt(tail + x[0] * x[0]);
+    const double image = x[0] < 0 ? norm : -norm;
+    const double pivot = x[0] - image;
+    const double scale = 1 / pivot;
+    for (int row = 1; row < size; ++row) x[row] *= scale;
+    x[0] = image;
+    return 0.5 + 0.5 * (tail / (pivot * pivot));
   }
 };
 
