@@ -1,4 +1,5 @@
-// From corrected charges to a track's ten means and its counts. A thread takes a track in each lane.
+// From corrected charges to a track's ten means and its counts. A host's thread takes a track in each lane.
+// On a GPU a squad takes a track: first a stack for each thread, and then the whole track together.
 
 #include "kreco/dedx/kernels/truncated_mean.hpp"
 
@@ -27,20 +28,31 @@ struct Average {
     const auto start_of = [&](int pack) { return tracks(first + pack * lane_count).first[0] - tracks(first).first[0]; };
     const int length = start_of(packs - 1) + pack_length(first + (packs - 1) * lane_count, tracks);
     const auto space = memory.carve<AverageSpace>(tracks(first).first[0], length);
-    for_each(team, packs, [&](int pack) { average_pack(first + pack * lane_count, space.rows + start_of(pack)); });
+    if constexpr (takes_device_routes) {
+      // A squad beyond the last track finds no rows, and only keeps step.
+      const Squad squad(team, reinterpret_cast<Squad::Tray*>(memory.fixed));
+      const int pack = team.team_rank() / squad.size;
+      average_pack(first + pack * lane_count, space.rows + start_of(min(pack, packs - 1)), squad);
+    } else {
+      for_each(team, packs,
+               [&](int pack) { average_pack(first + pack * lane_count, space.rows + start_of(pack), OneThread{}); });
+    }
   }
 
-  KRECO_INLINE void average_pack(int first, ByCharge<Floats>* rows) const {
+  template <class Threads>
+  KRECO_INLINE void average_pack(int first, ByCharge<Floats>* rows, const Threads& threads) const {
     const auto write = [&](const auto& body) {
       for (int lane = 0; lane < min(lane_count, tracks.extent_int(0) - first); ++lane) body(first + lane, lane);
     };
     if (!takes_device_routes) request_charges(first);
 
     Spread all{0, {infinity, infinity}, {0.0f, 0.0f}};
-    int length = 0;
-    for (int stack = 0; stack < stack_count; ++stack) {
-      const ChargeColumn column{rows + length, stack_length(stack, first, tracks)};
-      length += column.size;
+    const int first_stack = threads.member * stack_count / threads.size;
+    int start = 0;
+    for (int stack = 0; stack < first_stack; ++stack) start += stack_length(stack, first, tracks);
+    for (int stack = first_stack; stack < first_stack + stack_count / threads.size; ++stack) {
+      const ChargeColumn<> column{rows + start, stack_length(stack, first, tracks)};
+      start += column.size;
       fetch(column, first, stack);
       Spread spread = survey(column);
       const PerLane<int> measured = unpack(spread.count);
@@ -53,14 +65,15 @@ struct Average {
         result.n_clusters(track, stack) = measured[lane];
         result.n_sub_threshold(track, stack) = unpack(filled)[lane];
       });
-      all.count = all.count + spread.count;
-      for (int q = 0; q < 2; ++q) {
-        all.least[q] = min(all.least[q], spread.least[q]);
-        all.most[q] = max(all.most[q], spread.most[q]);
-      }
+      all = all + spread;
     }
 
-    const ByCharge<PerLane<float>> means = mean({rows, length}, all);
+    all = threads.join(all, [](const Spread& a, const Spread& b) { return a + b; });
+    const int length = threads.size == 1 ? start : pack_length(first, tracks);
+    const int part = divide_up(length, threads.size);
+    const int skipped = min(threads.member * part, length);
+    const ByCharge<PerLane<float>> means = mean<Threads>({rows + skipped, min(part, length - skipped), threads}, all);
+    if (threads.member > 0) return;
     write([&](int track, int lane) {
       result.track(track) = tracks(track).id;
       result.dedx_tot(track) = means[0][lane];
@@ -79,7 +92,7 @@ struct Average {
     }
   }
 
-  KRECO_STEP void fetch(const ChargeColumn& column, int first, int stack) const {
+  KRECO_STEP void fetch(const ChargeColumn<>& column, int first, int stack) const {
     // A lone lane fills every row.
     for (int row = 0; lane_count > 1 && row < column.size; ++row) column.rows[row] = {rejected_mark, rejected_mark};
     auto* const cells = reinterpret_cast<ByCharge<PerLane<float>>*>(column.rows);
@@ -109,7 +122,7 @@ struct Average {
   }
 
   /// Of the measured clusters.
-  KRECO_STEP static Spread survey(const ChargeColumn& column) {
+  KRECO_STEP static Spread survey(const ChargeColumn<>& column) {
     constexpr float largest = Kokkos::Experimental::finite_max_v<float>;
     const auto is_measured = [](Floats value, int) {
       return increment(Ints(0), value > sub_threshold_mark && value < rejected_mark);
@@ -119,7 +132,7 @@ struct Average {
   }
 
   /// Gives the sub-threshold rows the stack's least charges, or rejects them if it has no cluster. Returns those kept.
-  KRECO_STEP static Ints fill_sub_threshold(const ChargeColumn& column, const Spread& measured) {
+  KRECO_STEP static Ints fill_sub_threshold(const ChargeColumn<>& column, const Spread& measured) {
     const Ints marks = column.count_up_to({sub_threshold_mark, sub_threshold_mark})[0];
     if (!any(marks > 0)) return 0;
     for (int row = 0; row < column.size; ++row) {
@@ -128,7 +141,9 @@ struct Average {
     return select(measured.count > 0, marks, 0);
   }
 
-  [[nodiscard]] KRECO_INLINE ByCharge<PerLane<float>> mean(const ChargeColumn& column, const Spread& spread) const {
+  template <class Threads>
+  [[nodiscard]] KRECO_INLINE ByCharge<PerLane<float>> mean(const ChargeColumn<Threads>& column,
+                                                           const Spread& spread) const {
     // In two parts, since the count times 128 may not fit.
     const auto rank = [&](int in_128ths) {
       return (spread.count >> 7) * in_128ths + (((spread.count & 127) * in_128ths) >> 7);
@@ -141,13 +156,15 @@ struct Average {
 
 void average(const Exec& exec, TeamKernel& kernel, const Parameters& parameters, const Groups& groups,
              const ByCharge<float*>& charges, const EnergyLoss& result) {
-  const int packs_per_team = kernel.report().team_size;
+  const int threads = kernel.report().team_size;
+  const int packs_per_team = threads / Squad::size_in(threads);
   const int rows = groups.order.extent_int(0);
   const std::int64_t longest_team = std::int64_t{groups.longest} * ((packs_per_team - 1) * lane_count + 1);
   kernel.launch_on_segments<AverageSpace>(exec, divide_up(groups.tracks.extent_int(0), packs_per_team * lane_count),
                                           static_cast<int>(std::min<std::int64_t>(longest_team, rows)), rows,
                                           Average{groups.tracks, groups.order.data(), charges, parameters.truncate_low,
-                                                  parameters.truncate_high, packs_per_team, result});
+                                                  parameters.truncate_high, packs_per_team, result},
+                                          takes_device_routes ? threads * sizeof(Squad::Tray) : 0);
 }
 
 }  // namespace kreco::dedx

@@ -1,5 +1,6 @@
 // Orders an event's rows by track and stack. It sorts runs of rows that agree in both, of which a track usually has
-// four.
+// four. A host's team does all of that for its event. A GPU's batch has too few events for that, so there every row has
+// a thread, and only the runs are left to the event's team.
 
 #include "kreco/core/math/segmented_sort.hpp"
 #include "kreco/core/teams/segments.hpp"
@@ -30,10 +31,44 @@ struct GroupSpace {
   [[nodiscard]] KRECO_INLINE std::int64_t sorted_key(int place) const { return keys[sorted[place]]; }
 };
 
+/// The runs of a whole batch, on a GPU.
+struct BatchRuns {
+  int* of_row;     ///< and then their number
+  int* last_rows;  ///< by run
+  int* shifts;     ///< by run: from its rows to their places in the order
+};
+
+struct NumberRuns {
+  Offsets events;
+  View<const std::uint32_t*> track;
+  const int* pad_row;
+  BatchRuns runs;
+
+  KOKKOS_INLINE_FUNCTION void operator()(int row, int& run, bool final) const {
+    if (final) runs.of_row[row] = run;
+    if (row == track.extent_int(0) || !ends_run(row)) return;
+    if (final) runs.last_rows[run] = row;
+    ++run;
+  }
+
+  [[nodiscard]] KRECO_INLINE bool ends_run(int row) const {
+    return row + 1 == events(segment_of(events, row) + 1) || track(row) != track(row + 1) ||
+           stack_of(pad_row[row]) != stack_of(pad_row[row + 1]);
+  }
+};
+
+struct ListRow {
+  BatchRuns runs;
+  int* order;
+
+  KOKKOS_INLINE_FUNCTION void operator()(int row) const { order[row + runs.shifts[runs.of_row[row]]] = row; }
+};
+
 struct GroupEvent {
   Offsets events;
   const std::uint32_t* track;
   const int* pad_row;
+  BatchRuns batch_runs;
   int* order;
   TrackRows* found;  ///< an event's tracks begin where its rows do
   int* track_counts;
@@ -41,13 +76,29 @@ struct GroupEvent {
   KOKKOS_INLINE_FUNCTION void operator()(const Team& team, const SegmentMemory& memory) const {
     const int event = team.league_rank();
     const int begin = events(event);
-    const int rows = events(event + 1) - begin;
-    const auto space = memory.carve<GroupSpace>(begin, rows);
+    const int end = events(event + 1);
+    const int first = takes_device_routes ? batch_runs.of_row[begin] : begin;
+    const int most_runs = (takes_device_routes ? batch_runs.of_row[end] : end) - first;
+    const auto space = memory.carve<GroupSpace>(first, most_runs);
 
-    const int runs = find_runs(team, space, begin, rows);
+    const int runs = takes_device_routes ? most_runs : find_runs(team, space, begin, end - begin);
+    for_each(team, runs, [&](int run) {
+      if (takes_device_routes) space.last_rows[run] = batch_runs.last_rows[first + run] - begin;
+      const int row = begin + space.last_rows[run];
+      space.keys[run] = std::int64_t{track[row]} * stack_count + stack_of(pad_row[row]);
+      space.rough_keys[run] = static_cast<float>(space.keys[run]);
+    });
     sort_by_value(team, space.rough_keys, runs, space.sort, space.sorted,
                   [&](int a, int b) { return space.keys[a] == space.keys[b] ? a < b : space.keys[a] < space.keys[b]; });
-    list_rows(team, space, begin, runs);
+    place_runs(team, space, begin, runs);
+    if constexpr (takes_device_routes) {
+      for_each(team, runs, [&](int place) {
+        const int run = space.sorted[place];
+        batch_runs.shifts[first + run] = space.places[place] - begin - space.first_row(run);
+      });
+    } else {
+      list_rows(team, space, begin, runs);
+    }
 
     const int tracks = compact(team, runs, space.heads, [&](int place) {
       return place == 0 || space.sorted_key(place) / stack_count != space.sorted_key(place - 1) / stack_count;
@@ -62,26 +113,23 @@ struct GroupEvent {
   [[nodiscard]] KRECO_INLINE int find_runs(const Team& team, const GroupSpace& space, int begin, int rows) const {
     const int* const ids = reinterpret_cast<const int*>(track + begin);
     const int* const pad_rows = pad_row + begin;
-    const int runs = compact_packs(team, rows, space.last_rows, [=](int first) {
+    return compact_packs(team, rows, space.last_rows, [=](int first) {
       const Mask goes_on =
           load_within(ids, first, rows) == load_within(ids, first + 1, rows) &&
           stack_of(load_within(pad_rows, first, rows)) == stack_of(load_within(pad_rows, first + 1, rows));
       return !goes_on || lane_numbers() == rows - 1 - first;
     });
-    for_each(team, runs, [&](int run) {
-      const int row = begin + space.last_rows[run];
-      space.keys[run] = std::int64_t{track[row]} * stack_count + stack_of(pad_row[row]);
-      space.rough_keys[run] = static_cast<float>(space.keys[run]);
-    });
-    return runs;
   }
 
-  KRECO_INLINE void list_rows(const Team& team, const GroupSpace& space, int begin, int runs) const {
+  KRECO_INLINE static void place_runs(const Team& team, const GroupSpace& space, int begin, int runs) {
     const auto length_of = [&](int place) {
       return place < runs ? space.last_rows[space.sorted[place]] + 1 - space.first_row(space.sorted[place]) : 0;
     };
     lay_out(team, runs + 1, length_of,
             [&](int place, int done, int /*length*/) { space.places[place] = begin + done; });
+  }
+
+  KRECO_INLINE void list_rows(const Team& team, const GroupSpace& space, int begin, int runs) const {
     for_each_group(team, runs, [&](int place, int first, int step) {
       int* const list = order + space.places[place];
       const int first_row = begin + space.first_row(space.sorted[place]);
@@ -128,9 +176,19 @@ Groups Grouper::operator()(const Exec& exec, const Clusters& clusters, int large
   const View<int*> order = order_.take(exec, rows);
   const View<int*> events = events_.take(exec, event_count + 1);
   const View<TrackRows*> found = found_.take(exec, rows);
-  kernel_.launch_on_segments<GroupSpace>(exec, event_count, largest_event, rows,
-                                         GroupEvent{clusters.events, clusters.track.data(), clusters.row.data(),
-                                                    order.data(), found.data(), events.data()});
+  GroupEvent group{clusters.events, clusters.track.data(), clusters.row.data(), {},
+                   order.data(),    found.data(),          events.data()};
+  if constexpr (takes_device_routes) {
+    group.batch_runs = {run_of_row_.take(exec, rows + std::size_t{1}).data(), last_rows_.take(exec, rows).data(),
+                        shifts_.take(exec, rows).data()};
+    int runs = 0;
+    Kokkos::parallel_scan("kreco::dedx::group", Range(exec, 0, rows + 1),
+                          NumberRuns{clusters.events, clusters.track, clusters.row.data(), group.batch_runs}, runs);
+    kernel_.launch_on_segments<GroupSpace>(exec, event_count, std::min(largest_event, runs), runs, group);
+    Kokkos::parallel_for("kreco::dedx::group", Range(exec, 0, rows), ListRow{group.batch_runs, order.data()});
+  } else {
+    kernel_.launch_on_segments<GroupSpace>(exec, event_count, largest_event, rows, group);
+  }
 
   const View<TrackRows*> tracks = tracks_.take(exec, counts_to_offsets(exec, "kreco::dedx::count_tracks", events));
   int longest = 0;

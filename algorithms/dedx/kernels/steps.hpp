@@ -70,6 +70,9 @@ class Grouper {
  private:
   TeamKernel kernel_;
   Buffer<int> order_{"kreco::dedx::order"};
+  Buffer<int> run_of_row_{"kreco::dedx::run_of_row"};
+  Buffer<int> last_rows_{"kreco::dedx::last_rows"};
+  Buffer<int> shifts_{"kreco::dedx::shifts"};
   Buffer<int> events_{"kreco::dedx::events"};
   Buffer<TrackRows> found_{"kreco::dedx::found_tracks"};
   Buffer<TrackRows> tracks_{"kreco::dedx::tracks"};

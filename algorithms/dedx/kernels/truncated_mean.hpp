@@ -5,7 +5,7 @@
 // the other lanes.
 
 #include "kreco/core/math/lane_indices.hpp"
-#include "kreco/dedx/kernels/steps.hpp"
+#include "kreco/dedx/kernels/sharing.hpp"
 
 namespace kreco::dedx {
 
@@ -31,12 +31,21 @@ struct Spread {
   Ints count;
   ByCharge<Floats> least;  ///< infinite where there are none
   ByCharge<Floats> most;   ///< 0 where there are none
+
+  KRECO_INLINE friend Spread operator+(const Spread& a, const Spread& b) {
+    return {a.count + b.count,
+            {min(a.least[0], b.least[0]), min(a.least[1], b.least[1])},
+            {max(a.most[0], b.most[0]), max(a.most[1], b.most[1])}};
+  }
 };
 
-/// One thread's charges. A lane has positive values, and `rejected_mark` in the rows that it does not use.
+/// A lane has positive values, and `rejected_mark` in the rows that it does not use. The threads of a Squad each hold a
+/// part of the rows, and all get the results for the whole.
+template <class Threads = OneThread>
 struct ChargeColumn {
   ByCharge<Floats>* rows;
   int size;
+  Threads threads{};
 
   /// Joins term(value, q) over all rows, for each charge q.
   template <class Value, class Term, class Join>
@@ -53,7 +62,9 @@ struct ChargeColumn {
       for (int k = 0; k < at_once; ++k) take(row + k);
     }
     for (; row < size; ++row) take(row);
-    return result;
+    return threads.join(result, [&](const ByCharge<Value>& a, const ByCharge<Value>& b) {
+      return ByCharge<Value>{join(a[0], b[0]), join(a[1], b[1])};
+    });
   }
 
   template <class Term>
@@ -81,14 +92,14 @@ struct ChargeColumn {
   /// The largest of the k lowest values, or 0 where k is 0.
   [[nodiscard]] KRECO_STEP ByCharge<Floats> kth(Ints k, const Spread& spread) const {
     constexpr int few = 4;
-    const ByCharge<Floats> value = any(k > few) ? bisect(k, spread) : climb(k, spread);
+    const ByCharge<Floats> value = threads.any(k > few) ? bisect(k, spread) : climb(k, spread);
     return {where(k > 0, value[0]), where(k > 0, value[1])};
   }
 
   /// Steps from each value to the next.
   [[nodiscard]] KRECO_INLINE ByCharge<Floats> climb(Ints k, const Spread& spread) const {
     ByCharge<Floats> value = spread.least;
-    for (int passed = 1; any(k > passed); ++passed) {
+    for (int passed = 1; threads.any(k > passed); ++passed) {
       const ByCharge<Ints> count = count_up_to(value);
       const ByCharge<Floats> next = least_above(value);
       for (int q = 0; q < 2; ++q) value[q] = select(count[q] < k, next[q], value[q]);
@@ -101,7 +112,7 @@ struct ChargeColumn {
     ByCharge<Ints> high{bits_of(spread.most[0]), bits_of(spread.most[1])};
     ByCharge<Ints> low;
     for (int q = 0; q < 2; ++q) low[q] = select(k > 0 && k < spread.count, bits_of(spread.least[q]), high[q]);
-    while (any(low[0] < high[0] || low[1] < high[1])) {
+    while (threads.any(low[0] < high[0] || low[1] < high[1])) {
       const ByCharge<Ints> middle{low[0] + ((high[0] - low[0]) >> 1), low[1] + ((high[1] - low[1]) >> 1)};
       const ByCharge<Ints> count = count_up_to({from_bits(middle[0]), from_bits(middle[1])});
       for (int q = 0; q < 2; ++q) {
@@ -126,13 +137,15 @@ struct ChargeColumn {
 
     ByCharge<LongSum> sums{};
     for (int first = 0; first < size; first += FixedPoint::most_addends) {
-      const auto part = ChargeColumn{rows + first, min(size - first, FixedPoint::most_addends)}.sum(fixed);
+      const auto part = ChargeColumn<>{rows + first, min(size - first, FixedPoint::most_addends)}.sum(fixed);
       for (int q = 0; q < 2; ++q) sums[q].add(part[q], 1);
     }
+    const int all_rows = threads.join(size, [](int a, int b) { return a + b; });
     ByCharge<PerLane<float>> means;
     for (int q = 0; q < 2; ++q) {
+      sums[q] = threads.join(sums[q], [](const LongSum& a, const LongSum& b) { return a + b; });
       sums[q].add(fixed(lower[q], q), 0 - lo);
-      sums[q].add(fixed(upper[q], q), hi - size);
+      sums[q].add(fixed(upper[q], q), hi - all_rows);
       means[q] = sums[q].mean(hi - lo, root[q]);
     }
     return means;
@@ -158,6 +171,14 @@ struct ChargeColumn {
         whole[lane] += std::int64_t{factors[lane]} * wholes[lane];
         fraction[lane] += std::int64_t{factors[lane]} * fractions[lane];
       }
+    }
+
+    KRECO_INLINE friend LongSum operator+(LongSum a, const LongSum& b) {
+      for (int lane = 0; lane < lane_count; ++lane) {
+        a.whole[lane] += b.whole[lane];
+        a.fraction[lane] += b.fraction[lane];
+      }
+      return a;
     }
 
     [[nodiscard]] KRECO_INLINE PerLane<float> mean(Ints count, Floats root) const {
