@@ -2,7 +2,7 @@
 
 #include <Kokkos_Profiling_ScopedRegion.hpp>
 
-#include "kreco/clusters/kernels/steps.hpp"
+#include "kreco/clusters/kernels/assignment.hpp"
 #include "kreco/core/teams/column_checks.hpp"
 #include "kreco/core/teams/segments.hpp"
 
@@ -69,6 +69,7 @@ struct Clusterer::Workspace {
   TeamKernel connect;
   TeamKernel split;
   TeamKernel fractions;
+  Assignment assignment;
 
   Buffer<Member> members{"kreco::clusters::members"};
   Buffer<int> member_channel{"kreco::clusters::member_channel"};
@@ -160,7 +161,8 @@ Clusters Clusterer::run(const Exec& exec, const RecHits& hits, const std::functi
   if (tally.bad_hits > 0 && bad_hits == BadHits::error) {
     refuse_hit(exec, detector, hits, hit_count - tally.rows_from_first_bad);
   }
-  split_energy(exec, work.split, batch, tally);
+  work.assignment.make(exec, batch, tally);
+  split_energy(exec, work.split, work.assignment, batch);
 
   const int count = counts_to_offsets(exec, "kreco::clusters::count_clusters", events);
   const View<int*> places = work.places.take(exec, count);
@@ -170,7 +172,7 @@ Clusters Clusterer::run(const Exec& exec, const RecHits& hits, const std::functi
   const FractionLists lists{work.listed_member.take(exec, padded_rows).data(),
                             work.listed_channel.take(exec, padded_rows).data(),
                             work.listed_fraction.take(exec, padded_rows).data()};
-  list_fractions(exec, work.fractions, batch, tally, lists);
+  list_fractions(exec, work.fractions, work.assignment, batch, lists);
 
   Clusters clusters = place(count, rows);
   check_columns(clusters, count, rows, batch.has_times);

@@ -74,7 +74,9 @@ struct Step {
 
   Step() = default;
   Step(const Channel& from, const Channel& to)
-      : along{double{to.x} - double{from.x}, double{to.y} - double{from.y}, double{to.z} - double{from.z}},
+      : along{static_cast<double>(to.x) - static_cast<double>(from.x),
+              static_cast<double>(to.y) - static_cast<double>(from.y),
+              static_cast<double>(to.z) - static_cast<double>(from.z)},
         length(std::sqrt(dot(*this))) {}
 
   [[nodiscard]] double dot(const Step& other) const {

@@ -50,9 +50,9 @@ double CellRounding::error(int cell, std::span<const double> reach) {
   // A coefficient that underflows loses more than the unit roundoff.
   const double error = sum(cell, reach, [](double coefficient) {
     return std::max(unit_roundoff<Real> * std::abs(coefficient),
-                    std::abs(coefficient - double{static_cast<Real>(coefficient)}));
+                    std::abs(coefficient - static_cast<double>(static_cast<Real>(coefficient))));
   });
-  const auto fits = [](double number) { return number <= double{std::numeric_limits<Real>::max()}; };
+  const auto fits = [](double number) { return number <= static_cast<double>(std::numeric_limits<Real>::max()); };
   const bool is_finite = fits(error / unit_roundoff<Real>) && std::ranges::all_of(reach, fits);
   return is_finite ? error : std::numeric_limits<double>::infinity();
 }

@@ -383,14 +383,17 @@ TEST_CASE("Times may be absent, and mismatched columns are refused", "[clusters]
 TEST_CASE("The same hits again allocate nothing, and more events launch no more kernels", "[clusters]") {
   const HitSample sample = mixed_sample();
   const RecHits hits = to_device(sample.events);
-  const RecHits few = to_device(std::vector<HitEvent>{sample.events[0]});
+  std::vector<HitEvent> twice = sample.events;
+  twice.insert(twice.end(), sample.events.begin(), sample.events.end());
+  const RecHits more = to_device(twice);
   Clusterer clusterer(sample.parameters, sample.conditions);
   CHECK(watch([&] { clusterer.run(Exec(), hits); }).allocations > 0);
   const Activity again = watch([&] { clusterer.run(Exec(), hits); });
   CHECK(again.allocations == 0);
   for (const std::string& label : again.kernels)
     CHECK_THAT(label, StartsWith("kreco::clusters::") || StartsWith("Kokkos::"));
-  CHECK(watch([&] { clusterer.run(Exec(), few); }).kernels == again.kernels);
+  clusterer.run(Exec(), more);
+  CHECK(watch([&] { clusterer.run(Exec(), more); }).kernels == again.kernels);
 }
 
 }  // namespace

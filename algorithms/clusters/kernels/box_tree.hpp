@@ -1,8 +1,8 @@
 #pragma once
 
 #include "kreco/clusters/kernels/bits.hpp"
+#include "kreco/clusters/kernels/crews.hpp"
 #include "kreco/clusters/kernels/point.hpp"
-#include "kreco/core/teams/team.hpp"
 
 namespace kreco::clusters {
 
@@ -54,19 +54,23 @@ class BoxTree {
       : items(item_boxes), groups_(arena, most_groups), regions_(arena, most_groups) {}
 
   /// Call it whenever the items have changed.
-  KRECO_INLINE void fit(const Team& team, int count) {
+  template <class Crew>
+  KRECO_INLINE void fit(Crew& crew, int count) {
     count_ = count;
     if (is_flat()) return;
-    enclose(team, items, count, groups_);
-    enclose(team, groups_, divide_up(count, fan_out), regions_);
+    enclose(crew, items, count, groups_);
+    enclose(crew, groups_, divide_up(count, fan_out), regions_);
   }
 
   /// Calls visit(first, bits), in order, for packs of items: a bit is set for those whose squared distance from `box`
-  /// is below reach_of(first), which is at most `reach`.
-  template <class ReachOf, class Visit>
-  KRECO_INLINE void search(const Box& box, float reach, const ReachOf& reach_of, const Visit& visit) const {
+  /// is below reach_of(first), which is at most `reach`. Threads can divide a search into `Parts`, by taking packs in
+  /// turn.
+  template <int Parts = 1, class ReachOf, class Visit>
+  KRECO_INLINE void search(const Box& box, float reach, const ReachOf& reach_of, const Visit& visit,
+                           int part = 0) const {
+    static_assert(fan_out % (Parts * lane_count) == 0);
     const auto search_items = [&](int begin, int end) {
-      for (int first = begin; first < end; first += lane_count) {
+      for (int first = begin + part * lane_count; first < end; first += Parts * lane_count) {
         visit(first, lanes_within(items.gaps(first, box) < reach_of(first), end - first));
       }
     };
@@ -87,10 +91,14 @@ class BoxTree {
   }
 
  private:
-  [[nodiscard]] KRECO_INLINE bool is_flat() const { return count_ <= 4 * fan_out; }
+  static constexpr int most_flat = 4 * fan_out;
+  static_assert(most_flat >= Squad::most_others);
 
-  KRECO_INLINE static void enclose(const Team& team, const Boxes& children, int count, const Boxes& parents) {
-    for_each(team, divide_up(count, fan_out), [&](int parent) {
+  [[nodiscard]] KRECO_INLINE bool is_flat() const { return count_ <= most_flat; }
+
+  template <class Crew>
+  KRECO_INLINE static void enclose(Crew& crew, const Boxes& children, int count, const Boxes& parents) {
+    crew.for_each(divide_up(count, fan_out), [&](int parent) {
       Box box = children[parent * fan_out];
       for (int child = parent * fan_out; child < min(count, (parent + 1) * fan_out); ++child)
         box.include(children[child]);

@@ -34,11 +34,12 @@ std::uint64_t place_on_curve(const Channel& channel) {
 
 /// The least energy whose transverse part reaches `pt` in this cell.
 float energy_for_pt(const Channel& channel, float pt) {
-  const double rho = std::hypot(double{channel.x}, double{channel.y});
+  const double rho = std::hypot(static_cast<double>(channel.x), static_cast<double>(channel.y));
   if (rho == 0) return pt > 0 ? 2 * largest_energy : 0.0f;
-  const double exact = std::min(double{pt} * std::hypot(rho, double{channel.z}) / rho, 2 * double{largest_energy});
+  const double exact = std::min(static_cast<double>(pt) * std::hypot(rho, static_cast<double>(channel.z)) / rho,
+                                2 * static_cast<double>(largest_energy));
   const auto rounded = static_cast<float>(exact);
-  return double{rounded} < exact ? std::nextafter(rounded, infinity) : rounded;
+  return static_cast<double>(rounded) < exact ? std::nextafter(rounded, infinity) : rounded;
 }
 
 /// Rows in the order of the curve.

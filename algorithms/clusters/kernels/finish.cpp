@@ -23,9 +23,10 @@ KRECO_INLINE Ints rank_by_channel(const int* channels, int count, int first) {
 class MeanTime {
  public:
   KRECO_INLINE void add(const Member& member, float fraction) {
-    const double weight = double{where(member.time != no_time, fraction * member.energy)} * double{member.energy};
+    const double weight = static_cast<double>(where(member.time != no_time, fraction * member.energy)) *
+                          static_cast<double>(member.energy);
     weight_ += weight;
-    moment_ += weight * double{member.time};
+    moment_ += weight * static_cast<double>(member.time);
   }
   [[nodiscard]] KRECO_INLINE float value() const {
     return weight_ > 0 ? static_cast<float>(moment_ / weight_) : no_time;

@@ -10,35 +10,38 @@ class Mixture {
   KRECO_INLINE Mixture(Arena& arena, int units)
       : showers_(arena, units), seeds_(arena.take<SeedPack>(units)), energies_(arena.take<float>(units * lane_count)) {}
 
-  KRECO_INLINE void fit(const Team& team, const Batch& batch, const Topo& topo) {
+  template <class Crew>
+  KRECO_INLINE void fit(Crew& crew, const Batch& batch, const Topo& topo) {
     const Rules& rules = batch.rules;
     members_ = batch.members + topo.begin;
     seed_count_ = topo.seeds;
     const int seed_packs = divide_up(seed_count_, lane_count);
-    showers_.start(team, batch, topo);
-    for_each(team, seed_packs, [&](int pack) { load_seeds(batch, pack); });
+    showers_.start(crew, batch, topo);
+    crew.for_each(seed_packs, [&](int pack) { load_seeds(batch, pack); });
 
-    const float least_energy = showers_.is_crowded() ? least_seed_energy(team) : 0.0f;
     const float limit = rules.stop_tolerance * square(to_float(max(1, seed_count_ - 1)));
-    for (int iteration = 1;; ++iteration) {
-      for_each(team, seed_packs, [&](int pack) {
+    crew.repeat([&](int iteration) {
+      crew.for_each(seed_packs, [&](int pack) {
         showers_.place(pack, seeds_[pack].position + seeds_[pack].offset, load(energies_ + pack * lane_count));
       });
-      if (iteration > 1) showers_.raise_floors(team, least_energy);
-      showers_.split_energy(team, rules.profile);
-      if (iteration == rules.max_iterations) break;
-      if (!for_each_any(team, seed_packs, [&](int pack) { return update(rules, pack, limit); })) break;
-    }
+      if (iteration > 1) showers_.raise_floors(crew);
+      showers_.split_energy(crew, rules.profile);
+      if (iteration == rules.max_iterations) return false;
+      bool has_moved = false;
+      crew.for_each(seed_packs, [&](int pack) { has_moved = update(rules, pack, limit) || has_moved; });
+      return has_moved;
+    });
   }
 
   /// Stores the final showers and the hits' totals, and each cluster's position and size by the fractions that are
   /// kept.
-  KRECO_INLINE void save(const Team& team, const Batch& batch, const Topo& topo) const {
+  template <class Crew>
+  KRECO_INLINE void save(Crew& crew, const Batch& batch, const Topo& topo) const {
     const Rules& rules = batch.rules;
-    showers_.hits.settle(team, rules.min_fraction);
-    for_each(team, divide_up(seed_count_, lane_count),
-             [&](int pack) { seeds_[pack].offset = centroid(rules, pack, rules.min_fraction); });
-    for_each(team, seed_count_, [&](int seed) {
+    showers_.hits.settle(crew, rules.min_fraction);
+    crew.for_each(divide_up(seed_count_, lane_count),
+                  [&](int pack) { seeds_[pack].offset = centroid(rules, pack, rules.min_fraction); });
+    crew.for_each(seed_count_, [&](int seed) {
       int n_hits = 1;
       showers_.hits.for_each_weight(rules.profile, showers_[seed], [&](int /*pack*/, Floats weight, Floats total) {
         n_hits += count_lanes(weight / total > rules.min_fraction);
@@ -49,8 +52,8 @@ class Mixture {
       cluster.height = showers_[seed].height;
       cluster.offset = in_lane(seeds_[seed / lane_count].offset, seed % lane_count);
     });
-    for_each(team, topo.others,
-             [&](int hit) { batch.member_total[topo.begin + topo.seeds + hit] = showers_.hits.totals[hit]; });
+    crew.for_each(topo.others,
+                  [&](int hit) { batch.member_total[topo.begin + topo.seeds + hit] = showers_.hits.totals[hit]; });
   }
 
  private:
@@ -79,7 +82,9 @@ class Mixture {
     const auto seed = [&](int lane) -> const Member& { return members_[seed_in(pack, lane)]; };
     SeedPack& seeds = seeds_[pack];
     seeds.position = gather_points([&](int lane) { return seed(lane).position; }) - origin;
-    store(energies_ + pack * lane_count, gather([&](int lane) { return seed(lane).energy; }));
+    const Floats energies = gather([&](int lane) { return seed(lane).energy; });
+    store(energies_ + pack * lane_count, energies);
+    showers_.note_seed_energies(energies);
     seeds.own_log_weight = log_weight(gather([&](int lane) { return seed(lane).scaled_energy; }));
     seeds.offset = in_all_lanes({0.0f, 0.0f, 0.0f});
     seeds.neighbours_used = 0;
@@ -92,10 +97,6 @@ class Mixture {
       neighbour.position = gather_points([&](int lane) { return member(lane).position; }) - origin;
       neighbour.scaled_energy = where(hits > -1, gather([&](int lane) { return member(lane).scaled_energy; }));
     }
-  }
-
-  [[nodiscard]] KRECO_INLINE float least_seed_energy(const Team& team) const {
-    return extremes(team, seed_count_, [&](int seed) { return members_[seed].energy; }).min_val;
   }
 
   /// Takes a pack's new energies and positions, and tells whether any has moved by more than `limit`.

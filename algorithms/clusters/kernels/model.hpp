@@ -16,8 +16,8 @@ namespace kreco::clusters {
 class Profile {
  public:
   explicit Profile(const Parameters& parameters) {
-    const double variance = std::clamp(square(double{parameters.shower_sigma}), 1e-30, 1e30);
-    const double log_min_weight = std::log(double{parameters.min_weight});
+    const double variance = std::clamp(square(static_cast<double>(parameters.shower_sigma)), 1e-30, 1e30);
+    const double log_min_weight = std::log(static_cast<double>(parameters.min_weight));
     slope_ = static_cast<float>(-std::numbers::log2e / (2 * variance));
     reach_per_bit_ = -0x1p-23f / slope_;
     core_ = static_cast<float>(100 * variance);

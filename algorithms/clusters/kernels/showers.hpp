@@ -17,15 +17,23 @@ class Showers {
         tree_(Boxes(centres_), arena, units),
         energy_slots_(arena.take<float>(units * lane_count * slot_count)),
         pairs_(arena.take<Pair>(units * lane_count)),
-        near_seeds_(arena.take<int>(units * lane_count)) {}
+        near_seeds_(arena.take<int>(units * lane_count)),
+        least_energy_bits_(arena.take<int>(1)) {}
 
-  KRECO_INLINE void start(const Team& team, const Batch& batch, const Topo& topo) {
+  template <class Crew>
+  KRECO_INLINE void start(Crew& crew, const Batch& batch, const Topo& topo) {
     count_ = topo.seeds;
-    hits.load_from(team, batch, topo);
-    for_each(team, count_, [&](int seed) {
+    hits.load_from(crew, batch, topo);
+    crew.for_each(count_, [&](int seed) {
       near_seeds_[seed] = seed;
+      if (seed == 0) *least_energy_bits_ = bits_of(infinity);
       for (int slot = 0; slot < slot_count; ++slot) energy_slots_[seed * slot_count + slot] = 0.0f;
     });
+  }
+
+  /// Takes note of a pack of the seeds' own energies. Positive floats order as their bits do.
+  KRECO_INLINE void note_seed_energies(Floats energies) const {
+    if (is_crowded()) Kokkos::atomic_min(least_energy_bits_, bits_of(lowest_lane(energies)));
   }
 
   KRECO_INLINE void place(int pack, const Points& centres, Floats energies) const {
@@ -38,14 +46,16 @@ class Showers {
   [[nodiscard]] KRECO_INLINE Floats heights_of(int pack) const { return load(heights_ + pack * lane_count); }
 
   /// With few showers, weighing them all costs less than finding the near ones.
-  [[nodiscard]] KRECO_INLINE bool is_crowded() const { return count_ > 8; }
+  [[nodiscard]] KRECO_INLINE bool is_crowded() const { return count_ > most_uncrowded; }
 
   /// A weight below a hit's floor would be lost in rounding: in the hit's total, and in the energy of any shower, none
-  /// of which has less than `least_energy`. That is judged by the last total.
-  KRECO_INLINE void raise_floors(const Team& team, float least_energy) const {
+  /// of which has less than the least seed. That is judged by the last total.
+  template <class Crew>
+  KRECO_INLINE void raise_floors(Crew& crew) const {
     if (!is_crowded()) return;
-    for_each(team, hits.pack_count, [&](int pack) {
+    crew.for_each(hits.pack_count, [&](int pack) {
       TopoHits::Pack& own = hits.packs[pack];
+      const float least_energy = from_bits(*least_energy_bits_);
       const Floats total = load(hits.totals + pack * lane_count);
       const Floats last = where(total < infinity, total);
       own.least_sound_total = 0.125f * last;
@@ -54,14 +64,15 @@ class Showers {
   }
 
   /// Fills the hits' totals and gives their energy to the showers.
-  KRECO_INLINE void split_energy(const Team& team, const Profile& profile) {
-    tree_.fit(team, count_);
-    if (is_solo(team)) {
+  template <class Crew>
+  KRECO_INLINE void split_energy(Crew& crew, const Profile& profile) {
+    tree_.fit(crew, count_);
+    if (crew.is_solo()) {
       split_energy_alone(profile);
       return;
     }
     // A thread owns a pack of hits and then a shower, so each weight is computed twice and none is stored.
-    for_each(team, hits.pack_count, [&](int pack) {
+    crew.for_each(hits.pack_count, [&](int pack) {
       const TopoHits::Pack& own = hits.packs[pack];
       Floats sum;
       do {
@@ -75,10 +86,14 @@ class Showers {
       } while (lower_floor(pack, sum));
       store_total(pack, sum);
     });
-    for_each(team, count_, [&](int seed) {
-      hits.for_each_weight(profile, (*this)[seed], [&](int pack, Floats weight, Floats total) {
+    // Threads that take single hits in turn add to different slots, so on a GPU four share a shower.
+    constexpr int parts = takes_device_routes && lane_count == 1 ? 4 : 1;
+    crew.for_each(count_ * parts, [&](int task) {
+      const int seed = task / parts;
+      const auto give = [&](int pack, Floats weight, Floats total) {
         deposit(slots_for(pack), seed, weight, hits.packs[pack].energy / total);
-      });
+      };
+      hits.for_each_weight<parts>(profile, (*this)[seed], give, task % parts);
     });
   }
 
@@ -96,6 +111,9 @@ class Showers {
   }
 
  private:
+  static constexpr int most_uncrowded = 8;
+  static_assert(most_uncrowded >= Squad::most_seeds);
+
   /// Hit n adds its energy to slot n mod 16 of a shower, so that the order of additions is the same for any lane width
   /// and team.
   static constexpr int slot_count = 16;
@@ -197,6 +215,7 @@ class Showers {
   float* energy_slots_;
   Pair* pairs_;      ///< of one pack of hits
   int* near_seeds_;  ///< of those pairs; all seeds, unless it is crowded
+  int* least_energy_bits_;
 };
 
 }  // namespace kreco::clusters

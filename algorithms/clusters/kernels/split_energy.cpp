@@ -1,40 +1,43 @@
-// One team splits the energy of a topo cluster's hits among its seeds, by the Gaussian mixture of CMS's particle flow
+// A crew splits the energy of a topo cluster's hits among its seeds, by the Gaussian mixture of CMS's particle flow
 // (CMS, JINST 12 (2017) P10003). The number of fractions is known only afterwards, so a second kernel computes them
 // again from the final showers, and lists them.
 
 #include <Kokkos_NestedSort.hpp>
 
+#include "kreco/clusters/kernels/assignment.hpp"
 #include "kreco/clusters/kernels/mixture.hpp"
 
 namespace kreco::clusters {
 namespace {
 
 struct SplitEnergy {
+  using Space = Mixture;
+
   Batch batch;
 
-  KOKKOS_INLINE_FUNCTION void operator()(const Team& team, const SegmentMemory& memory) const {
-    const Topo topo = batch.topos[team.league_rank()];
-    auto mixture = memory.carve<Mixture>(topo.first_unit, topo.units());
-    mixture.fit(team, batch, topo);
-    mixture.save(team, batch, topo);
+  template <class Crew>
+  KRECO_INLINE void operator()(Crew& crew, Mixture& mixture, const Topo& topo) const {
+    mixture.fit(crew, batch, topo);
+    mixture.save(crew, batch, topo);
   }
 };
 
 struct ListFractions {
+  using Space = TopoHits;
+
   Batch batch;
   FractionLists lists;
 
-  KOKKOS_INLINE_FUNCTION void operator()(const Team& team, const SegmentMemory& memory) const {
-    const Topo topo = batch.topos[team.league_rank()];
+  template <class Crew>
+  KRECO_INLINE void operator()(Crew& crew, TopoHits& hits, const Topo& topo) const {
     const int first_hit = topo.begin + topo.seeds;
-    auto hits = memory.carve<TopoHits>(topo.first_unit, topo.units());
-    hits.load_from(team, batch, topo);
-    for_each(team, topo.others, [&](int hit) { hits.totals[hit] = batch.member_total[first_hit + hit]; });
-    hits.settle(team, batch.rules.min_fraction);
+    hits.load_from(crew, batch, topo);
+    crew.for_each(topo.others, [&](int hit) { hits.totals[hit] = batch.member_total[first_hit + hit]; });
+    hits.settle(crew, batch.rules.min_fraction);
 
-    for_each(team, topo.seeds, [&](int seed) {
+    crew.for_each(topo.seeds, [&](int seed) {
       const Cluster& cluster = batch.clusters[batch.members[topo.begin + seed].cluster];
-      list(team, cluster, hits, first_hit);
+      list(crew.team, cluster, hits, first_hit);
     });
   }
 
@@ -72,13 +75,13 @@ struct ListFractions {
 
 }  // namespace
 
-void split_energy(const Exec& exec, TeamKernel& kernel, const Batch& batch, const Tally& tally) {
-  kernel.launch_on_segments<Mixture>(exec, tally.topos, tally.most_units, tally.units, SplitEnergy{batch});
+void split_energy(const Exec& exec, TeamKernel& kernel, Assignment& assignment, const Batch& batch) {
+  assignment.run(exec, kernel, SplitEnergy{batch});
 }
 
-void list_fractions(const Exec& exec, TeamKernel& kernel, const Batch& batch, const Tally& tally,
+void list_fractions(const Exec& exec, TeamKernel& kernel, Assignment& assignment, const Batch& batch,
                     const FractionLists& lists) {
-  kernel.launch_on_segments<TopoHits>(exec, tally.topos, tally.most_units, tally.units, ListFractions{batch, lists});
+  assignment.run(exec, kernel, ListFractions{batch, lists});
 }
 
 }  // namespace kreco::clusters

@@ -101,14 +101,16 @@ inline constexpr int longest_unsorted = 256;
 void connect(const Exec& exec, TeamKernel& kernel, const Batch& batch, const Detector& detector, const RecHits& hits,
              int largest_event, const View<int*>& cluster_counts);
 
+class Assignment;
+
 /// Iterates each listed topo cluster, and gives its clusters their positions and numbers of hits.
-void split_energy(const Exec& exec, TeamKernel& kernel, const Batch& batch, const Tally& tally);
+void split_energy(const Exec& exec, TeamKernel& kernel, Assignment& assignment, const Batch& batch);
 
 /// Fills each output cluster's place in Batch::clusters and the offsets of its fractions, and returns their total.
 int count_fractions(const Exec& exec, const Batch& batch, const Offsets& hit_events, const Offsets& cluster_events,
                     const View<int*>& places, const View<int*>& offsets);
 
-void list_fractions(const Exec& exec, TeamKernel& kernel, const Batch& batch, const Tally& tally,
+void list_fractions(const Exec& exec, TeamKernel& kernel, Assignment& assignment, const Batch& batch,
                     const FractionLists& lists);
 
 /// Writes every cluster and its fractions.

@@ -10,7 +10,7 @@ struct Shower {
   float height;
 };
 
-/// The hits of a topo cluster that are not seeds, in a team's scratch.
+/// The hits of a topo cluster that are not seeds, in a crew's memory.
 /// Positions count from the first seed, which keeps their rounding far below the stop tolerance.
 class TopoHits {
  public:
@@ -34,11 +34,12 @@ class TopoHits {
         tree_(Boxes(arena, units * Topo::hit_packs_per_unit), arena, units) {}
 
   /// Leaves `totals` to the caller.
-  KRECO_INLINE void load_from(const Team& team, const Batch& batch, const Topo& topo) {
+  template <class Crew>
+  KRECO_INLINE void load_from(Crew& crew, const Batch& batch, const Topo& topo) {
     const Point origin = batch.members[topo.begin].position;
     const Member* const members = batch.members + topo.begin + topo.seeds;
     pack_count = divide_up(topo.others, lane_count);
-    for_each(team, pack_count, [&](int pack) {
+    crew.for_each(pack_count, [&](int pack) {
       const int first = pack * lane_count;
       const auto member = [&](int lane) -> const Member& { return members[min(first + lane, topo.others - 1)]; };
       Pack& hits = packs[pack];
@@ -51,7 +52,7 @@ class TopoHits {
       for (int lane = 1; lane < lane_count; ++lane) box.include({member(lane).position, member(lane).position});
       tree_.items.set(pack, {box.low - origin, box.high - origin});
     });
-    tree_.fit(team, pack_count);
+    tree_.fit(crew, pack_count);
   }
 
   [[nodiscard]] KRECO_INLINE Box box_of(int pack) const { return tree_.items[pack]; }
@@ -63,8 +64,9 @@ class TopoHits {
   }
 
   /// Once the totals are final: sets the floors so that a search finds the fractions above `least`, and little else.
-  KRECO_INLINE void settle(const Team& team, float least) const {
-    for_each(team, pack_count, [&](int pack) {
+  template <class Crew>
+  KRECO_INLINE void settle(Crew& crew, float least) const {
+    crew.for_each(pack_count, [&](int pack) {
       const Floats total = select(packs[pack].energy > 0.0f, load(totals + pack * lane_count), Floats(infinity));
       store(totals + pack * lane_count, total);
       set_floor(pack, select(total < infinity, total * (0.5f * least), total));
@@ -72,10 +74,12 @@ class TopoHits {
   }
 
   /// Calls visit(pack, counted weights, totals), in order, for at least the packs that have a part in the shower.
-  template <class Visit>
-  KRECO_INLINE void for_each_weight(const Profile& profile, const Shower& shower, const Visit& visit) const {
+  /// With several `Parts`, it takes only one part of the search.
+  template <int Parts = 1, class Visit>
+  KRECO_INLINE void for_each_weight(const Profile& profile, const Shower& shower, const Visit& visit,
+                                    int part = 0) const {
     const auto reach_of = [&](int first) { return profile.reach_above(shower.height, load(lowest_floors_ + first)); };
-    tree_.search({shower.centre, shower.centre}, profile.reach(), reach_of, [&](int first, unsigned near) {
+    const auto weigh = [&](int first, unsigned near) {
       for_each_bit(near, [&](int lane) {
         const int pack = first + lane;
         const Floats distance2 = (packs[pack].position - in_all_lanes(shower.centre)).norm2();
@@ -83,7 +87,8 @@ class TopoHits {
         visit(pack, profile.counted(profile.weight(shower.height, distance2, packs[pack].floor), distance2, total),
               total);
       });
-    });
+    };
+    tree_.search<Parts>({shower.centre, shower.centre}, profile.reach(), reach_of, weigh, part);
   }
 
  private:
