@@ -20,11 +20,7 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 
 find_package(Kokkos 5.0 REQUIRED)
-# The GPU presets name their back end, so that they never quietly build for the host.
-if(KRECO_BACKEND AND NOT Kokkos_ENABLE_${KRECO_BACKEND})
-  message(FATAL_ERROR "The Kokkos in ${Kokkos_DIR} has no ${KRECO_BACKEND} back end. "
-                      "Set Kokkos_ROOT to one that has: docs/backends.md shows how to get it.")
-endif()
+include(cmake/check_kokkos.cmake)
 include(cmake/vector_unit.cmake)
 find_package(KokkosKernels REQUIRED)
 if(KRECO_PROGRAMS)

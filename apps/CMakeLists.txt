@@ -1,11 +1,11 @@
-# What needs Kokkos's headers is a library of its own, so that no device compiler sees the rest.
-kreco_add_library(suite job/step_timer.cpp suite.cpp)
+# What needs Kokkos's headers or its OpenMP is a library of its own, so that no device compiler sees the rest.
+kreco_add_library(suite job/step_timer.cpp mpi/processors.cpp suite.cpp)
 target_link_libraries(kreco_suite PRIVATE ${KRECO_STAGES} kreco::simulation kreco::core)
 kreco_optimise_at(1 kreco_suite)
 kreco_list_device_sources(job/step_timer.cpp)
 
 kreco_find_sources(sources cli commands job mpi study tuning)
-list(REMOVE_ITEM sources job/step_timer.cpp)
+list(REMOVE_ITEM sources job/step_timer.cpp mpi/processors.cpp)
 kreco_add_library(apps ${sources})
 target_link_libraries(kreco_apps PRIVATE kreco::suite kreco::pipeline CLI11::CLI11 nlohmann_json::nlohmann_json
                                          ${KRECO_YAML})

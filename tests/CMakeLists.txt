@@ -52,3 +52,15 @@ target_link_libraries(kreco-app-tests PRIVATE kreco::test_support kreco::apps kr
 kreco_optimise_at(0 kreco-app-tests)
 add_dependencies(kreco-app-tests programs)
 kreco_discover_tests(kreco-app-tests)
+add_test(NAME "Bound threads" COMMAND kreco-app-tests [binding])
+set_tests_properties("Bound threads" PROPERTIES ENVIRONMENT OMP_PROC_BIND=spread)
+
+# kreco_test_refusal(<what> <part of the message> <definition>...): configuring must stop at such a Kokkos.
+function(kreco_test_refusal what message)
+  add_test(NAME "Configuring refuses ${what}"
+           COMMAND "${CMAKE_COMMAND}" ${ARGN} -P "${PROJECT_SOURCE_DIR}/cmake/check_kokkos.cmake")
+  set_tests_properties("Configuring refuses ${what}" PROPERTIES PASS_REGULAR_EXPRESSION "CMake Error.*${message}")
+endfunction()
+kreco_test_refusal("nvcc without constexpr" CUDA_CONSTEXPR -DKokkos_ENABLE_CUDA=ON -DKokkos_CXX_COMPILER_ID=NVIDIA)
+kreco_test_refusal("another back end" SYCL -DKokkos_ENABLE_SYCL=ON)
+kreco_test_refusal("fast math" -Ofast -DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_FLAGS_RELEASE=-Ofast)

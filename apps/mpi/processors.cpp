@@ -1,7 +1,6 @@
 #include "kreco/apps/mpi/processors.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 #include <fstream>
 #include <numeric>
 #include <set>
@@ -9,12 +8,33 @@
 #include <thread>
 
 #include <sched.h>
-#include <unistd.h>
+
+#ifdef _OPENMP
+#include <omp.h>
+#endif
 
 namespace kreco::apps {
+namespace {
+
+/// The processors of OpenMP's places. There are none unless threads are bound.
+std::vector<int> processors_of_places() {
+  std::set<int> processors;
+#ifdef _OPENMP
+  for (int place = 0; place < omp_get_num_places(); ++place) {
+    std::vector<int> numbers(omp_get_place_num_procs(place));
+    omp_get_place_proc_ids(place, numbers.data());
+    processors.insert(numbers.begin(), numbers.end());
+  }
+#endif
+  return {processors.begin(), processors.end()};
+}
+
+}  // namespace
 
 std::vector<int> allowed_processors() {
-  std::vector<int> processors;
+  // OpenMP binds this thread to the first place before main() starts, so its own mask would show only that.
+  std::vector<int> processors = processors_of_places();
+  if (!processors.empty()) return processors;
 #ifdef __linux__
   if (cpu_set_t allowed; sched_getaffinity(0, sizeof allowed, &allowed) == 0) {
     for (int processor = 0; processor < CPU_SETSIZE; ++processor) {
@@ -30,12 +50,10 @@ std::vector<int> allowed_processors() {
 
 void unbind() {
 #ifdef __linux__
-  const char* const binding = std::getenv("OMP_PROC_BIND");
-  const bool is_bound =
-      binding != nullptr ? std::string_view(binding) != "false" : std::getenv("OMP_PLACES") != nullptr;
-  if (cpu_set_t parents; is_bound && sched_getaffinity(getppid(), sizeof parents, &parents) == 0) {
-    sched_setaffinity(0, sizeof parents, &parents);
-  }
+  cpu_set_t allowed;
+  CPU_ZERO(&allowed);
+  for (const int processor : allowed_processors()) CPU_SET(processor, &allowed);
+  sched_setaffinity(0, sizeof allowed, &allowed);
 #endif
 }
 

@@ -4,7 +4,7 @@
 
 namespace kreco::apps {
 
-/// The numbers of the processors that this thread may run on.
+/// The numbers of the processors that this process may run on, also when OpenMP has bound its threads.
 std::vector<int> allowed_processors();
 
 /// Undoes the binding that OpenMP gives the main thread at start-up, which the programs it starts would inherit.
