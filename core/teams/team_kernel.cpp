@@ -48,7 +48,11 @@ std::size_t TeamKernel::segment_scratch_limit(std::size_t fixed_bytes, std::size
   const std::size_t ample_bytes = std::max(4 * typical_bytes, least_bytes);
   if (level) return level == 0 ? level_0_budget : std::min(ample_bytes, level_1_budget);
   // There level 1 is no faster than the workspace, and level 0 that goes unused is lost to the cache.
-  return std::min(typical_bytes <= level_0_budget ? ample_bytes : least_bytes, level_0_budget);
+  // Kokkos 5.2 offers a team nearly all of a multiprocessor's shared memory, which would leave no room for another.
+  // So `auto` keeps to the 40 KiB of Kokkos 5.0 on NVIDIA's cards, which also fit AMD's 64.
+  constexpr std::size_t most_bytes = std::size_t{40} * 1024;
+  const std::size_t budget = std::min(level_0_budget, std::max(most_bytes, fixed_bytes + least_bytes) - fixed_bytes);
+  return std::min(typical_bytes <= budget ? ample_bytes : least_bytes, budget);
 }
 
 int TeamKernel::choose_level(std::size_t bytes) {
