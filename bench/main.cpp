@@ -1,3 +1,6 @@
+#include <cstdio>
+#include <exception>
+
 #include <benchmark/benchmark.h>
 
 #include "kreco/core/machine.hpp"
@@ -8,7 +11,7 @@
 #define KRECO_BUILD "unknown"
 #endif
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
   const kreco::Runtime runtime(kreco::take_kokkos_flags(argc, argv));
   benchmark::Initialize(&argc, argv);
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
@@ -24,4 +27,7 @@ int main(int argc, char** argv) {
   benchmark::RunSpecifiedBenchmarks();
   benchmark::Shutdown();
   return 0;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "kreco-bench: %s\n", error.what());
+  return 1;
 }

@@ -39,6 +39,10 @@ function(kreco_set_options target)
   # The same bits everywhere: a multiply and an add are fused only where the source says fma.
   target_compile_options(${target} PRIVATE -ffp-contract=off -fno-math-errno -Wall -Wextra
                                            $<$<BOOL:${KRECO_WARNINGS_AS_ERRORS}>:-Werror>)
+  if(Kokkos_CXX_COMPILER_ID STREQUAL "HIPCC")
+    # hipcc would compile every source for the device too. Where Kokkos is linked, its -xhip comes later and wins.
+    target_compile_options(${target} PRIVATE -xc++)
+  endif()
   if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
     # GCC 12 sees an overlap in every "text" + std::string.
     target_compile_options(${target} PRIVATE -Wno-restrict)

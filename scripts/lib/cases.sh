@@ -1,13 +1,15 @@
 # shellcheck shell=bash
 # A case is a folder with config.yaml, input/ and perhaps conditions/. Its name, or its parent's, begins with its app's.
 
-apps=(ecal clusters pixels candidates tracks vertices dedx)
+apps=(ecal clusters pixels candidates tracks vertices dedx chain)
 
-# list_cases [FOLDER]: a line for each case in tests/data and in FOLDER/<app>/: the app, the folder and a --set or none.
+# list_cases [FOLDER...]: a line for each case in tests/data and in FOLDER/<app>/: the app, the folder and a --set or none.
 list_cases() {
-  local app folder
+  local app root folder folders
   for app in "${apps[@]}"; do
-    for folder in tests/data/"$app"_* ${1:+"$1/$app"/*}; do
+    folders=(tests/data/"$app"_*)
+    for root; do folders+=(${root:+"$root/$app"/*}); done
+    for folder in "${folders[@]}"; do
       [[ -f $folder/config.yaml && -d $folder/input ]] || continue
       printf '%s\t%s\t\n' "$app" "$folder"
       [[ $app != vertices ]] || printf '%s\t%s\t%s\n' "$app" "$folder" vertices.clusterizer=mixture

@@ -91,7 +91,7 @@ def cuda_kernels(log: Path) -> Iterator[Kernel]:
 
 
 def hip_kernels(log: Path) -> Iterator[Kernel]:
-    assembly = log.with_suffix(".out").read_text()
+    assembly = log.with_suffix(".s").read_text()
     bodies = dict(re.findall(r"^(\w+): +; @\w+$(.*?)^\.Lfunc_end", assembly, re.DOTALL | re.MULTILINE))
     for symbol, stack, registers, spilled in re.findall(
         r"^    \.name: +(\w+)\s+\.private_segment_fixed_size: (\d+).*?\.vgpr_count: +(\d+)\s+\.vgpr_spill_count: (\d+)",

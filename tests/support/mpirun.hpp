@@ -17,9 +17,10 @@ inline std::string mpirun(int ranks) {
   return mpi_environment + "OMP_NUM_THREADS=1 mpirun --bind-to none -n " + std::to_string(ranks) + " ";
 }
 
-/// Skips the rest of the test in a build without MPI.
+/// Skips the rest of the test in a build without MPI, or on a machine without its launcher.
 inline void require_mpi(const Sandbox& sandbox) {
   if (sandbox.run("kreco info | grep '^MPI *yes'").status != 0) SKIP("this build has no MPI");
+  if (sandbox.run("command -v mpirun").status != 0) SKIP("this machine has no mpirun");
 }
 
 }  // namespace kreco::testing

@@ -13,6 +13,16 @@ namespace kreco::testing {
 
 namespace fs = std::filesystem;
 
+namespace {
+
+/// A variable names the folder where the tests run on another machine than built them.
+fs::path folder(const char* variable, const char* at_build) {
+  const char* const given = std::getenv(variable);
+  return given != nullptr ? given : at_build;
+}
+
+}  // namespace
+
 Sandbox::Sandbox() {
   std::string name = fs::temp_directory_path() / "kreco-test-XXXXXX";
   REQUIRE(mkdtemp(name.data()) != nullptr);
@@ -46,7 +56,7 @@ void Sandbox::edit(const std::string& name, const std::string& from, const std::
 }
 
 void Sandbox::bring(const std::string& source, const std::string& name) const {
-  fs::copy(fs::path(KRECO_SOURCE_DIR) / source, *this / name, fs::copy_options::recursive);
+  fs::copy(folder("KRECO_TEST_SOURCES", KRECO_SOURCE_DIR) / source, *this / name, fs::copy_options::recursive);
 }
 
 std::set<std::string> Sandbox::contents() const {
@@ -58,7 +68,7 @@ std::set<std::string> Sandbox::contents() const {
 Outcome Sandbox::run(const std::string& command) const {
   // Paths travel in the environment, where no character in them means anything to the shell.
   setenv("KRECO_SANDBOX", root_.c_str(), 1);
-  setenv("KRECO_BIN", KRECO_BINARY_DIR, 1);
+  setenv("KRECO_BIN", folder("KRECO_TEST_PROGRAMS", KRECO_BINARY_DIR).c_str(), 1);
   const std::string script =
       R"(cd "$KRECO_SANDBOX/work" && PATH="$KRECO_BIN:$PATH" && ()" + command + ") >../out 2>../error";
   const int status = std::system(script.c_str());
