@@ -7,6 +7,7 @@
 
 #include "kreco/candidates/kernels/graph.hpp"
 #include "kreco/candidates/kernels/steps.hpp"
+#include "kreco/core/memory_advice.hpp"
 #include "kreco/core/teams/column_checks.hpp"
 #include "kreco/core/teams/segments.hpp"
 
@@ -57,6 +58,14 @@ void refuse_bad_hits(const Exec& exec, const Hits& hits, const EventState& state
   throw OverLimitError(event, "brings more " + what +
                                   " than a batch can hold. Lower launch.batch_events, or lower "
                                   "candidates.combinations_max and set candidates.over_limit to skip");
+}
+
+/// For the buffers of which a dense event fills hundreds of megabytes.
+template <class T>
+T* take_large(const Exec& exec, Buffer<T>& buffer, std::size_t size) {
+  T* const memory = buffer.take(exec, size).data();
+  if (runs_on_host) prefer_huge_pages(memory, size * sizeof(T));
+  return memory;
 }
 
 }  // namespace
@@ -134,7 +143,7 @@ struct Finder::Workspace {
   void find_all_triplets(const Exec& exec, const Hits& hits, const Parameters& parameters, Batch& batch) {
     const int limit = static_cast<int>(std::min<std::uint64_t>(parameters.combinations_max, most_triplets));
     const auto search = [&](std::size_t room) {
-      batch.triplets = triplets.take(exec, room).data();
+      batch.triplets = take_large(exec, triplets, room);
       find_triplets(exec, triplet_kernel, batch, hits.hit.extent_int(0), limit);
       fetch_states(exec, batch);
     };
@@ -171,7 +180,7 @@ struct Finder::Workspace {
       state.graph_place = bytes;
       if (!state.skipped) bytes += Graph::bytes(state.hits, state.triplets);
     }
-    batch.graphs = graphs.take(exec, bytes).data();
+    batch.graphs = take_large(exec, graphs, bytes);
     send_states(exec, batch);
   }
 
@@ -197,7 +206,7 @@ struct Finder::Workspace {
   }
 
   Candidates take_results(const Exec& exec, const Hits& input, std::size_t links, std::size_t hits) {
-    const auto link = [&, first = link_columns.take(exec, 4 * links).data()](int n) {
+    const auto link = [&, first = take_large(exec, link_columns, 4 * links)](int n) {
       return View<int*>(first + n * links, links);
     };
     int* const integers = hit_integers.take(exec, 2 * hits).data();

@@ -4,6 +4,8 @@
 #include <stdexcept>
 #include <utility>
 
+#include "kreco/core/memory_advice.hpp"
+
 namespace kreco::io {
 namespace {
 
@@ -48,6 +50,7 @@ void Table::own_column(std::size_t field, std::size_t rows) {
     const std::size_t capacity = rows + rows / 2;
     const std::size_t size = capacity * row_bytes + page;
     Storage grown{{static_cast<std::byte*>(memory_->allocate(size)), {memory_, size}}, nullptr, capacity};
+    prefer_huge_pages(grown.bytes.get(), size);
     grown.first = staggered(grown.bytes.get(), field);
     if (lent == nullptr) std::copy_n(column.first, rows_ * row_bytes, grown.first);
     column = std::move(grown);
