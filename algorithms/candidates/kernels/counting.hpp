@@ -63,32 +63,22 @@ KRECO_INLINE float greatest_lane(Floats x) {
   return fold(x, [](Floats a, Floats b) { return max(a, b); });
 }
 
-struct GroupSortSpace {
-  int* starts;   ///< by group, and one more
-  int* arrival;  ///< by item
-  int* keys;     ///< by item, and a pack more
-};
+/// Gives each item a slot among those of its group, in no fixed order, and calls put(item, slot). Group g then has the
+/// slots from starts[g] up to starts[g + 1].
+template <class GroupOf, class Put>
+KRECO_INLINE void deal_into_groups(const Team& team, int count, int groups, int* starts, GroupOf group_of, Put put) {
+  int* const next = starts + 1;
+  fill(team, starts, groups + 1, 0);
+  for_each(team, count, [&](int item) { add_to(team, next[group_of(item)], 1); });
+  exclusive_sums(team, groups, next, [=](int group) { return next[group]; });
+  for_each(team, count, [&](int item) { put(item, add_to(team, next[group_of(item)], 1)); });
+}
 
-/// Sorts by group, and then by a key that is unique in its group: it calls place(item, position).
-/// Groups are short, so an item is ranked by counting the lower keys, mostly in one pack.
-template <class GroupOf, class KeyOf, class Place>
-KRECO_INLINE void sort_in_groups(const Team& team, int count, int groups, GroupSortSpace space, GroupOf group_of,
-                                 KeyOf key_of, Place place) {
-  fill(team, space.starts, groups + 1, 0);
-  for_each(team, count, [&](int item) { space.arrival[item] = add_to(team, space.starts[group_of(item)], 1); });
-  exclusive_sums(team, groups + 1, space.starts, [=](int group) { return space.starts[group]; });
-  for_each(team, count,
-           [=](int item) { space.keys[space.arrival[item] += space.starts[group_of(item)]] = key_of(item); });
-  const auto own_key = [=](int item) { return addresses(space.keys + space.arrival[item]); };
-  for_each_scattered(team, count, own_key, [=](int item) {
-    const int group = group_of(item);
-    const Ints key = space.keys[space.arrival[item]];
-    int position = space.starts[group];
-    const int* pack = space.keys + position;
-    const int* const end = space.keys + space.starts[group + 1];
-    for (; pack + lane_count < end; pack += lane_count) position += count_lanes(load(pack) < key);
-    place(item, position + count_bits(lane_bits(load(pack) < key) & first_lanes(static_cast<int>(end - pack))));
-  });
+/// How many of the numbers are below a bound. It may read a pack beyond them, and is quickest if they fit in one.
+KRECO_INLINE int count_below(const int* numbers, int count, int bound) {
+  int below = 0;
+  for (; count > lane_count; count -= lane_count, numbers += lane_count) below += count_lanes(load(numbers) < bound);
+  return below + count_bits(lane_bits(load(numbers) < bound) & first_lanes(count));
 }
 
 }  // namespace kreco::candidates

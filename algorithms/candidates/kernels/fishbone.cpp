@@ -1,12 +1,9 @@
 // From triplets to the graph of their doublets, without those that the fishbone kills. A team takes an event.
 
-#include "kreco/candidates/kernels/counting.hpp"
-#include "kreco/candidates/kernels/graph.hpp"
+#include "kreco/candidates/kernels/doublets.hpp"
 
 namespace kreco::candidates {
 namespace {
-
-constexpr int vacant = -1;
 
 struct Linker {
   const Team& team;
@@ -14,82 +11,15 @@ struct Linker {
   Graph graph;
   const Triplet* triplets;
   int count;
-  // Each triplet's two doublets.
-  int* first = graph.work;
-  int* second = graph.work + count;
+  /// Each triplet's two doublets.
+  int* doublet_of = graph.work;
   /// Four numbers a triplet, where the next kernel will count paths.
   int* table = reinterpret_cast<int*>(graph.paths);
   /// By doublet, until list_edges() replaces it with the rank.
   int* outer_site = graph.outer_rank;
 
-  /// Each outer site has a hash table of its inner sites, and the slots in use are then numbered in order.
-  /// Returns the number of doublets.
   [[nodiscard]] KRECO_INLINE int number_doublets() const {
-    int* const first_slot = graph.first_doublet;
-    fill(team, first_slot, event.hits + 1, 0);
-    for_each(team, count, [&](int n) {
-      add_to(team, first_slot[triplets[n].middle], 2);
-      add_to(team, first_slot[triplets[n].outer], 2);
-    });
-    const int slots = exclusive_sums(team, event.hits + 1, first_slot, [=](int site) { return first_slot[site]; });
-    fill(team, table, slots + 1, vacant);
-    const auto outer_slot = [&](int n) { return addresses(table + home_slot(triplets[n].middle, triplets[n].outer)); };
-    for_each_scattered(team, count, outer_slot, [&](int n) {
-      const Triplet triplet = triplets[n];
-      first[n] = insert(triplet.inner, triplet.middle);
-      second[n] = insert(triplet.middle, triplet.outer);
-    });
-    const int doublets = lay_out(
-        team, slots + 1, [&](int slot) { return static_cast<int>(table[slot] != vacant); },
-        [&](int slot, int doublet, int size) {
-          // A lone thread spares itself the branch: the next doublet overwrites what a vacant slot leaves.
-          if (is_solo(team) || size > 0) graph.inner_site[doublet] = table[slot];
-          table[slot] = doublet;
-        });
-    for_each(team, event.hits + 1, [&](int site) { graph.first_doublet[site] = table[first_slot[site]]; });
-    fill_outer_sites();
-    fill(team, graph.up, doublets, 0);
-    const auto second_slot = [&](int n) { return addresses(table + second[n]); };
-    for_each_scattered(team, count, second_slot, [&](int n) {
-      first[n] = table[first[n]];
-      second[n] = table[second[n]];
-      graph.up[first[n]] = triplets[n].starts;  // the triplets of one doublet all write the same
-    });
-    return doublets;
-  }
-
-  /// While `first_doublet` holds the tables' first slots.
-  [[nodiscard]] KRECO_INLINE int home_slot(int inner, int outer) const {
-    constexpr unsigned golden_ratio = 0x9e3779b9;
-    const int begin = graph.first_doublet[outer];
-    return begin +
-           static_cast<int>(std::uint64_t{inner * golden_ratio} * (graph.first_doublet[outer + 1] - begin) >> 32);
-  }
-
-  /// Returns the doublet's slot.
-  [[nodiscard]] KRECO_INLINE int insert(int inner, int outer) const {
-    const int* const bounds = graph.first_doublet + outer;
-    for (int slot = home_slot(inner, outer);; slot = slot + 1 == bounds[1] ? bounds[0] : slot + 1) {
-      const int held = is_solo(team) ? table[slot] : Kokkos::atomic_compare_exchange(table + slot, int{vacant}, inner);
-      // One comparison for "vacant or the same", since a host cannot predict which.
-      if ((held | held >> 31) != (inner | held >> 31)) continue;
-      if (is_solo(team)) table[slot] = inner;
-      return slot;
-    }
-  }
-
-  KRECO_INLINE void fill_outer_sites() const {
-    for_each(team, event.hits, [&](int site) {
-      int doublet = graph.first_doublet[site];
-      const int end = graph.first_doublet[site + 1];
-      if (is_solo(team)) {
-        // Later sites overwrite what reaches beyond.
-        do store(outer_site + doublet, Ints{site});
-        while ((doublet += lane_count) < end);
-      } else {
-        for (; doublet < end; ++doublet) outer_site[doublet] = site;
-      }
-    });
+    return DoubletNumbering{team, graph, event.hits, triplets, count, table, outer_site, doublet_of}.number();
   }
 
   /// Of two doublets into one hit that are nearly parallel, the longer is killed. Unit vectors find the few pairs of
@@ -99,17 +29,19 @@ struct Linker {
     const Array<int*, 3> unit{graph.down, table, graph.first_edge};
     measure_directions(doublets, unit);
     const float least_cos = sqrt(max(cos2 - 4e-6f, 0.0f)) - 2e-6f;
-    for_each(team, doublets, [&](int own) {
-      const Array<Floats, 3> direction{from_bits(unit[0][own]), from_bits(unit[1][own]), from_bits(unit[2][own])};
-      const int end = graph.first_doublet[outer_site[own] + 1];
-      int pack = own + 1;
-      do {
-        const auto other = [&](int axis) { return from_bits(load(unit[axis] + pack)); };
-        const Floats cos = fma(direction[0], other(0), fma(direction[1], other(1), direction[2] * other(2)));
-        unsigned near = ~lane_bits(abs(cos) < least_cos) & first_lanes(end - pack);
-        for (; near != 0; near &= near - 1) kill_longer(own, pack + lowest_bit(near), cos2);
-        pack += lane_count;
-      } while (pack < end);
+    // Each lane meets the later doublets into its hit, one step at a time.
+    for_each_pack(team, doublets, [&](int first) {
+      const auto along = [&](int axis, int step) { return from_bits(load(unit[axis] + first + step)); };
+      const Array<Floats, 3> own{along(0, 0), along(1, 0), along(2, 0)};
+      const Ints steps = gather([&](int lane) {
+        return graph.first_doublet[outer_site[min(first + lane, doublets - 1)] + 1] - (first + lane);
+      });
+      for (int step = 1; const unsigned lanes = lane_bits(steps > step); ++step) {
+        const Floats cos = fma(own[0], along(0, step), fma(own[1], along(1, step), own[2] * along(2, step)));
+        for (unsigned near = lanes & ~lane_bits(abs(cos) < least_cos); near != 0; near &= near - 1) {
+          kill_longer(first + lowest_bit(near), first + lowest_bit(near) + step, cos2);
+        }
+      }
     });
   }
 
@@ -149,15 +81,21 @@ struct Linker {
   KRECO_INLINE void list_edges(int doublets) const {
     for_each(team, doublets, [&](int doublet) { graph.outer_rank[doublet] = event.sites.rank[outer_site[doublet]]; });
     int* const live = graph.paths_before;
-    const int edges =
-        compact(team, count, live, [&](int n) { return (graph.up[first[n]] | graph.up[second[n]]) >= 0; });
-    sort_in_groups(
-        team, edges, doublets, {graph.first_edge, table, table + edges}, [&](int edge) { return first[live[edge]]; },
-        [&](int edge) { return event.sites.rank[triplets[live[edge]].outer]; },
-        [&](int edge, int position) {
-          graph.from[position] = first[live[edge]];
-          graph.to[position] = second[live[edge]];
+    const int edges = compact(
+        team, count, live, [&](int n) { return (graph.up[doublet_of[2 * n]] | graph.up[doublet_of[2 * n + 1]]) >= 0; });
+    int* const keys = table;
+    int* const targets = table + edges;
+    deal_into_groups(
+        team, edges, doublets, graph.first_edge, [&](int edge) { return doublet_of[2 * live[edge]]; },
+        [&](int edge, int slot) {
+          graph.from[slot] = doublet_of[2 * live[edge]];
+          targets[slot] = doublet_of[2 * live[edge] + 1];
+          keys[slot] = event.sites.rank[triplets[live[edge]].sites[2]];
         });
+    for_each(team, edges, [&](int slot) {
+      const int* const own = graph.first_edge + graph.from[slot];
+      graph.to[own[0] + count_below(keys + own[0], own[1] - own[0], keys[slot])] = targets[slot];
+    });
   }
 };
 

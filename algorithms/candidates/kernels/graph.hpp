@@ -9,11 +9,13 @@ namespace kreco::candidates {
 /// Each array has one entry more than the event has hits.
 struct GraphHits {
   int* first_doublet;  ///< by site: of those that end there
+  int* first_link;     ///< by rank: of the candidates that begin there
   int* uses;           ///< by rank: 0, 1, or some higher number if more candidates hold the hit
   int* used;           ///< lists the ranks that have a use
 
   KRECO_INLINE GraphHits(Arena& arena, int hits)
       : first_doublet(arena.take<int>(hits + 1)),
+        first_link(arena.take<int>(hits + 1)),
         uses(arena.take<int>(hits + 1, lane_count)),
         used(arena.take<int>(hits + 1, lane_count)) {}
 };
@@ -48,7 +50,7 @@ struct GraphLinks {
         paths(arena.take<std::uint64_t>(2 * triplets + lane_count)),
         from(arena.take<int>(triplets)),
         to(arena.take<int>(triplets)),
-        paths_before(arena.take<int>(triplets + 1)),
+        paths_before(arena.take<int>(triplets + 1, lane_count)),
         roots(arena.take<int>(triplets + 1, lane_count)),
         work(arena.take<int>(2 * triplets, lane_count)) {}
 };

@@ -175,8 +175,16 @@ template <int capacity, int most_words>
 struct PartnerList {
   /// A last pack is filled up with the last site.
   Array<int, capacity + (lane_count > 1 ? lane_count : 0)> sites;
-  /// By word: where its sites end in the list.
-  Array<int, most_words + (lane_count > 1 ? lane_count : 0)> ends;
+  // The sites of one pair of layers are adjacent.
+  Array<int, most_words> pairs;
+  Array<int, most_words + (lane_count > 1 ? lane_count : 0)> pair_ends;
+
+  [[nodiscard]] KRECO_INLINE int pair_of(int entry) const {
+    for (int first = 0;; first += lane_count) {
+      const unsigned later = lane_bits(load(pair_ends.data() + first) > entry);
+      if (later != 0) return pairs[first + lowest_bit(later)];
+    }
+  }
 };
 
 /// Turns one lane of some words into lists, in portions too.
@@ -188,15 +196,20 @@ class WordReader {
   /// Returns the length of the next portion, which is 0 at the end.
   template <int capacity, int most_words>
   KRECO_INLINE int next(PartnerList<capacity, most_words>& list) {
-    first_ = word_;
     int* listed = list.sites.data();
-    int* ends = list.ends.data();
     const auto count = [&] { return static_cast<int>(listed - list.sites.data()); };
+    int pair = -1;
+    int place = -1;
+    const auto close_word = [&] {
+      place += static_cast<int>(word_->pair != pair);
+      list.pairs[place] = pair = word_->pair;
+      list.pair_ends[place] = count();
+    };
     if constexpr (lane_count == 1) {
       for (; word_ != end_; ++word_, taken_ = 0) {
         unsigned bits = word_->lanes[0] & ~taken_;
         for (; bits != 0 && count() < capacity; bits &= bits - 1) *listed++ = word_->first + lowest_bit(bits);
-        *ends++ = count();
+        close_word();
         taken_ = ~bits;
         if (bits != 0) break;
       }
@@ -210,24 +223,14 @@ class WordReader {
           store(listed, set_lanes(pack) + (first + done));
           listed += count_bits(pack);
         }
-        *ends++ = count();
+        close_word();
       }
       if (count() > 0) store(listed, Ints{listed[-1]});
     }
     return count();
   }
 
-  /// Of an entry in the latest portion.
-  template <class List>
-  [[nodiscard]] KRECO_INLINE int pair_of(const List& list, int entry) const {
-    for (int first = 0;; first += lane_count) {
-      const unsigned later = lane_bits(load(list.ends.data() + first) > entry);
-      if (later != 0) return first_[first + lowest_bit(later)].pair;
-    }
-  }
-
  private:
-  const PartnerWord* first_ = nullptr;  ///< of the latest portion
   const PartnerWord* word_;
   const PartnerWord* end_;
   int lane_;

@@ -5,7 +5,7 @@
 // decides.
 
 #include "kreco/candidates/kernels/counting.hpp"
-#include "kreco/candidates/kernels/steps.hpp"
+#include "kreco/candidates/kernels/cuts.hpp"
 
 namespace kreco::candidates {
 
@@ -15,7 +15,8 @@ struct InPlane {
 };
 
 KRECO_INLINE InPlane gather_in_plane(const Sites& sites, const int* pack) {
-  return {gather([&](int lane) { return sites.r[pack[lane]]; }), gather([&](int lane) { return sites.z[pack[lane]]; })};
+  const PlacePack places([&](int lane) { return sites.rows[pack[lane]].row.data(); });
+  return {places[Site::r], places[Site::z]};
 }
 
 /// The least and the greatest dr of the outer doublets.

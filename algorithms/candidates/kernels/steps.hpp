@@ -47,12 +47,9 @@ struct Bins {
   }
 };
 
-/// Three sites of one event.
 struct Triplet {
-  int inner;
-  int middle;
-  int outer;
-  int starts;  ///< 1 if a chain may begin with its first doublet
+  Array<int, 3> sites;  ///< of one event, inside out
+  int starts;           ///< 1 if a chain may begin with its first doublet
 };
 
 /// Of one event. More would overflow the numbers of its doublets.

@@ -71,7 +71,7 @@ class TripletSearch {
       for (int first = begin; first < stop; first += lane_count)
         search_around(links, first, min(stop - first, int{lane_count}));
     }
-    if (waiting_ > 0) test_waiting();
+    if (waiting_ > 0) test_waiting(waiting_);
   }
 
  private:
@@ -113,7 +113,7 @@ class TripletSearch {
         }
         for (int first = 0; first < outers; first += slopes_per_word) {
           const int matched = match_slopes(inners, first, min(outers - first, int{slopes_per_word}));
-          queue_matches(site, matched, first, inner_words, outer_words);
+          queue_matches(site, matched, first);
         }
       }
     }
@@ -133,33 +133,41 @@ class TripletSearch {
     return count;
   }
 
-  KRECO_INLINE void queue_matches(int middle, int matched, int first_outer, const WordReader& inner_words,
-                                  const WordReader& outer_words) {
-    for (int n = 0; n < matched; ++n) {
-      const int inner = lists_.matched[n];
-      const int inner_pair = inner_words.pair_of(lists_.inner, inner);
-      auto bits = static_cast<unsigned>(lists_.matches[inner]);
-      do {
+  /// Each round takes one match of every inner partner that has any left, since a loop over one's own would be too
+  /// short to predict.
+  KRECO_INLINE void queue_matches(int middle, int matched, int first_outer) {
+    int waiting = waiting_;
+    while (matched > 0) {
+      int left = 0;
+      for (int n = 0; n < matched; ++n) {
+        const int inner = lists_.matched[n];
+        const int bits = lists_.matches[inner];
+        const int others = bits & (bits - 1);
+        lists_.matches[inner] = others;
+        lists_.matched[left] = inner;
+        left += static_cast<int>(others != 0);
         const int outer = first_outer + lowest_bit(bits);
-        lists_.waiting[waiting_++] = {lists_.inner.sites[inner], middle, lists_.outer.sites[outer], inner_pair,
-                                      outer_words.pair_of(lists_.outer, outer)};
-        if (waiting_ == waiting_capacity) test_waiting();
-        bits &= bits - 1;
-      } while (bits != 0);
+        lists_.waiting[waiting++] = {lists_.inner.sites[inner], middle, lists_.outer.sites[outer],
+                                     lists_.inner.pair_of(inner), lists_.outer.pair_of(outer)};
+        if (waiting < waiting_capacity) continue;
+        test_waiting(waiting);
+        waiting = 0;
+      }
+      matched = left;
     }
+    waiting_ = waiting;
   }
 
   /// The cuts on the three hits come first, since they reject more than those on the doublets.
-  KRECO_STEP void test_waiting() {
-    const int shaped = keep_waiting(waiting_, [&](const Straight* pack) { return have_good_shape(pack); });
+  KRECO_STEP void test_waiting(int waiting) {
+    const int shaped = keep_waiting(waiting, [&](const Straight* pack) { return have_good_shape(pack); });
     const int count = keep_waiting(shaped, [&](const Straight* pack) { return have_doublets(pack); });
-    waiting_ = 0;
     if (count == 0 || is_over_limit()) return;
     const int place = Kokkos::atomic_fetch_add(&event_.state->triplets, count);
     if (place + count > event_.state->triplet_room) return;
     for (int n = 0; n < count; ++n) {
       const Straight& found = lists_.waiting[n];
-      triplets_[place + n] = {found.inner, found.middle, found.outer, detector_.pairs[found.inner_pair].start};
+      triplets_[place + n] = {{found.inner, found.middle, found.outer}, detector_.pairs[found.inner_pair].start};
     }
   }
 

@@ -5,10 +5,15 @@
 
 #include "kreco/candidates/kernels/counting.hpp"
 #include "kreco/candidates/kernels/graph.hpp"
-#include "kreco/core/teams/segments.hpp"
 
 namespace kreco::candidates {
 namespace {
+
+/// The roots in the order in which they are walked, and where the candidates of each begin.
+struct PlacedRoots {
+  int* root;
+  int* link;
+};
 
 struct WriteChains {
   using Bounds = Kokkos::LaunchBounds<512>;
@@ -37,31 +42,24 @@ struct WriteChains {
   }
 
   KRECO_INLINE void write_links(const Team& team, const Event& event, const Graph& graph) const {
-    const int roots = event.state->roots;
     // The counting has left these arrays free.
-    int* const first_track = graph.up;
-    int* const first_link = graph.work;
-    const int count = place_roots(team, event, graph, first_track, first_link);
+    const PlacedRoots placed{graph.from, graph.up};
+    const int count = place_roots(team, event, graph, placed);
 
-    // The roots go in the graph's own order, in which neighbours lead to the same edges.
     const int begin = event.state->first.links;
-    int* const track = links.track.data() + begin;
     int* const order = links.order.data() + begin;
     int* const hit = links.hit.data() + begin;
     const auto far_apart = [&](int n) {
-      const int next = graph.to[graph.first_edge[graph.roots[n]]];
-      return addresses(track + first_link[n], order + first_link[n], hit + first_link[n], graph.outer_rank + next,
-                       graph.first_edge + next);
+      const int next = graph.to[graph.first_edge[placed.root[n]]];
+      return addresses(order + placed.link[n], hit + placed.link[n], graph.outer_rank + next, graph.first_edge + next);
     };
-    for_each_scattered(team, roots, far_apart, [&](int n) {
-      const int root = graph.roots[n];
+    for_each_scattered(team, event.state->roots, far_apart, [&](int n) {
+      const int root = placed.root[n];
       const int length = graph.down[root] + 1;
       const Array<int, 2> ranks{event.sites.rank[graph.inner_site[root]], graph.outer_rank[root]};
-      const int own_track = first_track[n];
-      int link = first_link[n];
+      int link = placed.link[n];
       for (int path = 0, end = static_cast<int>(graph.paths[root]); path < end; ++path) {
         const auto write = [&](int place, int rank) {
-          track[link] = own_track + path;
           order[link] = place;
           hit[link++] = rank;
         };
@@ -73,40 +71,68 @@ struct WriteChains {
         }
       }
     });
-    for_each(team, count, [=, ids = hits.hit.data() + event.first_row, shared = links.shared.data() + begin](int link) {
-      const int rank = hit[link];
-      hit[link] = ids[event.rows_by_rank[rank]];
-      shared[link] = static_cast<int>(graph.uses[rank] > 1);
-    });
+
+    int* const track = links.track.data() + begin;
+    int* const shared = links.shared.data() + begin;
+    const int* const ids = hits.hit.data() + event.first_row;
+    lay_out(
+        team, count, [=](int link) { return static_cast<int>(order[link] == 0); },
+        [=, rows = event.rows_by_rank, uses = graph.uses](int link, int tracks_before, int begins_track) {
+          const int rank = hit[link];
+          track[link] = tracks_before + begins_track - 1;
+          hit[link] = ids[rows[rank]];
+          shared[link] = static_cast<int>(uses[rank] > 1);
+        });
   }
 
-  /// Gives each root the numbers of its first candidate and link. Returns the number of all links.
-  static KRECO_INLINE int place_roots(const Team& team, const Event& event, const Graph& graph, int* first_track,
-                                      int* first_link) {
+  /// Returns the number of all links.
+  static KRECO_INLINE int place_roots(const Team& team, const Event& event, const Graph& graph, PlacedRoots placed) {
     const int roots = event.state->roots;
-    int* const position_of = graph.from;
-    sort_in_groups(
-        team, roots, event.hits, {graph.first_doublet, graph.work, graph.work + roots},
-        [&](int n) { return event.sites.rank[graph.inner_site[graph.roots[n]]]; },
-        [&](int n) { return graph.outer_rank[graph.roots[n]]; },
-        [&](int n, int position) { position_of[n] = position; });
-    int* const sorted = graph.work + roots;
-    const auto sum_in_order = [&](int* sums, const auto& term_of) {
-      for_each(team, roots, [&](int n) { sorted[position_of[n]] = term_of(graph.roots[n]); });
-      const int sum = exclusive_sums(team, roots, sorted, [=](int position) { return sorted[position]; });
-      for_each(team, roots, [&](int n) { sums[n] = sorted[position_of[n]]; });
-      return sum;
-    };
-    sum_in_order(first_track, [&](int root) { return static_cast<int>(graph.paths[root]); });
-    return sum_in_order(first_link,
-                        [&](int root) { return static_cast<int>(graph.paths[root]) * (graph.down[root] + 1); });
+    const auto inner_rank = [&](int root) { return event.sites.rank[graph.inner_site[root]]; };
+    const auto links_of = [&](int root) { return static_cast<int>(graph.paths[root]) * (graph.down[root] + 1); };
+    int* const first_link = graph.first_link;
+    fill(team, first_link, event.hits, 0);
+    for_each(team, roots,
+             [&](int n) { add_to(team, first_link[inner_rank(graph.roots[n])], links_of(graph.roots[n])); });
+    const int count = exclusive_sums(team, event.hits, first_link, [=](int rank) { return first_link[rank]; });
+
+    int* const starts = graph.first_doublet;
+    if (is_solo(team)) {
+      // Taken by their outer hits, the roots of each inner hit come in order.
+      deal_into_groups(
+          team, roots, event.hits, starts, [&](int n) { return graph.outer_rank[graph.roots[n]]; },
+          [&](int n, int slot) { placed.root[slot] = graph.roots[n]; });
+      for (int n = 0; n < roots; ++n) {
+        placed.link[n] = add_to(team, first_link[inner_rank(placed.root[n])], links_of(placed.root[n]));
+      }
+      return count;
+    }
+    int* const keys = graph.work;
+    int* const sizes = graph.work + roots;
+    deal_into_groups(
+        team, roots, event.hits, starts, [&](int n) { return inner_rank(graph.roots[n]); },
+        [&](int n, int slot) {
+          const int root = placed.root[slot] = graph.roots[n];
+          keys[slot] = graph.outer_rank[root];
+          sizes[slot] = links_of(root);
+        });
+    for_each(team, roots, [&](int n) {
+      const int rank = inner_rank(placed.root[n]);
+      int link = first_link[rank];
+      for (int other = starts[rank]; other < starts[rank + 1]; ++other)
+        link += select(keys[other] < keys[n], sizes[other], 0);
+      placed.link[n] = link;
+    });
+    return count;
   }
 
   /// Takes the edge that holds a doublet's n-th path, and leaves in `path` its number among those of the next doublet.
   static KRECO_INLINE int follow(const Graph& graph, int doublet, int& path) {
-    const int first = graph.first_edge[doublet];
-    const int edge = first + partition_point(graph.first_edge[doublet + 1] - first - 1,
-                                             [&](int n) { return graph.paths_before[first + n + 1] <= path; });
+    int edge = graph.first_edge[doublet];
+    int later = graph.first_edge[doublet + 1] - edge - 1;
+    // Bisection, until one pack holds the edges that are left.
+    for (; later > lane_count; later -= later / 2) edge += graph.paths_before[edge + later / 2] <= path ? later / 2 : 0;
+    edge += count_below(graph.paths_before + edge + 1, later, path + 1);
     path -= graph.paths_before[edge];
     return graph.to[edge];
   }
