@@ -52,6 +52,12 @@ struct EventTracks {
     tracks.quality(row) = 0;
   }
 
+  /// The same for a kept track if `applies`, without a branch.
+  KRECO_INLINE void mark_if(bool applies, int row, Cleaned reason) const {
+    tracks.cleaned(row) = static_cast<int>(applies) * reason;
+    tracks.quality(row) = static_cast<int>(!applies);
+  }
+
   /// Whether the hit is among the track's first `count`.
   [[nodiscard]] KRECO_INLINE bool holds(int row, int count, int wanted) const {
     bool found = false;
@@ -71,45 +77,66 @@ struct EventTracks {
   }
 };
 
-/// The first pass of CMS's rule: a track yields to any better one that has one of its doublets.
-KRECO_INLINE void clean_by_doublets(const EventTracks& event, const CleaningSpace& space, int count) {
+/// CMS's rule has two passes of one kind. Each track claims some places, and yields if a better one has claimed any,
+/// whether or not that one yields too. A lone thread meets the better ones first, and so needs no pass for the claims.
+/// claims_of(row, claim) calls claim(place). yields_to(row, the best rival's row) gives 0 to spare the track, else 1.
+template <class ClaimsOf, class YieldsTo>
+KRECO_INLINE void contest(const EventTracks& event, const int* ranked, int count, int* best, int places,
+                          const ClaimsOf& claims_of, const YieldsTo& yields_to) {
   const Team& team = event.team;
-  int* const slots = space.first;  // a hash table of doublets, each as its first link
-  int* const best = space.second;
-  const auto slot_of = [&](int link) {
-    const unsigned hash = (event.hit_of(link) * 0x85ebca6bU + event.hit_of(link + 1)) * 0x9e3779b9U;
-    for (int slot = static_cast<int>(std::uint64_t{hash} * space.size >> 32);;
-         slot = slot + 1 == space.size ? 0 : slot + 1) {
-      const int held = Kokkos::atomic_compare_exchange(slots + slot, int{nobody}, link);
-      if (held == nobody) return slot;
-      if (event.hit_of(held) == event.hit_of(link) && event.hit_of(held + 1) == event.hit_of(link + 1)) return slot;
-    }
-  };
-  for_each(team, space.size, [=](int slot) { slots[slot] = best[slot] = nobody; });
+  const bool is_alone = is_solo(team);
+  for_each(team, places, [=](int place) { best[place] = nobody; });
+  if (!is_alone) {
+    for_each(team, count,
+             [&](int rank) { claims_of(ranked[rank], [&](int place) { Kokkos::atomic_min(best + place, rank); }); });
+  }
   for_each(team, count, [&](int rank) {
-    const int row = space.ranked[rank];
-    for (int order = 0; order + 1 < event.length(row); ++order)
-      lower_to(team, best[slot_of(event.link(row, order))], rank);
-  });
-  for_each(team, count, [&](int rank) {
-    const int row = space.ranked[rank];
-    for (int order = 0; order + 1 < event.length(row) && event.is_kept(row); ++order) {
-      if (best[slot_of(event.link(row, order))] < rank) event.mark(row, duplicate);
-    }
+    int rival = rank;
+    claims_of(ranked[rank], [&](int place) {
+      const int first = min(best[place], rank);
+      if (is_alone) best[place] = first;
+      rival = min(rival, first);
+    });
+    event.mark_if((static_cast<int>(rival < rank) & yields_to(ranked[rank], ranked[rival])) != 0, ranked[rank],
+                  duplicate);
   });
 }
 
-/// The second: a track yields to a longer one that has one of its hits, and a triplet to any better one.
-KRECO_INLINE void clean_by_hits(const EventTracks& event, const CleaningSpace& space, int count) {
-  int* const best = space.second;
-  event.claim_hits(space.ranked, count, best, [](int rank) { return rank; });
-  for_each(event.team, count, [&](int rank) {
-    const int row = space.ranked[rank];
-    const int length = event.length(row);
-    for (int order = 0; order < length && event.is_kept(row); ++order) {
-      const int rival = best[event.hit(row, order)];
-      if (rival < rank && (length == 3 || event.length(space.ranked[rival]) > length)) event.mark(row, duplicate);
+/// The first: a track yields to any better one that has one of its doublets.
+KRECO_INLINE void clean_by_doublets(const EventTracks& event, const CleaningSpace& space, int count) {
+  int* const slots = space.first;  // a hash table of doublets, each as its first link
+  const int size = space.size;
+  const bool is_alone = is_solo(event.team);
+  const auto slot_of = [&](int link) {
+    const int inner = event.hit_of(link);
+    const int outer = event.hit_of(link + 1);
+    const unsigned hash = (inner * 0x85ebca6bU + outer) * 0x9e3779b9U;
+    for (int slot = static_cast<int>(std::uint64_t{hash} * size >> 32);; slot = slot + 1 == size ? 0 : slot + 1) {
+      const int found = is_alone ? slots[slot] : Kokkos::atomic_compare_exchange(slots + slot, -1, link);
+      // One comparison for "vacant or the same", since a host cannot predict which.
+      const int held = found + ((link + 1) & found >> 31);
+      if (is_alone) slots[slot] = held;
+      if (((event.hit_of(held) ^ inner) | (event.hit_of(held + 1) ^ outer)) == 0) return slot;
     }
+  };
+  for_each(event.team, size, [=](int slot) { slots[slot] = -1; });
+  const auto doublets_of = [&](int row, const auto& claim) {
+    for (int link = event.link(row, 0), last = link + event.length(row) - 1; link < last; ++link) claim(slot_of(link));
+  };
+  contest(event, space.ranked, count, space.second, size, doublets_of, [](int, int) { return 1; });
+}
+
+/// The second: among the rest, a track yields to a longer one that has one of its hits, and a triplet to any better
+/// one.
+KRECO_INLINE void clean_by_hits(const EventTracks& event, const CleaningSpace& space, int count) {
+  int* const rest = space.rows;
+  const int kept = compact(event.team, count, rest, [&](int rank) { return event.is_kept(space.ranked[rank]); });
+  for_each(event.team, kept, [&](int n) { rest[n] = space.ranked[rest[n]]; });
+  const auto hits_of = [&](int row, const auto& claim) {
+    for (int link = event.link(row, 0), end = link + event.length(row); link < end; ++link) claim(event.hit_of(link));
+  };
+  contest(event, rest, kept, space.second, event.hits, hits_of, [&](int row, int rival) {
+    return static_cast<int>(event.length(row) == 3) | static_cast<int>(event.length(rival) > event.length(row));
   });
 }
 
@@ -236,18 +263,19 @@ struct Clean {
     const Team& team = event.team;
     for_each(team, end - begin, [&](int n) { tracks.cleaned(begin + n) = untouched; });
     const int good = compact(team, end - begin, space.ranked, [&](int n) { return event.is_kept(begin + n); });
-    const float most = is_greedy ? triplet_score_max : infinity;
-    for_each(team, good, [&](int n) {
-      const int row = space.ranked[n] += begin;
-      const int is_doubtful = static_cast<int>(event.length(row) == 3) & static_cast<int>(score(row) > most);
-      tracks.cleaned(row) = is_doubtful * doubtful_triplet;
-      tracks.quality(row) = 1 - is_doubtful;
-    });
     int* const rows = space.rows;
-    const int count = compact(team, good, rows, [&](int n) { return event.is_kept(space.ranked[n]); });
+    if (is_greedy) {
+      for_each(team, good, [&](int n) {
+        const int row = begin + space.ranked[n];
+        const int is_doubtful =
+            static_cast<int>(event.length(row) == 3) & static_cast<int>(score(row) > triplet_score_max);
+        event.mark_if(is_doubtful != 0, row, doubtful_triplet);
+      });
+    }
+    const int count = compact(team, good, rows, [&](int n) { return event.is_kept(begin + space.ranked[n]); });
     const float typical_score = is_greedy ? 10.0f : 0.03f;
     for_each(team, count, [&](int n) {
-      rows[n] = space.ranked[rows[n]];
+      rows[n] = begin + space.ranked[rows[n]];
       space.scores[n] = score(rows[n]);
       // It never contradicts the rank, and spreads the tracks evenly for the sort.
       space.rough_ranks[n] =
