@@ -12,4 +12,7 @@ candidates::Conditions phase1_layer_tables();
 /// Learnt from simulated events with the keys of configs/candidates_phase2.yaml.
 candidates::Conditions phase2_layer_tables();
 
+/// The same for the flat, staggered modules of the pixels' simulation, with the keys of configs/chain_phase2.yaml.
+candidates::Conditions phase2_module_layer_tables();
+
 }  // namespace kreco::simulation

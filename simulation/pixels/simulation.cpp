@@ -89,11 +89,10 @@ std::vector<io::Table> PixelSimulator::conditions_tables() const {
     for (int k = 0; k < 3; ++k) module.centre[k] += settings_.collisions.beam_spot[k];
   }
   std::vector<io::Table> tables;
-  if (settings_.collisions.detector == PixelPhase::phase1) {
-    const candidates::Conditions cuts = phase1_layer_tables();
-    tables.push_back(candidates::layers_layout().to_table(cuts.layers));
-    tables.push_back(candidates::layer_pairs_layout().to_table(cuts.pairs));
-  }
+  const candidates::Conditions cuts =
+      settings_.collisions.detector == PixelPhase::phase1 ? phase1_layer_tables() : phase2_module_layer_tables();
+  tables.push_back(candidates::layers_layout().to_table(cuts.layers));
+  tables.push_back(candidates::layer_pairs_layout().to_table(cuts.pairs));
   tables.push_back(pixels::sensors_table(geometry_.sensors));
   tables.push_back(layered_modules_layout().to_table(modules));
   if (!geometry_.gains.empty()) tables.push_back(pixels::gains_layout().to_table(geometry_.gains));

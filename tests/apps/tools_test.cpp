@@ -133,7 +133,7 @@ TEST_CASE("The shipped configurations are accepted", "[tools]") {
   for (const auto& entry : std::filesystem::directory_iterator(sandbox / "configs")) {
     if (entry.is_directory()) continue;
     const std::string name = entry.path().stem();
-    if (name == "chain_phase2") continue;  // the next test follows its steps
+    if (name == "chain_phase2") continue;  // the next test runs it, on smaller events
     const std::string app_and_config = name.substr(0, name.find('_')) + " configs/" + name + ".yaml ";
     std::string command = "kreco simulate " + app_and_config;
     command += "--events 1 --set simulation.ecal.readout_fraction=0.001 --output in && kreco-";
@@ -143,11 +143,15 @@ TEST_CASE("The shipped configurations are accepted", "[tools]") {
   }
 }
 
-TEST_CASE("The Phase-2 chain runs on tables derived by the steps in its configuration", "[tools]") {
+TEST_CASE("The Phase-2 chain runs on the simulated tables, and on tables derived from its pixels", "[tools]") {
   const Sandbox sandbox;
   sandbox.bring("configs", "configs");
   const std::string config = " configs/chain_phase2.yaml ";
   sandbox.succeed("kreco simulate chain" + config + "--events 2 --set simulation.pixels.pileup=30 --output pixels");
+  sandbox.succeed("kreco-chain" + config + "--input pixels --output result");
+  sandbox.succeed("kreco validate chain pixels result --report figures.json");
+  CHECK(figure(sandbox.read("figures.json"), "candidates.good_efficiency") > 0.85);
+
   sandbox.succeed("kreco-pixels" + config + "--input pixels --output hits");
   sandbox.succeed("kreco validate pixels pixels hits --output labelled");
   sandbox.succeed("kreco derive candidates" + config + "--input labelled --conditions pixels --output tables");
