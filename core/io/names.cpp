@@ -74,8 +74,15 @@ bool is_short_form(const std::string& letters, const Words& wanted) {
                               [&](const std::string& word) { return (word_end += word.size()) == letters.size(); });
 }
 
-/// Cut at capitals and digits too, without repeats and words that only join others: `gain12Over6` has `gain`, `12`,
-/// `6`.
+/// One spelling for words that have several, or a usual short form that is too short to be told from another word.
+std::string spelled_out(const std::string& word) {
+  if (is_one_of(word, {"num", "number", "nb", "nr"})) return "n";
+  if (is_one_of(word, {"ped", "peds"})) return "pedestal";
+  return is_one_of(word, {"thr", "thres"}) ? "threshold" : word;
+}
+
+/// Cut at capitals and digits too, without repeats and words that add nothing: `gain12Over6` has `gain`, `12`,
+/// `6`, and `lorentz_shift_u` has `lorentz`, `u`.
 Words key_words(std::string_view name) {
   std::string spaced;
   for (unsigned char last = ' '; const unsigned char letter : name) {
@@ -86,7 +93,8 @@ Words key_words(std::string_view name) {
   Words keys;
   for (const std::string& word : words_of(spaced)) {
     if (is_one_of(word, {"is", "has", "over", "to", "of"}) || std::ranges::count(keys, word) > 0) continue;
-    keys.push_back(is_one_of(word, {"num", "number", "nb", "nr"}) ? "n" : word);
+    if (!keys.empty() && keys.back() == "lorentz" && is_one_of(word, {"shift", "drift"})) continue;
+    keys.push_back(spelled_out(word));
   }
   return keys;
 }

@@ -54,6 +54,8 @@ TEST_CASE("A misspelt name is a near miss, and the name of another quantity is n
       {"residual_gain", {"res_gain"}, {"gain"}},
       {"n_hits", {"num_hits", "numberOfHits"}, {"n_holes"}},
       {"intercalibration", {"intercal"}, {"inter"}},
+      {"pedestal", {"ped", "Peds"}, {"ped_rms", "pe"}},
+      {"lorentz_u", {"lorentz_shift_u", "lorentzDriftU"}, {"lorentz_shift_v", "shift_u"}},
       {"polynomial_axes", {"polynomial_axis"}, {"polynomials", "polynomial_coefficients"}},
   }));
   CAPTURE(wanted);
