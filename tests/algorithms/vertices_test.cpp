@@ -130,11 +130,11 @@ TEST_CASE("Vertices have the same bits for any team and scratch level", "[vertic
   }
 }
 
-/// Collisions 0.005 to 0.05 cm apart with 9,000 tracks in all, whose errors span these decades below 0.03 cm.
-Event crowd_of_tracks(Random& random, double decades) {
+/// Collisions 0.005 to 0.05 cm apart with so many tracks in all, whose errors span these decades below 0.03 cm.
+Event crowd_of_tracks(Random& random, double decades, std::size_t tracks = 9000) {
   Event event;
   const double spacing = random.uniform(0.005, 0.05);
-  while (event.size() < 9000) {
+  while (event.size() < tracks) {
     const double z = random.chance(0.01) ? random.uniform(-0.3, 0.3) : spacing * std::floor(random.uniform(-1, 2));
     add_vertex(event, random, z, 1, static_cast<float>(0.03 * std::pow(10, -random.uniform(0, decades))));
   }
@@ -147,10 +147,11 @@ TEST_CASE("A crowded event agrees with the reference", "[vertices]") {
 }
 
 TEST_CASE("A crowded event gives the bits that the walk over all pairs gives", "[vertices]") {
-  // With these tracks, which are far apart and have no neighbours, an event is not crowded on average.
-  Event loners;
-  for (int k = 0; k < 12'000; ++k)
-    loners.push_back({.track = -1 - k, .z0 = 10 + 0.08f * to_float(k), .z0_error = 0.1f, .pt = 1});
+  // These make any event crowded, and are too far off and too imprecise to change its vertices.
+  Event bystanders;
+  for (int k = 0; k < 8000; ++k)
+    bystanders.push_back(
+        {.track = -1 - k, .z0 = 2 + 2e-6f * to_float(k), .z0_error = 0.1f + 1e-4f * to_float(k), .pt = 1});
   std::size_t vertices = 0;
   for (int seed = 0; seed < 30; ++seed) {
     CAPTURE(seed);
@@ -163,15 +164,15 @@ TEST_CASE("A crowded event gives the bits that the walk over all pairs gives", "
                                 .core_error_max = real(1e-4, 0.03),
                                 .pair_chi2_max = real(1e-6, 30),
                                 .min_tracks = 1};
-    Event event = crowd_of_tracks(random, seed < 3 ? 0 : random.uniform(0.5, 4));
+    Event event = crowd_of_tracks(random, seed < 3 ? 0 : random.uniform(0.5, 4), 2000);
     for (SimulatedTrack& track : event) {
       if (seed % 4 == 0) track.z0 = std::round(track.z0 * 4096) / 4096;  // ties
     }
-    Found crowded = run(parameters, TrackEvents{event});
-    event.insert(event.end(), loners.begin(), loners.end());
-    crowded.track_vertex.resize(event.size(), -1);
-    CHECK((run(parameters, TrackEvents{event}) == crowded));
-    vertices += crowded.z.size();
+    Found walked = run(parameters, TrackEvents{event});
+    event.insert(event.end(), bystanders.begin(), bystanders.end());
+    walked.track_vertex.resize(event.size(), -1);
+    CHECK((run(parameters, TrackEvents{event}) == walked));
+    vertices += walked.z.size();
   }
   CHECK(vertices > 300);
 }
