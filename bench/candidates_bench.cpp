@@ -39,7 +39,7 @@ void candidates(benchmark::State& state, const FinderLoad& load) {
 void hits_to_vertices(benchmark::State& state, const FinderLoad& load) {
   const candidates::Hits input = reference::to_device(load.batch());
   candidates::Finder finder(load.parameters, load.conditions());
-  tracks::Fitter fitter({.cleaning_anchor_chi2_max = 4},
+  tracks::Fitter fitter({.cleaning = tracks::Cleaning::likelihood},
                         simulation::make_pixel_detector(load.settings.tracks.detector).modules);
   vertices::Finder vertex_finder;
   const Exec exec;

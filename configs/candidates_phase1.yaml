@@ -11,8 +11,7 @@ candidates:
 tracks:
   field: 3.8
   beam_spot: [0, 0, 0]
-  cleaning: greedy
-  cleaning_anchor_chi2_max: 4
+  cleaning: likelihood
 
 simulation:
   tracks: {detector: phase1, pileup: 50}

@@ -9,7 +9,7 @@ candidates:
   doublet_pt_min: 0.85
 
 tracks:
-  cleaning: greedy
+  cleaning: likelihood
 
 simulation:
   pixels: {detector: phase2, pileup: 200}

@@ -17,7 +17,7 @@ enum class Method : std::uint8_t { broken_line, riemann };
 enum class Formulas : std::uint8_t { corrected, cms };
 
 /// `automatic` is `greedy` for candidates that have the column `shared`, as a finder's do, and else `none`.
-enum class Cleaning : std::uint8_t { automatic, none, cms, greedy };
+enum class Cleaning : std::uint8_t { automatic, none, cms, greedy, likelihood };
 
 /// The cuts on `pt`, `d0` and `z0` of a track of good quality.
 struct Region {
@@ -80,7 +80,7 @@ std::optional<ModuleFlaw> find_flaw(const Module& module);
 enum Status : std::uint8_t { fitted, too_few_hits, bad_hit, degenerate, no_result };
 
 /// Why the cleaning has set a track's quality to 0.
-enum Cleaned : std::uint8_t { untouched, duplicate, doubtful_triplet };
+enum Cleaned : std::uint8_t { untouched, duplicate, doubtful };
 
 inline constexpr int fewest_fitted_hits = 3;
 inline constexpr int most_fitted_hits = 8;

@@ -6,6 +6,7 @@
 #include <catch2/catch_test_macros.hpp>
 
 #include "kreco/candidates/finder.hpp"
+#include "kreco/core/math/vector_math.hpp"
 #include "kreco/tests/reference/candidates_input.hpp"
 #include "kreco/tests/support/launches.hpp"
 #include "kreco/tracks/fitter.hpp"
@@ -49,13 +50,30 @@ void mark_as_cms(std::vector<Contender>& ranked) {
   }
 }
 
+void add_penalties(std::vector<Contender>& all, const Parameters& parameters) {
+  std::vector<float> anchors;
+  for (const Contender& own : all) {
+    const auto freedom = static_cast<float>(2 * own.hits.size() - 4);
+    if (own.hits.size() > 3 && own.z0_error < parameters.cleaning_anchor_error_max && own.score < 2 * freedom)
+      anchors.push_back(own.z0);
+  }
+  if (anchors.empty()) return;
+  for (Contender& own : all) {
+    const float reach = 2 * std::sqrt(own.z0_error * own.z0_error + 0.005f * 0.005f);
+    const auto near =
+        std::ranges::count_if(anchors, [&](float z) { return z >= own.z0 - reach && z <= own.z0 + reach; });
+    own.score -= 2 * kreco::log(static_cast<float>(near) / (2 * reach * static_cast<float>(anchors.size())) + 0.002f);
+  }
+}
+
 void mark_greedily(std::vector<Contender>& ranked, const Parameters& parameters) {
   for (auto own = ranked.begin(); own != ranked.end(); ++own) {
     const auto repeats = [&](const Contender& other) {
       return other.mark == untouched && own->hits_in_common(other) > (own->hits.size() - 2) / 2;
     };
-    if (own->hits.size() == 3 && own->score > parameters.cleaning_triplet_score_max) {
-      own->mark = doubtful_triplet;
+    const float most = parameters.cleaning_triplet_score_max + static_cast<float>(20 * (own->hits.size() - 3));
+    if ((own->hits.size() == 3 || parameters.cleaning == Cleaning::likelihood) && own->score > most) {
+      own->mark = doubtful;
     } else if (std::any_of(ranked.begin(), own, repeats)) {
       own->mark = duplicate;
     }
@@ -68,8 +86,7 @@ void mark_greedily(std::vector<Contender>& ranked, const Parameters& parameters)
              other.z0_error < parameters.cleaning_anchor_error_max &&
              (own.z0 - other.z0) * (own.z0 - other.z0) < parameters.cleaning_anchor_chi2_max * variance;
     };
-    if (own.mark == untouched && own.hits.size() == 3 && std::ranges::none_of(ranked, anchors))
-      own.mark = doubtful_triplet;
+    if (own.mark == untouched && own.hits.size() == 3 && std::ranges::none_of(ranked, anchors)) own.mark = doubtful;
   }
 }
 
@@ -109,6 +126,7 @@ struct FoundTracks {
         const float score = as_cms ? std::abs(d0[row]) : chi2 + d0[row] * d0[row] / cov[15 * row + 5];
         ranked.push_back({row, {link, link + n_hits[row]}, score, z0[row], z0_error[row]});
       }
+      if (parameters.cleaning == Cleaning::likelihood) add_penalties(ranked, parameters);
       std::ranges::sort(ranked, {},
                         [](const Contender& own) { return std::tuple(-std::ssize(own.hits), own.score, own.row); });
       as_cms ? mark_as_cms(ranked) : mark_greedily(ranked, parameters);
@@ -121,8 +139,10 @@ struct FoundTracks {
 TEST_CASE("Each cleaning follows its rule, in teams of any size", "[tracks][teams]") {
   for (const auto detector : {simulation::PixelPhase::phase1, simulation::PixelPhase::phase2}) {
     const FoundTracks found(detector);
-    for (const Parameters& parameters : {Parameters{.cleaning = Cleaning::cms}, Parameters{},
-                                         Parameters{.cleaning_triplet_score_max = 3, .cleaning_anchor_chi2_max = 4}}) {
+    for (const Parameters& parameters :
+         {Parameters{.cleaning = Cleaning::cms}, Parameters{}, Parameters{.cleaning = Cleaning::likelihood},
+          Parameters{.cleaning = Cleaning::likelihood, .cleaning_anchor_error_max = 1e-9f},
+          Parameters{.cleaning_triplet_score_max = 3, .cleaning_anchor_chi2_max = 4}}) {
       const std::vector<int> marks = found.expected_marks(parameters);
       CHECK(std::ranges::count(marks, duplicate) > 10);
       std::vector<int> quality = to_host(found.plain.quality);

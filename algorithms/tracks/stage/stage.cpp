@@ -27,13 +27,13 @@ void count_failures(const Exec& exec, const Tracks& tracks, Tally<6>& tally) {
       });
 }
 
-/// The duplicates, the doubtful triplets, and the tracks that stay good.
+/// The duplicates, the doubtful tracks, and the tracks that stay good.
 void count_cleaned(const Exec& exec, const Tracks& tracks, Tally<3>& tally) {
   const int* const cleaned = tracks.cleaned.data();
   const int* const quality = tracks.quality.data();
   tally.add(
       exec, tracks.cleaned.size(), KOKKOS_LAMBDA(int row) {
-        return Array<int, 3>{one_if(cleaned[row] == duplicate), one_if(cleaned[row] == doubtful_triplet), quality[row]};
+        return Array<int, 3>{one_if(cleaned[row] == duplicate), one_if(cleaned[row] == doubtful), quality[row]};
       });
 }
 
@@ -127,13 +127,13 @@ class TracksStage : public Stage {
 
  private:
   void add_cleaned(std::vector<Count>& counts) const {
-    const auto [duplicates, doubtful, good] = cleaned_.sums();
+    const auto [duplicates, doubted, good] = cleaned_.sums();
     Count& poor = *std::ranges::find(counts, "low_quality", &Count::name);
-    poor.rows -= duplicates + doubtful;
+    poor.rows -= duplicates + doubted;
     // Most of a finder's candidates are fakes, so only the lack of any good track is a sign of a mistake.
     if (good > 0) poor.warn = Warn::never;
     counts.push_back({"duplicate", duplicates, cleaned_.rows()});
-    counts.push_back({"doubtful_triplet", doubtful, cleaned_.rows()});
+    counts.push_back({"doubtful", doubted, cleaned_.rows()});
   }
 
   [[nodiscard]] std::vector<Module> read_modules(const io::DatasetReader& conditions) const {

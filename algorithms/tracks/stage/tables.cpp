@@ -69,7 +69,7 @@ Parameters read_parameters(io::Config& config) {
   config.read("tracks.chi2_coefficients", parameters.chi2_coefficients);
   read_region(config, "tracks.triplet_", parameters.triplet);
   read_region(config, "tracks.quadruplet_", parameters.quadruplet);
-  config.read("tracks.cleaning", parameters.cleaning, {"auto", "none", "cms", "greedy"});
+  config.read("tracks.cleaning", parameters.cleaning, {"auto", "none", "cms", "greedy", "likelihood"});
   config.read("tracks.cleaning_triplet_score_max", parameters.cleaning_triplet_score_max);
   config.read("tracks.cleaning_anchor_chi2_max", parameters.cleaning_anchor_chi2_max);
   config.read("tracks.cleaning_anchor_error_max", parameters.cleaning_anchor_error_max);
