@@ -148,7 +148,7 @@ def draw_module(axes: Axes, channels: Table, rows: Array, energy: Array, found: 
 
     discs(centres, facecolors="0.93")
     cells = discs(centres[rows], array=energy, cmap="YlOrRd", norm=LogNorm())
-    axes.scatter(found["x"], found["y"], 120, facecolors="none", edgecolors="navy", linewidths=1.5)
+    axes.scatter(found["x"], found["y"], 120, facecolors="none", edgecolors="deepskyblue", linewidths=2)
     xlim, ylim = np.stack([centres.min(axis=0) - pitch, centres.max(axis=0) + pitch], axis=1)
     axes.set(xlabel="x (cm)", ylabel="y (cm)", xlim=xlim, ylim=ylim, aspect="equal")
     return cells
