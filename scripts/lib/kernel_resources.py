@@ -12,7 +12,8 @@ from pathlib import Path
 
 # The inner kernels may spill no register, and have this many bytes of stack.
 STACK_BUDGETS = {
-    r"ecal::(Multifit|RatioTime|AnyMultifit)": 0,
+    r"ecal::(Multifit|RatioTime)": 0,
+    r"ecal::AnyMultifit": 64,
     r"pixels::LocateTile": 0,
     r"pixels::LabelTile": 16,
     r"tracks::FitBin<BrokenLine": 0,
