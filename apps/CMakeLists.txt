@@ -21,6 +21,17 @@ if(KRECO_MPI)
   target_compile_definitions(kreco_apps PRIVATE KRECO_MPI OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 endif()
 
+# The apps inside another program's process. Only the Python module links this, so no other build compiles it.
+kreco_add_library(embedded_runtime embedded/runtime.cpp)
+target_link_libraries(kreco_embedded_runtime PRIVATE kreco::core)
+kreco_list_device_sources(embedded/runtime.cpp)
+kreco_find_sources(sources embedded)
+list(REMOVE_ITEM sources embedded/runtime.cpp)
+kreco_add_library(embedded ${sources})
+target_link_libraries(kreco_embedded PRIVATE kreco::embedded_runtime kreco::apps kreco::suite kreco::pipeline)
+kreco_optimise_at(2 kreco_embedded)
+set_target_properties(kreco_embedded kreco_embedded_runtime PROPERTIES EXCLUDE_FROM_ALL ON)
+
 add_library(kreco_vector_unit OBJECT vector_unit.cpp)
 kreco_set_options(kreco_vector_unit)
 

@@ -1,3 +1,5 @@
+#include "kreco/apps/commands/derive.hpp"
+
 #include <fmt/format.h>
 
 #include "kreco/apps/commands/commands.hpp"
@@ -8,9 +10,9 @@
 #include "kreco/core/machine.hpp"
 
 namespace kreco::apps {
-namespace {
 
 simulation::Deriver read_deriver(const Algorithm& algorithm, io::Config& config) {
+  if (algorithm.make_deriver == nullptr) throw InputError(algorithm.name + " has no conditions that can be derived");
   try {
     simulation::Deriver deriver = algorithm.make_deriver(config);
     // The file may be the app's own, whose paths and launch settings mean nothing here.
@@ -23,10 +25,26 @@ simulation::Deriver read_deriver(const Algorithm& algorithm, io::Config& config)
   }
 }
 
-}  // namespace
+simulation::Derived derive_datasets(const simulation::Deriver& deriver, const io::DatasetReader& input,
+                                    const io::DatasetReader& conditions,
+                                    const std::function<io::DatasetWriter&()>& start_output) {
+  simulation::Derived derived;
+  io::IdCodes codes;
+  io::with_wide_ids([&](const io::IdWidths& widths) {
+    codes = io::IdCodes(widths);
+    io::decode_errors(codes,
+                      [&] { derived = deriver(io::CodedDataset(input, codes), io::CodedDataset(conditions, codes)); });
+  });
+  io::DatasetWriter& output = start_output();
+  for (const std::string& table : derived.copied)
+    output.append(conditions.read_all(conditions.describe(usual_schema(table))));
+  for (const io::Table& table : derived.tables) io::DecodingWriter(output, codes).append(table);
+  derived.text = codes.decoded(derived.text);
+  for (std::string& warning : derived.warnings) warning = codes.decoded(warning);
+  return derived;
+}
 
 void derive(const Algorithm& algorithm, const DeriveOptions& options) {
-  if (algorithm.make_deriver == nullptr) throw InputError(algorithm.name + " has no conditions that can be derived");
   io::Config config = options.config.load();
   const simulation::Deriver deriver = read_deriver(algorithm, config);
   io::refuse_overwrite(options.output, options.config.file, "configuration");
@@ -34,23 +52,15 @@ void derive(const Algorithm& algorithm, const DeriveOptions& options) {
   io::refuse_overwrite(options.output, options.conditions, "conditions");
   const auto input = io::open_dataset(options.input);
   const auto conditions = io::open_dataset(options.conditions.empty() ? options.input : options.conditions);
-  simulation::Derived derived;
-  io::IdCodes codes;
-  io::with_wide_ids([&](const io::IdWidths& widths) {
-    codes = io::IdCodes(widths);
-    io::decode_errors(
-        codes, [&] { derived = deriver(io::CodedDataset(*input, codes), io::CodedDataset(*conditions, codes)); });
+  std::unique_ptr<io::DatasetWriter> output;
+  const simulation::Derived derived = derive_datasets(deriver, *input, *conditions, [&]() -> io::DatasetWriter& {
+    catch_interrupts();
+    output = io::create_dataset(options.output, {"kreco derive " + algorithm.name, options.force});
+    return *output;
   });
-
-  catch_interrupts();
-  const auto output = io::create_dataset(options.output, {"kreco derive " + algorithm.name, options.force});
-  for (const std::string& table : derived.copied)
-    output->append(conditions->read_all(conditions->describe(usual_schema(table))));
-  for (const io::Table& table : derived.tables) io::DecodingWriter(*output, codes).append(table);
   commit(*output, options.output, {version(), "host", config.effective()});
-  for (const std::string& warning : derived.warnings)
-    fmt::print(stderr, "kreco: warning: {}\n", codes.decoded(warning));
-  fmt::print("Derived {} into {}\n", codes.decoded(derived.text), options.output.string());
+  for (const std::string& warning : derived.warnings) fmt::print(stderr, "kreco: warning: {}\n", warning);
+  fmt::print("Derived {} into {}\n", derived.text, options.output.string());
 }
 
 }  // namespace kreco::apps

@@ -1,3 +1,5 @@
+#include "kreco/apps/commands/validate.hpp"
+
 #include <fmt/format.h>
 
 #include "kreco/apps/cli/json_text.hpp"
@@ -21,9 +23,9 @@ bool took_part(const Algorithm& app, const io::DatasetReader& result) {
 
 /// Every app whose table the result has. One simulation may lack the truth for some, and the text then says so.
 simulation::Validation validate_chain(const io::DatasetReader& truth, const io::DatasetReader& result,
-                                      const io::Path& path) {
+                                      const std::string& result_name) {
   simulation::Validation all;
-  std::string refusal = path.string() + ": it has no table that an app makes";
+  std::string refusal = result_name + ": it has no table that an app makes";
   for (const Algorithm& app : suite()) {
     if (app.is_chain() || !result.has(app.validated_table)) continue;
     try {
@@ -42,41 +44,51 @@ simulation::Validation validate_chain(const io::DatasetReader& truth, const io::
   return all;
 }
 
-void write_labelled(const Algorithm& algorithm, const ValidateOptions& options, const io::DatasetReader& truth,
-                    const io::DatasetReader& result, const io::IdCodes& codes) {
-  if (algorithm.label_with_truth == nullptr) throw InputError("--output is for kreco validate pixels only");
-  io::refuse_overwrite(options.output, options.truth, "truth");
-  io::refuse_overwrite(options.output, options.result, "result");
-  io::refuse_overwrite(options.report, options.output, "output");
-  catch_interrupts();
-  const auto output = io::create_dataset(options.output, {"kreco validate " + algorithm.name, options.force});
-  io::DecodingWriter decoding(*output, codes);
-  algorithm.label_with_truth(truth, result, decoding);
-  commit(*output, options.output, {version(), "host", ""});
-}
-
 }  // namespace
 
-void validate(const Algorithm& algorithm, const ValidateOptions& options) {
-  io::refuse_overwrite(options.report, options.truth, "truth");
-  io::refuse_overwrite(options.report, options.result, "result");
-  refuse_dataset(options.report);
-  io::refuse_overwrite(options.report, options.later_result, "result");
-  io::refuse_overwrite(options.report, options.conditions, "conditions");
-  const io::DatasetStack stored_truth{options.truth, options.conditions};
-  const io::DatasetStack stored_result{options.later_result, options.result};
+simulation::Validation validate_datasets(const Algorithm& algorithm, const io::DatasetReader& truth,
+                                         const io::DatasetReader& result, const std::string& result_name,
+                                         const std::function<io::DatasetWriter*()>& start_matches) {
   simulation::Validation validation;
   io::with_wide_ids([&](const io::IdWidths& widths) {
     io::IdCodes codes(widths);
-    const io::CodedDataset truth(stored_truth, codes);
-    const io::CodedDataset result(stored_result, codes);
+    const io::CodedDataset coded_truth(truth, codes);
+    const io::CodedDataset coded_result(result, codes);
+    io::DatasetWriter* const output = start_matches();
     io::decode_errors(codes, [&] {
-      if (!options.output.empty()) write_labelled(algorithm, options, truth, result, codes);
-      validation =
-          algorithm.is_chain() ? validate_chain(truth, result, options.result) : algorithm.validate(truth, result);
+      if (output != nullptr) {
+        if (algorithm.label_with_truth == nullptr) throw InputError("--output is for kreco validate pixels only");
+        io::DecodingWriter decoding(*output, codes);
+        algorithm.label_with_truth(coded_truth, coded_result, decoding);
+      }
+      validation = algorithm.is_chain() ? validate_chain(coded_truth, coded_result, result_name)
+                                        : algorithm.validate(coded_truth, coded_result);
     });
     validation.text = codes.decoded(validation.text);
   });
+  return validation;
+}
+
+void validate(const Algorithm& algorithm, const ValidateOptions& options) {
+  for (const io::Path& target : {options.report, options.output}) {
+    io::refuse_overwrite(target, options.truth, "truth");
+    io::refuse_overwrite(target, options.result, "result");
+    io::refuse_overwrite(target, options.later_result, "result");
+    io::refuse_overwrite(target, options.conditions, "conditions");
+  }
+  io::refuse_overwrite(options.report, options.output, "output");
+  refuse_dataset(options.report);
+  const io::DatasetStack truth{options.truth, options.conditions};
+  const io::DatasetStack result{options.later_result, options.result};
+  std::unique_ptr<io::DatasetWriter> output;
+  const simulation::Validation validation = validate_datasets(algorithm, truth, result, options.result, [&] {
+    output.reset();  // It holds the lock.
+    if (options.output.empty()) return output.get();
+    catch_interrupts();
+    output = io::create_dataset(options.output, {"kreco validate " + algorithm.name, options.force});
+    return output.get();
+  });
+  if (output) commit(*output, options.output, {version(), "host", ""});
   nlohmann::ordered_json figures = nlohmann::ordered_json::object();
   for (const auto& [name, value] : validation.figures) figures[name] = value;
   ReportFile(options.report).write_text(json_text(figures));

@@ -1,4 +1,7 @@
 import os
+import sysconfig
+
+os.environ["OMP_NUM_THREADS"] = "1"  # OpenMP reads it when kreco is imported
 
 import matplotlib
 import matplotlib.pyplot as plt
@@ -8,7 +11,7 @@ import pytest
 import kreco
 
 matplotlib.use("agg")
-os.environ["OMP_NUM_THREADS"] = "1"
+os.environ["PATH"] = sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"]
 
 SMALL = {
     "ecal": {"regions": "endcap", "readout_fraction": 0.02},

@@ -1,3 +1,4 @@
+import subprocess
 import warnings
 from importlib.metadata import version
 from pathlib import Path
@@ -61,6 +62,19 @@ def test_a_chain_is_an_app_like_any_other(assert_same):
     assert figures["vertices.efficiency"] == kreco.validate("vertices", hits, vertices)["efficiency"]
 
 
+def test_conditions_are_derived_as_by_the_program(assert_same):
+    x, y = np.mgrid[:4, :4].reshape(2, -1)
+    cells = {"channels": {"channel": np.arange(16), "x": 2.0 * x, "y": 2.0 * y, "z": np.full(16, 300.0)}}
+    kreco.write("cells.h5", cells)
+    subprocess.run(["kreco", "derive", "clusters", "--input", "cells.h5", "--output", "derived.h5"], check=True)
+    assert_same(kreco.derive("clusters", cells), kreco.read("derived.h5"))
+
+
+def test_matches_come_in_memory_or_on_disk(samples, assert_same):
+    kreco.validate("pixels", *samples["pixels"], output="matches.h5")
+    assert_same(kreco.matches("pixels", *map(kreco.read, samples["pixels"])), kreco.read("matches.h5"))
+
+
 def test_settings_override_the_configuration(samples):
     Path("-odd name; $HOME.yaml").write_text("ecal: {max_iterations: 7, time_method: none}")
     settings = {
@@ -80,7 +94,7 @@ def test_a_setting_stays_one_value():
 
 
 def test_the_message_of_the_app_is_raised():
-    with pytest.raises(kreco.InputError, match=r"^kreco-vertices: input\.h5:/tracks: column pt is missing"):
+    with pytest.raises(kreco.InputError, match=r"^kreco-vertices: table tracks: column pt is missing"):
         kreco.run("vertices", {"tracks": {name: TRACKS[name] for name in TRACKS if name != "pt"}})
     with pytest.raises(kreco.InputError, match=r"vertices\.pt_min"):
         kreco.run("vertices", {"tracks": TRACKS}, {"vertices": {"pt_mn": 1}})
@@ -107,9 +121,9 @@ def test_the_seed_decides_the_events(assert_same):
     assert first["tracks"]["z0"][0] != other["tracks"]["z0"][0]
 
 
-def test_absent_programs_are_explained(monkeypatch):
-    monkeypatch.setenv("KRECO_BIN", "nowhere")
-    with pytest.raises(kreco.KrecoError, match="kreco-vertices is not in KRECO_BIN, nowhere"):
+def test_whoever_names_other_programs_is_told_of_the_back_end(monkeypatch):
+    monkeypatch.setenv("KRECO_BIN", "build/cuda/bin")
+    with pytest.warns(kreco.KrecoWarning, match=f"KRECO_BIN does not choose .* on {kreco.backend()}"):
         kreco.run("vertices", {"tracks": TRACKS})
 
 

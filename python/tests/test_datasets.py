@@ -7,7 +7,6 @@ import pandas as pd
 import pytest
 
 import kreco
-from kreco.hdf5 import reader
 
 
 def as_lists(table):
@@ -44,7 +43,7 @@ def test_csv_as_a_spreadsheet_saves_it():
 
 def test_a_single_csv_file_with_a_column_of_labels():
     Path("mine.csv").write_text("event,kind,z0,my note\n7,pion,0.5,\n7,kaon,1,odd\n")
-    with pytest.warns(kreco.KrecoWarning, match="column .*left out"):
+    with pytest.warns(kreco.KrecoWarning, match="left out, .*: kind, my note"):
         assert as_lists(kreco.read("mine.csv", "tracks")["tracks"]) == {"event": [7, 7], "z0": [0.5, 1]}
     Path("mine.csv").write_text("event,z0\n7,0.5\n7,O.6\n")
     with pytest.raises(kreco.InputError, match=r"row 2.*column z0"):
@@ -124,8 +123,7 @@ def test_a_bad_table_is_refused_and_the_old_file_stays(table, message):
 
 
 @pytest.mark.parametrize("rows", [1, 7, 50, 10_000])
-def test_chunks_hold_whole_events(rows, monkeypatch):
-    monkeypatch.setattr(reader, "STEP_ROWS", 16)
+def test_chunks_hold_whole_events(rows):
     random = np.random.default_rng(rows)
     events = np.repeat(random.permutation(40), random.integers(0, 20, 40))
     kreco.write("data.h5", {"t": {"event": events, "row": np.arange(len(events))}})

@@ -23,12 +23,12 @@ def test_a_virtual_column_needs_its_source():
     virtual_column("data/far.h5", "near.h5")
     virtual_column("data/longer.h5", "real.h5", rows=5)
     assert kreco.read("data/far.h5")["t"]["x"].tolist() == [1, 2, 3]
-    with pytest.raises(kreco.InputError, match=r"column x: .*some of its rows have no source"):
+    with pytest.raises(kreco.InputError, match=r"column x: .*2 of its values have no source"):
         kreco.read("data/longer.h5")
     kreco.write("data/real.h5", {"t": {"y": [1.0]}})
     for _ in ("without the dataset", "without the file"):
         with pytest.raises(
-            kreco.InputError, match=r"column x: it is virtual, and its source, t/x in real\.h5, is absent"
+            kreco.InputError, match=r"column x: it is virtual, and its source 't/x' in 'real\.h5' is missing"
         ):
             kreco.read("data/far.h5")
         Path("data/real.h5").unlink(missing_ok=True)
@@ -38,7 +38,7 @@ def test_a_virtual_column_needs_its_source():
 def test_a_link_that_leads_nowhere(name):
     with h5py.File("link.h5", "w") as file:
         file[name] = h5py.ExternalLink("moved.h5", "/t")
-    with pytest.raises(kreco.InputError, match=r"is a link to /t in moved\.h5"):
+    with pytest.raises(kreco.InputError, match=r"links to a file that is missing.*moved\.h5"):
         kreco.read("link.h5")
 
 
@@ -46,7 +46,7 @@ def test_a_locked_file():
     kreco.write("data.h5", {"t": {"x": [1]}})
     with Path("data.h5").open("rb") as file:
         fcntl.flock(file, fcntl.LOCK_EX)  # as HDF5 does while it writes
-        with pytest.raises(kreco.InputError, match=r"data\.h5: it is locked"):
+        with pytest.raises(kreco.InputError, match=r"data\.h5: the file is locked"):
             kreco.read("data.h5")
 
 
@@ -64,5 +64,5 @@ def test_a_frame_from_to_hdf(kind, member, key):
     with h5py.File("frame.h5", "w") as file:
         file[f"{key}/{member}"] = np.zeros((3, 2))
         file[key].attrs["pandas_type"] = np.bytes_(kind)
-    with pytest.raises(kreco.InputError, match=r"to_hdf wrote it.*pandas\.read_hdf"):
+    with pytest.raises(kreco.InputError, match=r"to_hdf wrote this.*kreco\.write"):
         kreco.read("frame.h5")

@@ -1,6 +1,7 @@
 """The examples in the manual run as they stand, in order and in one folder."""
 
 import re
+import runpy
 import subprocess
 from pathlib import Path
 
@@ -10,7 +11,6 @@ import uproot
 import yaml
 
 import kreco
-from kreco import programs
 from kreco.root import from_root
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -22,8 +22,7 @@ def examples(page, language):
     return "".join(blocks)
 
 
-def test_from_root_to_a_plot(monkeypatch):
-    monkeypatch.setenv("PATH", str(Path(programs.find("kreco")).parent), prepend=":")
+def test_from_root_to_a_plot():
     subprocess.run(["bash", "-ec", examples("root.md", "sh")], check=True)
     assert Path("vertices.png").stat().st_size > 0
     names = {}
@@ -46,6 +45,14 @@ def test_the_mapping_for_the_track_fit(samples):
         file.mkrntuple("Geometry", {"id": modules.module, **geometry})
     from_root("hits.root", "hits.h5", yaml.safe_load(examples("root.md", "yaml")))
     assert kreco.run("tracks", "hits.h5")["tracks"]["z0"].tolist() == kreco.read(result)["tracks"]["z0"].tolist()
+
+
+def test_the_example_of_a_scan(monkeypatch):
+    monkeypatch.setattr("sys.argv", ["scan.py", "scan.png"])
+    counts = runpy.run_path(DOCS.parent / "examples/python/scan.py")["counts"].mean(axis=1)
+    assert counts.max() > 20
+    assert counts[-1] != counts[0]
+    assert Path("scan.png").stat().st_size > 0
 
 
 @pytest.mark.filterwarnings("error::kreco.KrecoWarning")

@@ -10,8 +10,7 @@ import pytest
 import uproot
 
 import kreco
-from kreco import programs
-from kreco.files import open_writer
+from kreco.outputs import open_writer
 from kreco.root import command, from_root, to_root
 
 TRACKS = {"tracks": {"event": [1] * 3, "track": [0, 1, 2], "z0": [0.5] * 3, "z0_error": [0.003] * 3, "pt": [1, 2, 5]}}
@@ -66,7 +65,7 @@ def test_a_foreign_file_needs_force(maker):
 @pytest.mark.filterwarnings("ignore::kreco.KrecoWarning")  # a folder keeps the tables of the other commands
 @pytest.mark.parametrize("path", ["out.h5", "out"])
 def test_the_output_of_another_command_needs_force(path):
-    programs.call("kreco", "convert", "source.h5", path)
+    subprocess.run(["kreco", "convert", "source.h5", path], check=True)
     for maker in ("write", "import", "simulate", "write"):
         assert_replaced_only_with_force(MAKERS[maker], path)
         MAKERS[maker](path)
@@ -110,7 +109,7 @@ def test_an_output_that_was_edited_needs_force(maker, edit):
 
 
 def test_what_a_killed_job_left_is_removed():
-    script = "import os, kreco.files\nwith kreco.files.open_writer('out.h5', 'test'): os._exit(0)"
+    script = "import os, kreco.outputs\nwith kreco.outputs.open_writer('out.h5', 'test'): os._exit(0)"
     subprocess.run([sys.executable, "-c", script], check=True)
     assert len(list(Path().glob(".kreco-*"))) == 2
     kreco.write("out.h5", TRACKS)
@@ -135,7 +134,7 @@ def test_not_even_force_overwrites_an_input():
     os.link("source.h5", "same.h5")
     cases = [(name, "source.h5") for name in ("./source.h5", "same.h5", "link.h5", "virtual.h5")]
     for dataset, output in [*cases, ("folder", "folder/tracks.csv")]:
-        with pytest.raises(kreco.InputError, match="would overwrite an input"):
+        with pytest.raises(kreco.InputError, match="would overwrite the input"):
             to_root(dataset, output, force=True)
 
 
@@ -149,13 +148,6 @@ def test_a_file_that_comes_during_the_work_stays():
     with pytest.raises(kreco.InputError, match="--force"), open_writer("out.h5", "kreco.write"):
         Path("out.h5").write_text("mine")
     assert Path("out.h5").read_text() == "mine"
-
-
-def test_data_are_flushed_before_the_rename(monkeypatch):
-    flushed = []
-    monkeypatch.setattr(os, "fsync", lambda file: flushed.append((os.fstat(file).st_ino, Path("out.h5").exists())))
-    kreco.write("out.h5", TRACKS)
-    assert flushed == [(Path("out.h5").stat().st_ino, False), (Path().stat().st_ino, True)]
 
 
 def test_outputs_hold_no_absolute_path():

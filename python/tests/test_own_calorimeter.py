@@ -15,8 +15,7 @@ from kreco import plots
 ROOT = Path(__file__).parents[2]
 
 
-def test_from_waveforms_to_a_plot(monkeypatch):
-    monkeypatch.setenv("PATH", str(ROOT / "build/release/bin"), prepend=":")
+def test_from_waveforms_to_a_plot():
     runpy.run_path(ROOT / "examples/python/beam_files.py")["main"](Path("beam"))
     shutil.copy(ROOT / "configs/test_beam/beam.yaml", "beam.yaml")
     (walk,) = re.findall(r"^```sh\n(.*?)^```", (ROOT / "docs/own_calorimeter.md").read_text(), re.DOTALL | re.MULTILINE)

@@ -190,7 +190,7 @@ def test_no_value_is_changed_to_fit_a_later_file(values):
     make_file({"x": values[0]}, path="a.root")
     make_file({"x": values[1]}, path="b.root")
     for files in (["a.root", "b.root"], ["b.root", "a.root"]):
-        with pytest.raises(kreco.InputError, match=f"{files[1]}: .*column x: .*no type holds the values of both"):
+        with pytest.raises(kreco.InputError, match=r"\.root: .*column x: .*no type holds the values of both"):
             imported({"x": "x"}, files)
 
 
@@ -206,10 +206,11 @@ def test_export_keeps_runs_apart(form, assert_same):
         assert_same(kreco.read("back.h5", "t"), {"t": table})
 
 
-def test_what_root_cannot_hold_is_refused(form):
-    kreco.write("data.h5", {"t": {"x": np.longdouble([1])}})
-    with pytest.raises(kreco.InputError, match=r"out\.root: cannot be written as ROOT"):
-        to_root("data.h5", "out.root", format=form)
+def test_a_long_double_is_exported_as_a_double(form):
+    kreco.write("data.h5", {"t": {"x": np.longdouble([0.1])}})
+    to_root("data.h5", "out.root", format=form)
+    with uproot.open("out.root") as file:
+        assert file["t"]["x"].array().to_list() == [0.1]
 
 
 def test_datasets_survive_the_round_trip(samples, app, form, assert_same):

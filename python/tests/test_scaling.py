@@ -1,9 +1,9 @@
 import json
+import subprocess
 from xml.etree import ElementTree
 
 import pytest
 
-from kreco import programs
 from kreco.scaling import draw, main, read_results
 
 
@@ -38,7 +38,7 @@ def test_machines_are_overlaid_with_their_rates_and_ideal_lines(tmp_path):
 def test_a_measured_chain_is_drawn(tmp_path):
     study = {"app": "chain", "repeats": 1, "scans": {"size": {"vary": "events", "values": [1, 2]}}}
     (tmp_path / "chain.yaml").write_text(json.dumps({"study": study, "simulation": {"tracks": {"pileup": 2}}}))
-    programs.call("kreco", "scale", "chain.yaml", "--output", "results")
+    subprocess.run(["kreco", "scale", "chain.yaml", "--output", "results"], check=True)
     (axes,) = draw(read_results(tmp_path / "results" / "chain.json")).axes
     assert axes.get_title() == "chain: size"
     assert list(axes.containers[0].lines[0].get_xdata()) == [1, 2]

@@ -1,23 +1,120 @@
-"""The programs as functions."""
+"""The apps, run in this process."""
 
-import json
+import copy
 import os
-from collections.abc import Iterable, Iterator, Mapping
-from pathlib import Path
+from collections.abc import Iterable
+from functools import partial
+from numbers import Integral
 from typing import Any
 
-import numpy as np
-import yaml
+from kreco.datasets import Dataset, Origin, Source, delivered
+from kreco.errors import InputError, KrecoError, warn
+from kreco.libraries import Library, check_library
+from kreco.native import backend, core, warn_of_other_programs
+from kreco.reader import PathLike, is_hdf5
+from kreco.settings import Settings, assignments, configuration, dotted
+from kreco.sources import Conditions, as_input
 
-from kreco import programs
-from kreco.datasets import Checked, Dataset, Source, numbers_of, read_whole
-from kreco.errors import InputError
-from kreco.files import PathLike, is_hdf5, open_reader, scratch_folder, scratch_writer
-from kreco.libraries import Library, check_library, label_codes
-from kreco.lineup import Lineup
+MOST_THREADS = 512
 
-Settings = Mapping[str, Any]
-"""Keys of a configuration, nested as in YAML or dotted as in `--set`."""
+
+class App:
+    """An app or a chain that is set up once, and then runs on any number of inputs.
+
+    `settings` override `config`. `conditions` are loaded now. Without any, each input must bring its own.
+    """
+
+    def __init__(
+        self,
+        app: str,
+        config: PathLike | Settings | None = None,
+        *,
+        conditions: Source | None = None,
+        settings: Settings | None = None,
+        threads: int | None = None,
+    ) -> None:
+        warn_of_other_programs()
+        self.name = app
+        self._threads = threads
+        self._config = copy.deepcopy(config)
+        self._settings = [copy.deepcopy(settings)]
+        self._has_own_conditions = conditions is not None
+        self._conditions = None if conditions is None else Conditions.of(conditions)
+        self._start(configuration(config, settings))
+
+    def _start(self, config: core.Configuration) -> None:
+        self._configuration = config
+        given = self._conditions.source if self._conditions and self._has_own_conditions else None
+        self._native = native_app(self.name, config, self._threads, conditions=given)
+        path = self._native.conditions_path
+        if given is None and path != (self._conditions.source if self._conditions else ""):
+            self._conditions = Conditions.of(path) if path else None
+        if self._conditions and self._conditions.arrays:
+            self._native.set_conditions(self._conditions.arrays)
+
+    def run(self, tables: Source, library: Library = "np") -> Dataset:
+        """Returns the tables that the app makes, with its report. They are the caller's, and outlive the app."""
+        check_library(library)
+        return run_native(self.name, self._native, tables, library)
+
+    def with_settings(self, settings: Settings | None = None, **sections: Any) -> "App":
+        """A variant with some keys overridden, which shares the conditions. This app stays as it is."""
+        variant = object.__new__(App)
+        vars(variant).update(vars(self), _settings=[*self._settings, copy.deepcopy(settings), copy.deepcopy(sections)])
+        variant._start(self._configuration.with_assignments(assignments(settings, sections)))
+        return variant
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process sets it up anew."""
+        conditions = self._conditions.source if self._conditions and self._has_own_conditions else None
+        settings = dict(pair for layer in self._settings for pair in dotted(layer or {}))
+        return partial(App, conditions=conditions, settings=settings, threads=self._threads), (self.name, self._config)
+
+    def __repr__(self) -> str:
+        return f"<kreco.App {self.name} on {backend()}>"
+
+
+def native_app(
+    app: str,
+    config: core.Configuration,
+    threads: int | None,
+    *,
+    input: Source | None = None,
+    conditions: Source | None = None,
+    output: PathLike | None = None,
+) -> core.App:
+    def recorded(source: Source | None) -> PathLike:
+        return "" if source is None else source if isinstance(source, str | os.PathLike) else "(memory)"
+
+    if threads is not None and not (isinstance(threads, Integral) and 1 <= threads <= MOST_THREADS):
+        raise InputError(f"threads must be a whole number from 1 to {MOST_THREADS}, not {threads!r}")
+    backend()
+    try:
+        return core.App(app, config, threads and int(threads), recorded(input), recorded(conditions), recorded(output))
+    except KrecoError as error:
+        raise type(error)(f"kreco-{app}: {error}") from None
+
+
+def run_native(
+    app: str,
+    native: core.App,
+    input: Source,
+    library: Library,
+    tables: Iterable[str] | None = None,
+    output: PathLike | None = None,
+    force: bool = False,
+    times_steps: bool = False,
+) -> Dataset:
+    source, known_events = as_input(input, is_stored=output is not None)
+    # To list the events of a CSV dataset is to read all of it, so that is done only where it shows.
+    lists_events = isinstance(source, core.Arrays) or (tables not in ([], ()) and (library == "ak" or is_hdf5(source)))
+    try:
+        made, warnings, record = native.run(source, output, force, lists_events, times_steps)
+    except KrecoError as error:
+        raise type(error)(f"kreco-{app}: {error}") from None
+    for warning in warnings:
+        warn(f"kreco-{app}: warning: {warning}")
+    return delivered(output or made, tables, library, origin=Origin(record, known_events))
 
 
 def run(
@@ -33,116 +130,18 @@ def run(
     tables: Iterable[str] | None = None,
     library: Library = "np",
 ) -> Dataset:
-    """Runs `kreco-<app>`, and returns its tables and its report. Its message is raised if it fails.
+    """Does what `kreco-<app>` does, and returns its tables and its report. For many calls, `App` is quicker.
 
     `settings` override `config`. `output` keeps the result on disk, and `tables` names those to load: [] for none.
     Only with `force` does the output replace anything but an earlier one of this app.
     """
     check_library(library)
-    with scratch_folder() as folder:
-        result, report = output or folder / "output.h5", folder / "report.json"
-        source, lineup = on_disk(input, folder / "input.h5")
-        arguments = [*configuration(config, settings), "--input", source, *output_flags(result, force)]
-        if conditions is not None:
-            arguments += ["--conditions", on_disk(conditions, folder / "conditions.h5")[0]]
-        if threads is not None:
-            arguments += [f"--kokkos-num-threads={threads}"]
-        programs.call(f"kreco-{app}", *arguments, "--report", str(report), scratch=folder)
-        # To list the events of a CSV dataset is to convert all of it, so that is done only where it shows.
-        if lineup is None and not wants_none(tables) and (library == "ak" or is_hdf5(source)):
-            lineup = stored_lineup(source)
-        dataset = load(result, tables, library, lineup)
-        dataset.report = json.loads(report.read_text())
-        return dataset
-
-
-def simulate(
-    app: str,
-    config: PathLike | Settings | None = None,
-    *,
-    events: int | None = None,
-    seed: int | None = None,
-    settings: Settings | None = None,
-    output: PathLike | None = None,
-    force: bool = False,
-    tables: Iterable[str] | None = None,
-    library: Library = "np",
-) -> Dataset:
-    """Runs `kreco simulate`, and returns an app's input with its conditions and the truth."""
-    check_library(library)
-    with scratch_folder() as folder:
-        result = output or folder / "output.h5"
-        flags = [f"--{name}={value}" for name, value in (("events", events), ("seed", seed)) if value is not None]
-        flags += output_flags(result, force)
-        programs.call("kreco", "simulate", app, *configuration(config, settings), *flags, scratch=folder)
-        return load(result, tables, library, None)
-
-
-def validate(app: str, truth: Source, result: Source) -> dict[str, float | None]:
-    """Runs `kreco validate`, and returns its figures. One is None where there was nothing to measure."""
-    with scratch_folder() as folder:
-        report = folder / "report.json"
-        paths = on_disk(truth, folder / "truth.h5")[0], on_disk(result, folder / "result.h5")[0]
-        programs.call("kreco", "validate", app, *paths, "--report", str(report), scratch=folder)
-        return dict(json.loads(report.read_text()))
-
-
-def on_disk(source: Source, spare: Path) -> tuple[str, Lineup | None]:
-    """A path for a program, and the events of tables that were in memory."""
-    if isinstance(source, str | os.PathLike):
-        return programs.operand(source), None
-    checked = Checked.of(numbers_of(source))
-    with scratch_writer(spare) as writer:
-        checked.write(writer)
-        # An app must see the labels, as in a file: one may tell collisions apart, or stand where it needs numbers.
-        for name, table in source.items():
-            writer.add_texts(name, label_codes(table))
-    return str(spare), checked.lineup
-
-
-def output_flags(path: PathLike, force: bool) -> list[str]:
-    return ["--output", programs.operand(path), *(["--force"] if force else [])]
-
-
-def stored_lineup(path: PathLike) -> Lineup:
-    with open_reader(path, quiet=True) as reader:
-        return reader.lineup()
-
-
-def wants_none(tables: Iterable[str] | None) -> bool:
-    return tables in ([], ())
-
-
-def load(path: PathLike, tables: Iterable[str] | None, library: Library, of_input: Lineup | None) -> Dataset:
-    if wants_none(tables):  # even to open a CSV folder would convert all of it
-        return Dataset()
-    with open_reader(path) as reader:
-        lineup = None if of_input is None else Lineup.joint([of_input, reader.lineup()])
-        return read_whole(reader, tables, library, lineup)
-
-
-def configuration(config: PathLike | Settings | None, settings: Settings | None) -> list[str]:
-    file = [programs.operand(config)] if isinstance(config, str | os.PathLike) else []
-    values = dict(dotted(config) if isinstance(config, Mapping) else ()) | dict(dotted(settings or {}))
-    return file + [f"--set={key}={as_yaml(key, value)}" for key, value in values.items()]
-
-
-def dotted(settings: Settings, parent: str = "") -> Iterator[tuple[str, Any]]:
-    for key, value in settings.items():
-        if isinstance(value, Mapping):
-            yield from dotted(value, f"{parent}{key}.")
-        else:
-            yield f"{parent}{key}", value
-
-
-def as_yaml(key: str, value: Any) -> str:
-    def plain(item: Any) -> Any:
-        if isinstance(item, list | tuple | range):
-            return [plain(entry) for entry in item]
-        return item.tolist() if isinstance(item, np.ndarray | np.generic) else item
-
-    try:
-        text = yaml.safe_dump([plain(value)], default_flow_style=True, width=float("inf"))
-    except yaml.YAMLError as error:
-        raise InputError(f"{key}: a value is a number, a word or a list, not {type(value).__name__}") from error
-    return text.strip()[1:-1]  # on its own, a scalar would be followed by an end-of-document mark
+    warn_of_other_programs()
+    native = native_app(
+        app, configuration(config, settings), threads, input=input, conditions=conditions, output=output
+    )
+    if conditions is not None and not isinstance(conditions, str | os.PathLike):
+        arrays = Conditions.of(conditions).arrays
+        assert arrays is not None
+        native.set_conditions(arrays)
+    return run_native(app, native, input, library, tables, output or None, force, times_steps=True)

@@ -13,6 +13,7 @@ Array = NDArray[Any]
 Columns = dict[str, Array]
 
 STAND_INS = {"bool": np.uint8, "float16": np.float32}  # for types that HDF5 or ROOT lacks
+WIDER_TYPES = {"int8": np.int32, "int16": np.int32, "float128": np.float64}  # for those that a dataset lacks
 
 
 class Table(Columns):
@@ -79,6 +80,11 @@ def as_column(values: Any, *, is_event_key: bool = False) -> Array:
         return as_event_numbers(array)
     native = array.dtype.newbyteorder("=")
     return array.astype(STAND_INS.get(native.name, native), copy=False)
+
+
+def storable(column: Array) -> Array:
+    """A checked column in one of a dataset's types, and aligned."""
+    return np.require(column, WIDER_TYPES.get(column.dtype.name), "A")
 
 
 def as_name(name: Any) -> str:

@@ -1,21 +1,24 @@
 """Reading and writing datasets. docs/datasets.md gives the formats."""
 
+import json
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import count
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 
-from kreco.columns import Table, as_event_numbers, as_name
+from kreco.columns import Table, as_event_numbers, as_name, row_count
 from kreco.errors import AbsentError, InputError, located, missing, require_positive, warn
 from kreco.events import Events, batches
-from kreco.files import PathLike, open_reader, open_writer
-from kreco.hdf5.reader import Reader, TableReader
-from kreco.hdf5.writer import Writer
 from kreco.libraries import Library, check_library, from_any, to_library, without_labels
 from kreco.lineup import Lineup
+from kreco.native import core
+from kreco.outputs import open_writer
+from kreco.reader import PathLike, Reader, TableReader, open_reader
 
 Tables = Mapping[str, Any]
 Source = PathLike | Tables
@@ -25,17 +28,48 @@ Event = int | tuple[int, int]
 """An event's number, or its run and its number."""
 
 
+class Origin:
+    """The run that made a dataset. What it has to tell is worked out only when it is wanted."""
+
+    def __init__(self, record: core.RunRecord, known_events: "Origin | Lineup | None") -> None:
+        self.record = record
+        self._known_events = known_events
+
+    @cached_property
+    def lineup(self) -> Lineup:
+        """The events of its input, with any that an earlier step knew to have no rows there."""
+        own = Lineup.joint(Lineup.of(Events(numbers, runs)) for numbers, runs, _ in self.record.input_events())
+        known = lineup_of(self._known_events)
+        return known if known and known.covers(own.events) else own
+
+
+def lineup_of(origin: Origin | Lineup | None) -> Lineup | None:
+    return origin.lineup if isinstance(origin, Origin) else origin
+
+
 class Dataset(dict[str, Any]):
     """Tables by name, with the `metadata` of their file and the `report` of the run that made them."""
 
+    origin: Origin | Lineup | None = None  # for flat tables, which cannot show an event without rows
+
     def __init__(self, tables: Tables | None = None, metadata: Mapping[str, Any] | None = None) -> None:
         super().__init__(tables or {})
-        self.metadata = dict(metadata or {})
-        self.report: dict[str, Any] = {}
-        self.input_lineup: Lineup | None = None  # for flat tables, which cannot show an event without rows
+        if metadata is not None:
+            self.metadata = dict(metadata)
+
+    @cached_property
+    def metadata(self) -> dict[str, Any]:
+        return self.origin.record.metadata() if isinstance(self.origin, Origin) else {}
+
+    @cached_property
+    def report(self) -> dict[str, Any]:
+        return json.loads(self.origin.record.report()) if isinstance(self.origin, Origin) else {}
 
     def __missing__(self, name: str) -> Any:
         raise AbsentError(str(missing("table", name, self)))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"metadata": self.metadata, "report": self.report, "origin": lineup_of(self.origin)}
 
 
 @dataclass(frozen=True)
@@ -58,21 +92,18 @@ class Checked:
         lineup = Lineup.joint(lineups)
         if not isinstance(source, Dataset):
             return Checked(tables, {}, lineup)
-        if lineups and source.input_lineup and source.input_lineup.covers(lineup.events):
-            lineup = source.input_lineup
+        if lineups and (known := lineup_of(source.origin)) and known.covers(lineup.events):
+            lineup = known
         return Checked(tables, source.metadata, lineup)
 
-    def write(self, writer: Writer) -> None:
-        """Adds the table `events` if the rows alone do not give every event in its place."""
-        writer.describe(self.metadata)
-        for name, table in self.tables.items():
-            with located(f"table {name}"):
-                writer.append(name, table)
+    def with_event_list(self) -> dict[str, Table]:
+        """Its tables, and the table `events` if the rows alone do not give every event in its place."""
         if "events" not in map(str.lower, self.tables):
             with_events = (self.tables[name] for name in sorted(self.tables) if "event" in self.tables[name])
             from_rows = Lineup.joint(Lineup.of(Events.of(table)) for table in with_events)
             if not np.array_equal(self.lineup.events.positions_in(from_rows.events), np.arange(from_rows.size)):
-                writer.append("events", self.lineup.events.columns())
+                return self.tables | {"events": self.lineup.events.columns()}
+        return self.tables
 
 
 def read(
@@ -106,7 +137,34 @@ def read_whole(reader: Reader, tables: str | Iterable[str] | None, library: Libr
         lineup = lineup or reader.lineup()
     dataset = Dataset({name: to_library(table, library, lineup) for name, table in loaded.items()}, reader.metadata)
     if library != "ak":
-        dataset.input_lineup = lineup
+        dataset.origin = lineup
+    return dataset
+
+
+def delivered(
+    result: PathLike | dict[str, Table],
+    tables: Iterable[str] | None,
+    library: Library,
+    *,
+    metadata: Mapping[str, Any] | None = None,
+    origin: Origin | None = None,
+) -> Dataset:
+    """What the C++ has made, in memory or on disk, in the form that the user wants."""
+    if isinstance(result, dict):
+        dataset = Dataset(result, metadata)
+        dataset.origin = origin
+        if tables is None and library == "np":
+            return dataset
+        lineup = None if library != "ak" else origin.lineup if origin else Checked.of(dataset).lineup
+        names = dataset if tables is None else [tables] if isinstance(tables, str) else tables
+        dataset = Dataset({name: to_library(dataset[name], library, lineup) for name in names}, metadata)
+    elif tables in ([], ()):
+        dataset = Dataset({}, metadata)
+    else:
+        with open_reader(result) as reader:
+            lineup = Lineup.joint([origin.lineup, reader.lineup()]) if origin and library == "ak" else None
+            dataset = read_whole(reader, tables, library, lineup)
+    dataset.origin = origin
     return dataset
 
 
@@ -148,7 +206,7 @@ def read_table(table: TableReader, events: Events) -> Table:
 def lineup_for(reader: Reader, source: Source) -> Lineup:
     """The events of `source`, once it is sure that they include the reader's."""
     if isinstance(source, str | os.PathLike):
-        with open_reader(source, quiet=True) as other:
+        with open_reader(source) as other:
             lineup, location = other.lineup(), other.location
     else:
         lineup, location = Checked.of(numbers_of(source)).lineup, "events_of"
@@ -173,10 +231,15 @@ def iterate(path: PathLike, table: str, *, rows: int = 1_000_000, library: Libra
 
 
 def chunks(table: TableReader, rows: int) -> Iterator[Table]:
-    if not table.has_events:
-        return (table.read(slice(start, start + rows)) for start in range(0, max(table.rows, 1), rows))
-    index = table.index()
-    return (table.read_events(index, events) for events in batches(index.counts, rows))
+    if table.has_events:
+        index = table.index()
+        yield from (table.read_events(index, events) for events in batches(index.counts, rows))
+        return
+    for start in count(0, rows):
+        chunk = table.read(slice(start, start + rows))
+        if start > 0 and not row_count(chunk):
+            return
+        yield chunk
 
 
 def numbers_of(tables: Tables) -> Dataset:
@@ -184,7 +247,7 @@ def numbers_of(tables: Tables) -> Dataset:
     require_tables(tables)
     numbers = Dataset({name: without_labels(table, f"table {name}") for name, table in tables.items()})
     if isinstance(tables, Dataset):
-        numbers.metadata, numbers.input_lineup = tables.metadata, tables.input_lineup
+        numbers.metadata, numbers.origin = tables.metadata, tables.origin
     return numbers
 
 
@@ -206,4 +269,6 @@ def write(path: PathLike, tables: Tables, *, force: bool = False) -> None:
             "Give the table as {'event': numbers, 'column': lists, ...}, with a number for each list"
         )
     with open_writer(path, "kreco.write", force=force) as writer:
-        checked.write(writer)
+        writer.metadata = checked.metadata
+        for name, table in checked.with_event_list().items():
+            writer.append(name, table)

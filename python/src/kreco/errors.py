@@ -11,7 +11,7 @@ from difflib import get_close_matches
 
 
 class KrecoError(Exception):
-    """A failure, such as a full disk or a program that cannot be found."""
+    """A failure, such as a full disk."""
 
 
 class InputError(KrecoError, ValueError):

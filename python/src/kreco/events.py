@@ -1,6 +1,6 @@
 """Which event a row belongs to, and where the events of a table lie."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -98,20 +98,6 @@ class EventIndex:
     events: Events
     starts: Array
     counts: Array
-
-    @staticmethod
-    def of(chunks: Iterable[Events]) -> "EventIndex":
-        """From the event of each row, a piece at a time. An event whose rows are not adjacent is listed repeatedly."""
-        parts, starts, rows = [], [np.empty(0, np.int64)], 0
-        for chunk in chunks:
-            first = chunk.changes()
-            parts.append(chunk[first])
-            starts.append(rows + first)
-            rows += len(chunk)
-        events = Events.concatenate(parts)
-        whole = events.changes()  # an event may straddle two pieces
-        first = np.concatenate(starts)[whole]
-        return EventIndex(events[whole], first, np.diff(first, append=rows))
 
     def along(self, events: Events) -> "EventIndex":
         """The index of other events, with no rows for those that the table lacks."""

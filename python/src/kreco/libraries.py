@@ -7,21 +7,34 @@ import awkward as ak
 import numpy as np
 import pandas as pd
 
-from kreco.columns import Array, Columns, Table, as_column, as_table, event_keys, leave_out, split_entries, take_rows
+from kreco.columns import (
+    Array,
+    Columns,
+    Table,
+    as_column,
+    as_table,
+    event_keys,
+    leave_out,
+    split_entries,
+    storable,
+    take_rows,
+)
 from kreco.errors import InputError, located, missing
 from kreco.events import Events
 from kreco.jagged import Lists, common_lengths
 from kreco.lineup import Lineup
+from kreco.native import core
 
 Library = Literal["np", "pd", "ak"]
+LIBRARIES = get_args(Library)
 
 # An empty list has no record to hold its event's number, so an Awkward table carries its Lineup in `attrs`.
 LINEUP_ATTRIBUTE = "@kreco_lineup"
 
 
 def check_library(library: str) -> None:
-    if library not in get_args(Library):
-        raise missing("library", library, get_args(Library))
+    if library not in LIBRARIES:
+        raise missing("library", library, LIBRARIES)
 
 
 def from_any(table: Any) -> tuple[Table, Lineup | None]:
@@ -35,6 +48,23 @@ def from_any(table: Any) -> tuple[Table, Lineup | None]:
     if isinstance(table, Mapping | np.ndarray):
         return as_table(table), None
     raise InputError(f"a table is a mapping of columns, a DataFrame or an array of records, not {type(table).__name__}")
+
+
+def plain_columns(table: Any) -> Any:
+    """The arrays of a DataFrame that has only NumPy's numbers and a bare index. Anything else stays as it is."""
+    if not isinstance(table, pd.DataFrame) or table.index.names != [None] or table.columns.has_duplicates:
+        return table
+    columns = {name: series.array for name, series in table.items()}
+    is_plain = all(isinstance(column, pd.arrays.NumpyExtensionArray) for column in columns.values())
+    return {name: np.asarray(column) for name, column in columns.items()} if is_plain else table
+
+
+def to_native(tables: Mapping[str, Table]) -> core.Arrays:
+    """For checked tables."""
+    arrays = core.Arrays.of({name: {key: storable(t[key]) for key in t} for name, t in tables.items()})
+    if arrays is None:
+        raise InputError("an array column may have at most 2^20 entries in a row")
+    return arrays
 
 
 def label_columns(table: Any) -> list[Any]:
@@ -56,10 +86,10 @@ def without_labels(table: Any, location: str) -> Any:
 
 
 def label_codes(table: Any) -> Columns:
-    """For each of `label_columns`, short texts that are equal where its values are."""
+    """For each of `label_columns`, numbers that are equal where its values are."""
     labels = label_columns(table)
     columns = ((name, column) for name, column in (table.items() if labels else ()) if name in labels)
-    return {str(name): pd.factorize(column)[0].astype("S10") for name, column in columns}
+    return {str(name): pd.factorize(column)[0] for name, column in columns}
 
 
 def from_pandas(frame: pd.DataFrame) -> Columns:

@@ -15,9 +15,8 @@ from kreco.columns import Table, row_count, take_rows
 from kreco.datasets import Dataset, Source, numbers_of, read_table
 from kreco.errors import InputError, located
 from kreco.events import Events
-from kreco.files import open_reader
-from kreco.hdf5.reader import Reader
 from kreco.libraries import from_any
+from kreco.reader import Reader, open_reader
 
 
 class Opened:

@@ -16,11 +16,10 @@ from kreco.columns import Columns, Table
 from kreco.datasets import chunks, lineup_for
 from kreco.errors import InputError, KrecoError, located, missing, require_positive
 from kreco.events import Events, batches
-from kreco.files import PathLike, open_reader, refuse_overwrite
-from kreco.hdf5.reader import Reader
 from kreco.jagged import to_lists
 from kreco.metadata import without_paths
-from kreco.outputs import staged
+from kreco.outputs import refuse_overwrite, staged
+from kreco.reader import PathLike, Reader, open_reader
 from kreco.root import mapping as maps
 from kreco.root.mapping import Branches, FileMap, Index, MappingSource, TableMap
 from kreco.root.trees import one_line, open_root

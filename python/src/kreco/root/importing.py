@@ -2,18 +2,20 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
 import numpy as np
 
 from kreco.columns import Array, Table, as_table
 from kreco.errors import InputError, located, require_positive
 from kreco.events import Events
-from kreco.files import PathLike, open_writer, refuse_overwrite
-from kreco.hdf5.writer import Writer
 from kreco.jagged import Lists, common_lengths, positions_in_lists
+from kreco.outputs import Writer, open_writer, refuse_overwrite
+from kreco.reader import PathLike
 from kreco.root import mapping as maps
 from kreco.root.mapping import Branches, Constant, FileIndex, FileMap, MappingSource, TableMap
 from kreco.root.trees import RootFile, Tree, open_root
+from kreco.root.widening import ColumnTypes, WidenedError
 
 CHUNK_MEGABYTES = 50
 
@@ -37,15 +39,14 @@ def from_root(
         require_positive("the entries in a chunk", chunk_entries)
     refuse_overwrite(output, [*paths, mapping])
     file_map = None if mapping is None else maps.load(mapping)
-    with open_writer(output, "kreco-root import", force=force) as writer:
-        with open_root(paths[0]) as file:
-            importer = Importer(file_map or stored_mapping(file), writer, chunk_entries)
-            importer.add_conditions(file)
-        if importer.mapping.tables:
-            for path in paths:
-                with open_root(path) as file:
-                    importer.add_events(file.tree(importer.mapping.tree), path)
-            importer.finish_events()
+    types = ColumnTypes()
+    while True:
+        with suppress(WidenedError), open_writer(output, "kreco-root import", force=force) as writer:
+            with open_root(paths[0]) as file:
+                importer = Importer(file_map or stored_mapping(file), writer, types, chunk_entries)
+                importer.add_conditions(file)
+            importer.add_files(paths)
+            return
 
 
 def stored_mapping(file: RootFile) -> FileMap:
@@ -56,22 +57,34 @@ def stored_mapping(file: RootFile) -> FileMap:
 
 
 class Importer:
-    def __init__(self, mapping: FileMap, writer: Writer, chunk_entries: int | None) -> None:
+    def __init__(self, mapping: FileMap, writer: Writer, types: ColumnTypes, chunk_entries: int | None) -> None:
         self.mapping = mapping
         self._writer = writer
+        self._types = types
         self._chunk_entries = chunk_entries
         self._entries_done = 0
         self._files: list[tuple[PathLike, Events]] = []
 
     def add_conditions(self, file: RootFile) -> None:
-        self._writer.describe(maps.section(maps.parse_yaml(file.text(maps.STORED_METADATA) or "{}")))
+        self._writer.metadata = maps.section(maps.parse_yaml(file.text(maps.STORED_METADATA) or "{}"))
         for name, conditions in self.mapping.conditions.items():
             tree = file.tree(conditions.tree)
             for entries in self._chunks(tree, [conditions.columns]):
                 with located(f"table {name}"):
-                    self._writer.append(name, read_rows(tree, conditions.columns, entries, {})[0])
+                    self._append(name, read_rows(tree, conditions.columns, entries, {})[0])
 
-    def add_events(self, tree: Tree, path: PathLike) -> None:
+    def add_files(self, paths: list[PathLike]) -> None:
+        if not self.mapping.tables:
+            return
+        for path in paths:
+            with open_root(path) as file:
+                self._add_events(file.tree(self.mapping.tree), path)
+        self._finish_events()
+
+    def _append(self, name: str, table: Table) -> None:
+        self._writer.append(name, self._types.hold(name, table))
+
+    def _add_events(self, tree: Tree, path: PathLike) -> None:
         parts, has_lists = [], False
         run = self.mapping.run or self._run_of_a_table(tree)
         for entries in self._chunks(tree, self.mapping.tables.values()):
@@ -80,14 +93,14 @@ class Importer:
             for name, columns in self.mapping.tables.items():
                 with located(f"table {name}"):
                     table, is_of_lists = read_rows(tree, columns, entries, keys)
-                    self._writer.append(name, table)
+                    self._append(name, table)
                 has_lists |= is_of_lists
         events = Events.concatenate(parts)
         # In a flat tree an entry is a row, so an event takes several. It never goes on into the next file.
         self._files.append((path, events if has_lists else events[events.changes()]))
         self._entries_done += tree.entries
 
-    def finish_events(self) -> None:
+    def _finish_events(self) -> None:
         """Lists the events, since one with no rows would otherwise leave no trace."""
         events = Events.concatenate([events for _, events in self._files])
         if events.first_repeat():

@@ -11,7 +11,7 @@ import yaml
 
 from kreco.columns import Array, as_name
 from kreco.errors import InputError, located, missing
-from kreco.files import PathLike
+from kreco.reader import PathLike
 from kreco.root import units
 
 # A file that kreco wrote describes itself in two strings of YAML.

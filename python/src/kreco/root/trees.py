@@ -13,8 +13,8 @@ import uproot
 
 from kreco.columns import Array, as_event_numbers
 from kreco.errors import InputError, KrecoError, located, missing
-from kreco.files import PathLike
 from kreco.jagged import Lists
+from kreco.reader import PathLike
 
 TREE_CLASSES = ("TTree", "TNtuple", "TNtupleD", "ROOT::RNTuple")
 PACKED_COLUMNS = ("float16", "real32trunc", "real32quant")
