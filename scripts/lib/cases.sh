@@ -12,6 +12,7 @@ list_cases() {
     for folder in "${folders[@]}"; do
       [[ -f $folder/config.yaml && -d $folder/input ]] || continue
       printf '%s\t%s\t\n' "$app" "$folder"
+      [[ $app != ecal ]] || printf '%s\t%s\t%s\n' "$app" "$folder" ecal.time_method=template
       [[ $app != vertices ]] || printf '%s\t%s\t%s\n' "$app" "$folder" vertices.clusterizer=mixture
       [[ $app != tracks ]] || printf '%s\t%s\t%s\n' "$app" "$folder" tracks.formulas=corrected
     done

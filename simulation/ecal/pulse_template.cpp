@@ -171,9 +171,10 @@ class MeasuredShape {
 
   /// The highest of the places `step` apart that include `anchor`.
   [[nodiscard]] double top(double anchor, double step) const {
-    double best = anchor + step * std::ceil((first_ - anchor) / step);
-    for (double place = best; place <= last_; place += step) {
-      if (spline_.height(place) > spline_.height(best)) best = place;
+    const double start = anchor + step * std::ceil((first_ - anchor) / step);
+    double best = start;
+    for (int count = 1; start + count * step <= last_; ++count) {
+      if (spline_.height(start + count * step) > spline_.height(best)) best = start + count * step;
     }
     return best;
   }

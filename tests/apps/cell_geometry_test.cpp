@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <numbers>
 #include <random>
 
 #include <catch2/catch_test_macros.hpp>
@@ -85,7 +86,7 @@ TEST_CASE("Derived neighbours are those of the grid, around holes and not across
 }
 
 TEST_CASE("Hexagons get six sides, and each of them vetoes a seed", "[cells]") {
-  CellGrid grid{{2, 0}, {1, std::sqrt(3.0)}, 0.03};
+  CellGrid grid{{2, 0}, {1, std::numbers::sqrt3}, 0.03};
   grid.fill(3).places.erase({2, 1});
   const Sandbox sandbox;
   sandbox.write("cells.csv", grid.csv());
