@@ -207,6 +207,25 @@ TEST_CASE("So are those of arbitrary detectors and cuts", "[candidates]") {
   CHECK(chains > 5000);
 }
 
+TEST_CASE("So are those of hits that have a hundred partners on each side", "[candidates]") {
+  for (const float z0_max : {5.0f, 12.0f, 1e30f}) {
+    CAPTURE(z0_max);
+    Scene scene = spot({0, 0, 0});
+    scene.parameters = {.z0_max = z0_max, .doublet_pt_min = 0, .triplet_pt_min = 0};
+    Random random(2, 0);
+    for (int layer = 0; const int count : {150, 12, 150}) {
+      for (int n = 0; n < count; ++n) {
+        const double r = 3 + 3 * layer + random.uniform(-1.7, 1.7);
+        add_hit(scene.events[0], layer, r, random.normal(0, 1e-3), r * random.normal(1, 0.4));
+      }
+      ++layer;
+    }
+    const ChainsByEvent found = find_in(scene);
+    CHECK(found[0].size() > 500);
+    CHECK((found == by_brute_force(scene)));
+  }
+}
+
 TEST_CASE("Candidates depend neither on teams nor on the order of rows", "[candidates][teams]") {
   for (Scene scene : {collisions(PixelPhase::phase1, 10, 2), random_scene(3)}) {
     const ChainsByEvent expected = find_in(scene, testing::teams_of(1));

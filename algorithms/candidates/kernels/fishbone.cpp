@@ -28,7 +28,8 @@ struct Linker {
     // These arrays are free for now, and hold the bits of floats.
     const Array<int*, 3> unit{graph.down, table, graph.first_edge};
     measure_directions(doublets, unit);
-    const float least_cos = sqrt(max(cos2 - 4e-6f, 0.0f)) - 2e-6f;
+    // The exact test rounds by at most 15 x 2^-24, and so does this one.
+    const float least_cos = sqrt(max(cos2 - 1.5e-6f, 0.0f)) - 1.2e-6f;
     // Each lane meets the later doublets into its hit, one step at a time.
     for_each_pack(team, doublets, [&](int first) {
       const auto along = [&](int axis, int step) { return from_bits(load(unit[axis] + first + step)); };
@@ -36,7 +37,8 @@ struct Linker {
       const Ints steps = gather([&](int lane) {
         return graph.first_doublet[outer_site[min(first + lane, doublets - 1)] + 1] - (first + lane);
       });
-      for (int step = 1; const unsigned lanes = lane_bits(steps > step); ++step) {
+      for (int step = 1; any(steps > step); ++step) {
+        const unsigned lanes = lane_bits(steps > step);
         const Floats cos = fma(own[0], along(0, step), fma(own[1], along(1, step), own[2] * along(2, step)));
         for (unsigned near = lanes & ~lane_bits(abs(cos) < least_cos); near != 0; near &= near - 1) {
           kill_longer(first + lowest_bit(near), first + lowest_bit(near) + step, cos2);

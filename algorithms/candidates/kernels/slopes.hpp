@@ -76,4 +76,64 @@ KRECO_INLINE Ints within_reach(const SlopeWindows& windows, const float* slopes,
   return bits & ((1 << count) - 1);
 }
 
+/// A long list of outer slopes, sorted into bins, so that a window meets only the few near it. The map from slopes to
+/// bins never falls, so no match is lost, whatever its range.
+template <int capacity>
+class SlopeBins {
+ public:
+  /// The slopes are of lines through `middle` that meet the beam line within about `z0_max`.
+  KRECO_INLINE SlopeBins(const float* slopes, int count, InPlane middle, float z0_max)
+      : centre_(middle.z / middle.r),
+        scale_(to_float(bins / 2) * min(max(middle.r / z0_max, Floats{1e-3f}), Floats{1e3f})) {
+    Array<int, capacity + lane_count> bin;
+    for (int first = 0; first < count; first += lane_count) store(bin.data() + first, bin_of(load(slopes + first)));
+    int* const next = starts_.data() + 1;
+    for (int n = 0; n < bins; ++n) next[n] = 0;
+    for (int entry = 0; entry < count; ++entry) ++next[bin[entry]];
+    for (int n = 0, sum = 0; n < bins; ++n) {
+      sum += next[n];
+      next[n] = sum - next[n];
+    }
+    starts_[0] = 0;
+    for (int entry = 0; entry < count; ++entry) {
+      const int place = next[bin[entry]]++;
+      slopes_[place] = slopes[entry];
+      entries_[place] = entry;
+    }
+    store(slopes_.data() + count, Floats{0.0f});
+  }
+
+  /// For the first `count` lanes, calls take(lane, place, bits). Bit n tells whether place + n is within reach.
+  template <class Take>
+  KRECO_INLINE void look_up(const SlopeWindows& windows, int count, const Take& take) const {
+    const PerLane<int> lowest = unpack(bin_of(windows.slope - windows.reach));
+    const PerLane<int> highest = unpack(bin_of(windows.slope + windows.reach));
+    for (int lane = 0; lane < count; ++lane) {
+      const Floats slope = lane_of(windows.slope, lane);
+      const Floats reach = lane_of(windows.reach, lane);
+      int place = starts_[lowest[lane]];
+      const int end = max(starts_[highest[lane] + 1], place);
+      do take(lane, place, lane_bits(abs(slope - load(slopes_.data() + place)) <= reach) & first_lanes(end - place));
+      while ((place += lane_count) < end);
+    }
+  }
+
+  /// Where the slope at a place was in the list.
+  [[nodiscard]] KRECO_INLINE int entry_at(int place) const { return entries_[place]; }
+
+ private:
+  static constexpr int bins = 128;
+
+  [[nodiscard]] KRECO_INLINE Ints bin_of(Floats slope) const {
+    const Floats bin = (slope - centre_) * scale_ + to_float(bins / 2);
+    return to_int(min(where(bin > 0.0f, bin), Floats{to_float(bins - 1)}));
+  }
+
+  Floats centre_;
+  Floats scale_;
+  Array<int, bins + 1> starts_;
+  Array<float, capacity + lane_count> slopes_;
+  Array<int, capacity> entries_;
+};
+
 }  // namespace kreco::candidates

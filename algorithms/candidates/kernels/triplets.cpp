@@ -17,6 +17,8 @@ constexpr int word_capacity = takes_device_routes ? 4 : 64;
 constexpr int inner_capacity = takes_device_routes ? 4 : 512;
 constexpr int outer_capacity = takes_device_routes ? 24 : 512;
 constexpr int waiting_capacity = takes_device_routes ? 1 : 256;
+/// From so many pairs of partners on, a host gains by sorting the outer ones.
+constexpr int many_pairs = 2048;
 constexpr int margin = lane_count > 1 ? lane_count : 0;
 
 /// Three sites that are nearly straight, and the pairs of their two doublets.
@@ -111,6 +113,12 @@ class TripletSearch {
           store(lists_.inner_slopes.data() + first, windows.slope);
           store(lists_.inner_reaches.data() + first, windows.reach);
         }
+        if constexpr (!takes_device_routes) {
+          if (inners * outers >= many_pairs) {
+            match_in_bins(site, inners, outers);
+            continue;
+          }
+        }
         for (int first = 0; first < outers; first += slopes_per_word) {
           const int matched = match_slopes(inners, first, min(outers - first, int{slopes_per_word}));
           queue_matches(site, matched, first);
@@ -146,16 +154,46 @@ class TripletSearch {
         lists_.matches[inner] = others;
         lists_.matched[left] = inner;
         left += static_cast<int>(others != 0);
-        const int outer = first_outer + lowest_bit(bits);
-        lists_.waiting[waiting++] = {lists_.inner.sites[inner], middle, lists_.outer.sites[outer],
-                                     lists_.inner.pair_of(inner), lists_.outer.pair_of(outer)};
-        if (waiting < waiting_capacity) continue;
-        test_waiting(waiting);
-        waiting = 0;
+        queue(waiting, inner, middle, first_outer + lowest_bit(bits));
       }
       matched = left;
     }
     waiting_ = waiting;
+  }
+
+  KRECO_STEP void match_in_bins(int middle, int inners, int outers) {
+    const SlopeBins<outer_capacity> bins(lists_.outer_slopes.data(), outers,
+                                         {event_.sites.r[middle], event_.sites.z[middle]}, detector_.z0_max);
+    // A match is its inner partner's entry, above the place of its outer one.
+    constexpr int place_bits = 16;
+    int* const matches = lists_.matches.data();
+    int count = 0;
+    const auto queue_all = [&](int total) {
+      int waiting = waiting_;
+      for (int n = 0; n < total; ++n)
+        queue(waiting, matches[n] >> place_bits, middle, bins.entry_at(matches[n] & ((1 << place_bits) - 1)));
+      waiting_ = waiting;
+    };
+    for (int first = 0; first < inners; first += lane_count) {
+      const SlopeWindows windows{load(lists_.inner_slopes.data() + first), load(lists_.inner_reaches.data() + first)};
+      bins.look_up(windows, min(inners - first, int{lane_count}), [&](int lane, int place, unsigned bits) {
+        store(matches + count, set_lanes(bits) + (((first + lane) << place_bits) + place));
+        count += count_bits(bits);
+        if (count < inner_capacity) return;
+        queue_all(count);
+        count = 0;
+      });
+    }
+    queue_all(count);
+  }
+
+  /// `inner` and `outer` are entries of the lists. `waiting` stands for `waiting_`, which every store might change.
+  KRECO_INLINE void queue(int& waiting, int inner, int middle, int outer) {
+    lists_.waiting[waiting++] = {lists_.inner.sites[inner], middle, lists_.outer.sites[outer],
+                                 lists_.inner.pair_of(inner), lists_.outer.pair_of(outer)};
+    if (waiting < waiting_capacity) return;
+    test_waiting(waiting);
+    waiting = 0;
   }
 
   /// The cuts on the three hits come first, since they reject more than those on the doublets.
