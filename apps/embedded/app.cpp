@@ -24,7 +24,7 @@ ArrayDataset* arrays_of(const Source& source) {
   return arrays != nullptr ? arrays->get() : nullptr;
 }
 
-ThreadBudget exactly(int threads) { return {threads, threads, 0, measure_load()}; }
+ThreadBudget exactly(int threads) { return {threads, threads, 0, Load{load_clock()}}; }
 
 bool asks_for_teams(const LaunchSettings& launch) {
   return launch.team_size.value > 1 ||
@@ -147,10 +147,10 @@ std::pair<Result, RunRecord> App::run(const Source& input, const RunOptions& opt
     if (has_failed || !prepared_->chain.has_events()) prepared_.reset();
   };
   try {
-    std::optional<std::pair<Result, RunRecord>> outcome;
+    std::unique_ptr<std::pair<Result, RunRecord>> outcome;
     io::with_wide_ids([&](const io::IdWidths& widths) {
       if (widths != io::IdWidths()) prepared_.reset();
-      outcome.emplace(run_once(input, widths, options));
+      outcome = std::make_unique<std::pair<Result, RunRecord>>(run_once(input, widths, options));
     });
     end_run(false);
     return std::move(*outcome);

@@ -56,8 +56,8 @@ class App {
   struct Setup;
   struct Prepared;
 
-  std::pair<Result, RunRecord> run_once(const Source& input, const io::IdWidths& widths, const RunOptions& options);
-  void prepare(const Source& input, const io::IdWidths& widths, std::vector<std::string>& warnings);
+  std::pair<Result, RunRecord> run_once(const Source& source, const io::IdWidths& widths, const RunOptions& options);
+  void prepare(const Source& source, const io::IdWidths& widths, std::vector<std::string>& warnings);
   [[nodiscard]] bool is_prepared_for(const ArrayDataset& input) const;
   Pipeline& pipeline_for(const ArrayTable* leader);
   void stream(Pipeline& pipeline, ResultWriter& output, const ArrayTable* leader, std::vector<Stretches>& events);

@@ -25,7 +25,8 @@ const std::byte* values_on_host(const ArrayColumn& column, std::size_t rows) {
   return column.host_copy.data();
 }
 
-const ArrayColumn& numeric(const ArrayColumn& column, const std::string& location) {
+const ArrayColumn& numeric(const ArrayTable& table, std::size_t place, const std::string& location) {
+  const ArrayColumn& column = table.columns[place];
   if (column.is_text) throw io::NoNumbersError(location + ", column " + column.field.name, column.field.name);
   return column;
 }
@@ -69,7 +70,7 @@ class ArrayReader : public io::TableReader {
       if (places.empty()) absent.push_back(field);
       const int width = places.size() == 1 ? wanted.width : 1;
       for (int entry = 0; const std::size_t place : places) {
-        const ArrayColumn& column = numeric(table.columns[place], location_);
+        const ArrayColumn& column = numeric(table, place, location_);
         if (column.field.width != width) columns().refuse_width(column.field.name, column.field.width, width);
         const bool is_lent = is_as_wanted(column, wanted);
         const bool is_on_device =
@@ -228,7 +229,7 @@ int ArrayDataset::width_of(const std::string& table, const std::string& column) 
   }
   if (!may_be_there) return 0;
   const io::ColumnIndex index(location(table), columns(table));
-  if (const auto place = index.find(column)) return numeric(found->columns[*place], location(table)).field.width;
+  if (const auto place = index.find(column)) return numeric(*found, *place, location(table)).field.width;
   return static_cast<int>(index.entries(column).size());
 }
 
