@@ -16,6 +16,12 @@ EVENTS = 1000
 SCAN = np.linspace(0.03, 0.1, 20)
 
 
+def scan_point(app: kreco.App, eps: float, tracks: dict[str, Any]) -> kreco.Dataset:
+    result = app.with_settings({"vertices.eps": eps}).run({"tracks": tracks})
+    del result["track_vertex"]  # a scan keeps little of each point
+    return result
+
+
 def measure(threads: int | None, rounds: int) -> bool:
     tracks = kreco.simulate("vertices", {"simulation.vertices.pileup": 50}, events=EVENTS)["tracks"]
     starts = np.flatnonzero(np.diff(tracks["event"])) + 1
@@ -25,9 +31,7 @@ def measure(threads: int | None, rounds: int) -> bool:
     ways: dict[str, Callable[[], list[kreco.Dataset]]] = {
         "one call": lambda: [app.run({"tracks": tracks})],
         "a call for each event": lambda: [app.run(single) for single in singles],
-        f"a scan of {len(SCAN)} settings": lambda: [
-            app.with_settings({"vertices.eps": eps}).run({"tracks": tracks}) for eps in SCAN
-        ],
+        f"a scan of {len(SCAN)} settings": lambda: [scan_point(app, eps, tracks) for eps in SCAN],
     }
 
     best = dict.fromkeys(ways, (np.inf, np.inf))

@@ -1,29 +1,19 @@
 #include "kreco/apps/embedded/results.hpp"
 
 #include <algorithm>
-#include <new>
 
 #include "kreco/apps/commands/commit.hpp"
 #include "kreco/apps/embedded/runtime.hpp"
-#include "kreco/core/memory_advice.hpp"
 
 namespace kreco::embedded {
-
-void ResultTable::reallocate(std::size_t field, std::size_t rows) {
-  const std::size_t bytes = std::max<std::size_t>(rows * schema_.fields[field].row_bytes(), 1);
-  std::byte* const old = blocks_[field].release();
-  auto* const moved = static_cast<std::byte*>(std::realloc(old, bytes));
-  blocks_[field].reset(moved != nullptr ? moved : old);
-  if (moved == nullptr) throw std::bad_alloc();
-  // Faulting in fresh memory page by page would take longer than the copy into it.
-  if (rows > capacity_ && bytes >= huge_page) prefer_huge_pages(moved, bytes);
-}
 
 void ResultTable::append(const io::Table& table, double growth, bool on_all_threads) {
   const std::size_t rows = rows_ + table.rows();
   if (rows > capacity_) {
     const auto capacity = static_cast<std::size_t>(growth * static_cast<double>(rows));
-    for (std::size_t field = 0; field < blocks_.size(); ++field) reallocate(field, capacity);
+    for (std::size_t field = 0; field < blocks_.size(); ++field) {
+      resize_block(blocks_[field], capacity * schema_.fields[field].row_bytes());
+    }
     capacity_ = capacity;
   }
   constexpr std::size_t rows_worth_threads = 8192;
@@ -41,9 +31,8 @@ void ResultTable::append(const io::Table& table, double growth, bool on_all_thre
   rows_ = rows;
 }
 
-ResultTable::Block ResultTable::take(std::size_t field) {
-  // Shrinking a block by a little would only keep the next call from reusing it.
-  if (!blocks_[field] || capacity_ > rows_ + rows_ / 4) reallocate(field, rows_);
+Block ResultTable::take(std::size_t field) {
+  resize_block(blocks_[field], rows_ * schema_.fields[field].row_bytes());
   return std::move(blocks_[field]);
 }
 

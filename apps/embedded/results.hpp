@@ -2,24 +2,19 @@
 
 // Where a call's tables go: into memory that the caller then owns, or to a file.
 
-#include <cstdlib>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "kreco/apps/embedded/blocks.hpp"
 #include "kreco/core/io/output/dataset_writer.hpp"
 
 namespace kreco::embedded {
 
-/// A table with one block from malloc for each column, which can be given away.
+/// A table with one block for each column, which can be given away.
 class ResultTable {
  public:
-  struct Free {
-    void operator()(std::byte* bytes) const { std::free(bytes); }
-  };
-  using Block = std::unique_ptr<std::byte, Free>;
-
   explicit ResultTable(io::Schema schema) : schema_(std::move(schema)), blocks_(schema_.fields.size()) {}
 
   /// If it must grow, it makes room for `growth` times the rows that it then has.
@@ -27,12 +22,10 @@ class ResultTable {
 
   [[nodiscard]] const io::Schema& schema() const { return schema_; }
   [[nodiscard]] std::size_t rows() const { return rows_; }
-  /// Never null, and no larger than its rows need.
+  /// Never null, and not much larger than its rows need.
   [[nodiscard]] Block take(std::size_t field);
 
  private:
-  void reallocate(std::size_t field, std::size_t rows);
-
   io::Schema schema_;
   std::vector<Block> blocks_;
   std::size_t rows_ = 0;

@@ -162,8 +162,8 @@ void Arrays::add_text(const std::string& name, const std::string& column, nb::ha
 nb::dict to_columns(embedded::ResultTable& table) {
   const auto columns = nb::borrow<nb::dict>(table_type());
   for (std::size_t place = 0; const io::Field& field : table.schema().fields) {
-    embedded::ResultTable::Block block = table.take(place++);
-    nb::capsule owner(block.get(), [](void* bytes) noexcept { std::free(bytes); });
+    embedded::Block block = table.take(place++);
+    nb::capsule owner(block.get(), embedded::release_block);
     std::array<npy_intp, 2> shape{static_cast<npy_intp>(table.rows()), field.width};
     const int type = type_names[static_cast<std::size_t>(field.type)].numpy;
     const nb::object array =
