@@ -125,7 +125,7 @@ struct KeySort {
         rounded_(arena.take<float>(count)) {}
 
   /// The keys are from 0 to 2^bits - 1.
-  KRECO_INLINE void sort(const Team& team, const int* unsorted, int count, int bits) const {
+  KRECO_INLINE void sort(const Team& team, const int* unsorted, int count, [[maybe_unused]] int bits) const {
     KOKKOS_IF_ON_HOST((if (is_solo(team)) {
       sort_alone(unsorted, count, bits, spare.first, order, keys);
       return;
