@@ -20,8 +20,9 @@ struct Algorithm {
   std::vector<io::Schema> (*known_tables)() = nullptr;
   std::unique_ptr<simulation::Simulator> (*make_simulator)(io::Config& config, std::uint64_t seed) = nullptr;
   std::string validated_table{};  ///< of its output
-  simulation::Validation (*validate)(const io::DatasetReader& truth, const io::DatasetReader& result) = nullptr;
-  /// For `kreco validate --output`: writes the result, matched to the truth.
+  simulation::Validation (*validate)(const io::DatasetReader& truth, const io::DatasetReader& result,
+                                     io::DatasetWriter* matches) = nullptr;
+  /// For `kreco validate --output`: writes what makes the result the next app's input with truth.
   void (*label_with_truth)(const io::DatasetReader& truth, const io::DatasetReader& result,
                            io::DatasetWriter& output) = nullptr;
   simulation::Deriver (*make_deriver)(io::Config& config) = nullptr;

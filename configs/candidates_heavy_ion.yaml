@@ -10,7 +10,7 @@ candidates:
 
 tracks:
   cleaning: greedy
-  chi2_scale: 1.5
+  chi2_scale: 1.9
   quadruplet_pt_min: 0.8
   quadruplet_d0_max: 0.02
 

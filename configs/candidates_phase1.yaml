@@ -13,5 +13,9 @@ tracks:
   beam_spot: [0, 0, 0]
   cleaning: likelihood
 
+# CMS's 9 is for its own fit, whose z0_error is a fifth too small.
+vertices:
+  pair_chi2_max: 6
+
 simulation:
   tracks: {detector: phase1, pileup: 50}

@@ -11,5 +11,9 @@ candidates:
 tracks:
   cleaning: likelihood
 
+# CMS's 9 is for its own fit, whose z0_error is too small.
+vertices:
+  pair_chi2_max: 6
+
 simulation:
   tracks: {detector: phase2, pileup: 200}

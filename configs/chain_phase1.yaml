@@ -15,5 +15,9 @@ tracks:
   beam_spot: [0, 0, 0]
   cleaning: likelihood
 
+# CMS's 9 is for its own fit, whose z0_error is a fifth too small.
+vertices:
+  pair_chi2_max: 6
+
 simulation:
   pixels: {detector: phase1, pileup: 50}

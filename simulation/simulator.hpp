@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "kreco/core/config/config.hpp"
-#include "kreco/core/io/dataset.hpp"
+#include "kreco/core/io/output/dataset_writer.hpp"
 
 namespace kreco::simulation {
 
@@ -20,7 +20,8 @@ class Simulator {
   [[nodiscard]] virtual std::vector<io::Table> event_tables(std::uint64_t event) const = 0;
 };
 
-/// How an app's output compares with the truth.
+/// How an app's output compares with the truth. The function that gives this also appends the tables of
+/// docs/validation.md to `matches`, unless that is null.
 struct Validation {
   std::string text;                                     ///< for people
   std::vector<std::pair<std::string, double>> figures;  ///< for programs; NaN where there was nothing to measure

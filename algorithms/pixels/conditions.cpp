@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "kreco/core/errors.hpp"
+#include "kreco/core/math/plane_axes.hpp"
 
 namespace kreco::pixels {
 namespace {
@@ -79,8 +80,7 @@ void check_vector(const RowCheck& row, const std::string& name, const std::array
 
 void check_unit_vector(const RowCheck& row, const std::string& name, const std::array<float, 3>& vector) {
   check_vector(row, name, vector);
-  const float length = std::hypot(vector[0], vector[1], vector[2]);
-  if (length < 0.98f || length > 1.02f) row.refuse(name, "must have a length within 2 % of 1, not " + to_text(length));
+  if (!is_unit(vector)) row.refuse(name, "must have a length within 2 % of 1, not " + to_text(length_of(vector)));
 }
 
 void check_gain(const RowCheck& row, float gain, float pedestal) {
@@ -92,10 +92,7 @@ void check_module(const RowCheck& row, const Module& module) {
   check_vector(row, "centre", module.centre);
   check_unit_vector(row, "u", module.u);
   check_unit_vector(row, "v", module.v);
-  const auto& u = module.u;
-  const auto& v = module.v;
-  const float sine = std::hypot(u[1] * v[2] - u[2] * v[1], u[2] * v[0] - u[0] * v[2], u[0] * v[1] - u[1] * v[0]);
-  if (sine <= 0.02f) row.refuse("v", "it is parallel to u, but the two axes must span the module's plane");
+  if (are_parallel(module.u, module.v)) row.refuse("v", parallel_axes_complaint);
   row.finite("lorentz_u", module.lorentz_u);
   row.finite("lorentz_v", module.lorentz_v);
   check_gain(row, module.gain, module.pedestal);

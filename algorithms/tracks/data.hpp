@@ -13,7 +13,7 @@ struct Hits {
   View<const float*> z;
 
   View<const float* [6]> cov{};  ///< xx, xy, xz, yy, yz, zz. If it is empty, the columns below give the errors
-  View<const int*> module{};
+  View<const int*> module{};     ///< beside `cov` it is optional, and tells only the material
   View<const float*> var_u{};
   View<const float*> var_v{};
 };

@@ -26,7 +26,8 @@ void check_shapes(const Tracks& tracks, int rows, bool cleans) {
 void check_shapes(const Hits& hits, const Candidates& candidates) {
   const bool has_errors = have_rows(hits.hit.size(), hits.cov) ||
                           (hits.cov.extent(0) == 0 && have_rows(hits.hit.size(), hits.module, hits.var_u, hits.var_v));
-  if (!have_rows(hits.hit.size(), hits.x, hits.y, hits.z) || !has_errors) {
+  const bool modules_fit = hits.module.extent(0) == 0 || have_rows(hits.hit.size(), hits.module);
+  if (!have_rows(hits.hit.size(), hits.x, hits.y, hits.z) || !has_errors || !modules_fit) {
     throw InputError("hits: the columns differ in their number of rows");
   }
   if (!have_rows(candidates.track.size(), candidates.hit, candidates.order)) {
@@ -48,12 +49,8 @@ std::vector<int> on_host(const Exec& exec, const View<const int*>& column) {
 }
 
 BatchIds ids_on_host(const Exec& exec, const Hits& hits, const Candidates& candidates) {
-  return {on_host(exec, hits.events),
-          on_host(exec, hits.hit),
-          hits.cov.extent(0) == 0 ? on_host(exec, hits.module) : std::vector<int>(),
-          on_host(exec, candidates.events),
-          on_host(exec, candidates.track),
-          on_host(exec, candidates.hit),
+  return {on_host(exec, hits.events),       on_host(exec, hits.hit),         on_host(exec, hits.module),
+          on_host(exec, candidates.events), on_host(exec, candidates.track), on_host(exec, candidates.hit),
           on_host(exec, candidates.order)};
 }
 
@@ -143,11 +140,14 @@ Tracks Fitter::run(const Exec& exec, const Hits& hits, const Candidates& candida
   return run(exec, hits, candidates, [&](int count) { return workspace_->take_tracks(exec, count, cleans); });
 }
 
-Tracks Fitter::run(const Exec& exec, const Hits& hits, const Candidates& candidates,
+Tracks Fitter::run(const Exec& exec, const Hits& given, const Candidates& candidates,
                    const std::function<Tracks(int)>& place) {
   const Kokkos::Profiling::ScopedRegion region("kreco::tracks");
   Workspace& work = *workspace_;
   const auto& [parameters, modules, frames] = *conditions_.contents_;
+  const bool has_material = frames.has_material() && parameters.formulas == Formulas::corrected;
+  Hits hits = given;
+  if (hits.cov.extent(0) > 0 && !has_material) hits.module = {};
   check_shapes(hits, candidates);
   const std::size_t links = candidates.hit.size();
   const int most_hits = largest_segment(exec, "kreco::tracks::most_hits", hits.events, hits.hit.size());
@@ -168,7 +168,8 @@ Tracks Fitter::run(const Exec& exec, const Hits& hits, const Candidates& candida
                                 parameters.fit_n_as_4 ? 4 : most_fitted_hits, bins, tracks);
   const auto fit = parameters.method == Method::riemann ? fit_riemann : fit_broken_line;
   const int* const frame_of_hit = frames.are_by_id() ? hits.module.data() : joined.frames;
-  const FitBatch batch{hits, frames.data(), frame_of_hit, joined.hit_rows, bins, sizes, tracks};
+  const Frames::Sheet* const sheets = has_material && hits.module.extent(0) > 0 ? frames.sheets() : nullptr;
+  const FitBatch batch{hits, frames.data(), sheets, frame_of_hit, joined.hit_rows, bins, sizes, tracks};
   fit(exec, parameters, batch);
   if (cleans) clean(exec, work.clean, parameters, candidates, batch, most_hits + most_links);
   return tracks;

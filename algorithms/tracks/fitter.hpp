@@ -15,7 +15,7 @@ namespace kreco::tracks {
 /// of them, so any number of Fitters on any threads can hold them in common.
 class DeviceConditions {
  public:
-  /// Throws an InputError for a bad parameter or module id.
+  /// Throws an InputError for a bad parameter, module id or material.
   DeviceConditions(const Parameters& parameters, std::span<const Module> modules);
 
  private:
@@ -27,8 +27,8 @@ class DeviceConditions {
 /// Fits a helix to the hits of each track candidate. Set it up once and run it on many batches.
 class Fitter {
  public:
-  /// Hits with global covariances need no modules. Throws an InputError for a bad parameter, module id or launch
-  /// setting.
+  /// Hits with global covariances need no modules. Throws an InputError for a bad parameter, module id, material or
+  /// launch setting.
   explicit Fitter(const Parameters& parameters = {}, std::span<const Module> modules = {},
                   const LaunchSettings& launch = {});
   explicit Fitter(DeviceConditions conditions, const LaunchSettings& launch = {});

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "kreco/core/errors.hpp"
+#include "kreco/core/math/plane_axes.hpp"
 
 namespace kreco::tracks {
 namespace {
@@ -14,13 +15,9 @@ void check_region(const std::string& prefix, const Region& region) {
   require_at_least(prefix + "z0_max", region.z0_max, 0.0f);
 }
 
-/// Axes that were printed with two digits pass.
-constexpr float axis_tolerance = 0.02f;
-
 std::optional<ModuleFlaw> find_length_flaw(const char* column, const std::array<float, 3>& axis) {
-  const float length = std::hypot(axis[0], axis[1], axis[2]);
-  if (std::abs(length - 1.0f) <= axis_tolerance) return std::nullopt;
-  return ModuleFlaw{column, "it must be a unit vector, but its length is " + to_text(length)};
+  if (is_unit(axis)) return std::nullopt;
+  return ModuleFlaw{column, "it must be a unit vector, but its length is " + to_text(length_of(axis))};
 }
 
 }  // namespace
@@ -34,6 +31,9 @@ void check(const Parameters& parameters) {
   require_positive("tracks.scattering_riemann", parameters.scattering_riemann);
   require_positive("tracks.scattering_broken_line", parameters.scattering_broken_line);
   require_positive("tracks.scattering_pt_max", parameters.scattering_pt_max);
+  require_at_least("tracks.mass", parameters.mass, 0.0f);
+  require_at_least("tracks.beam_pipe_radius", parameters.beam_pipe_radius, 0.0f);
+  require_at_least("tracks.beam_pipe_material", parameters.beam_pipe_material, 0.0f);
   require_at_least("tracks.chi2_scale", parameters.chi2_scale, 0.0f);
   require_at_least("tracks.chi2_pt_max", parameters.chi2_pt_max, 0.0f);
   for (const float coefficient : parameters.chi2_coefficients) require_finite("tracks.chi2_coefficients", coefficient);
@@ -51,17 +51,20 @@ void check(std::span<const Module> modules) {
     if (!seen.insert(module.module).second) {
       throw RowError("modules", row, "module", "module " + std::to_string(module.module) + " is repeated");
     }
+    if (module.material.has_value() != modules[0].material.has_value()) {
+      throw RowError("modules", row, "material", "all modules must have it, or none");
+    }
+    if (const float material = module.material.value_or(0.0f); !std::isfinite(material) || material < 0) {
+      throw RowError("modules", row, "material", "it must be finite and at least 0, not " + to_text(material));
+    }
   }
 }
 
 std::optional<ModuleFlaw> find_flaw(const Module& module) {
-  const auto& u = module.u;
-  const auto& v = module.v;
-  if (auto flaw = find_length_flaw("u", u)) return flaw;
-  if (auto flaw = find_length_flaw("v", v)) return flaw;
-  const float sine = std::hypot(u[1] * v[2] - u[2] * v[1], u[2] * v[0] - u[0] * v[2], u[0] * v[1] - u[1] * v[0]);
-  if (sine > axis_tolerance) return std::nullopt;
-  return ModuleFlaw{"v", "it is parallel to u, but the two axes must span the module's plane"};
+  if (auto flaw = find_length_flaw("u", module.u)) return flaw;
+  if (auto flaw = find_length_flaw("v", module.v)) return flaw;
+  if (are_parallel(module.u, module.v)) return ModuleFlaw{"v", parallel_axes_complaint};
+  return std::nullopt;
 }
 
 }  // namespace kreco::tracks

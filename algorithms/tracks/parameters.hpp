@@ -51,6 +51,11 @@ struct Parameters {
   float cleaning_anchor_chi2_max = 0.0f;
   float cleaning_anchor_error_max = 0.02f;
 
+  // Only for modules with `material`.
+  float mass = 0.13957f;
+  float beam_pipe_radius = 2.2f;
+  float beam_pipe_material = 0.0023f;
+
   [[nodiscard]] bool cleans(bool candidates_have_shared) const {
     return cleaning == Cleaning::automatic ? candidates_have_shared : cleaning != Cleaning::none;
   }
@@ -61,11 +66,13 @@ struct Module {
   int module = 0;
   std::array<float, 3> u{};
   std::array<float, 3> v{};
+  /// In radiation lengths at normal incidence. If the modules have it, the `corrected` fits scatter in them.
+  std::optional<float> material{};
 };
 
 /// Throws a ParameterError for the first bad value.
 void check(const Parameters& parameters);
-/// Throws a RowError for a repeated id.
+/// Throws a RowError for a repeated id or a bad material.
 void check(std::span<const Module> modules);
 
 struct ModuleFlaw {

@@ -51,7 +51,7 @@ Subcommand add_validate(CLI::App& program) {
   add_path(command, "later_result", options.later_result, "What the next app made of that, such as the fitted tracks");
   add_path(command, "--conditions", options.conditions, "The dataset that has the detector. Default: the truth");
   add_path(command, "--report", options.report, "Writes the figures as JSON");
-  add_path(command, "--output", options.output, "For pixels: writes the hits with their true tracks");
+  add_path(command, "--output", options.output, "Writes the matches: a row for each true and each found object");
   add_force(command, options.force);
   return {&command, [given](const KokkosFlags& /*unused*/) {
             validate(algorithm_named(given->app), given->options);

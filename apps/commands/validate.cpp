@@ -15,6 +15,18 @@
 namespace kreco::apps {
 namespace {
 
+class MatchWriter : public io::DecodingWriter {
+ public:
+  using DecodingWriter::DecodingWriter;
+
+  void append(const io::Table& table) override {
+    DecodingWriter::append(table);
+    ++appends;
+  }
+
+  std::size_t appends = 0;
+};
+
 /// Two apps may make a table of one name, and the result's configuration then tells which it was.
 bool took_part(const Algorithm& app, const io::DatasetReader& result) {
   const auto metadata = result.metadata();
@@ -23,18 +35,21 @@ bool took_part(const Algorithm& app, const io::DatasetReader& result) {
 
 /// Every app whose table the result has. One simulation may lack the truth for some, and the text then says so.
 simulation::Validation validate_chain(const io::DatasetReader& truth, const io::DatasetReader& result,
-                                      const std::string& result_name) {
+                                      const std::string& result_name, MatchWriter* matches) {
   simulation::Validation all;
   std::string refusal = result_name + ": it has no table that an app makes";
   for (const Algorithm& app : suite()) {
     if (app.is_chain() || !result.has(app.validated_table)) continue;
+    const std::size_t earlier_appends = matches != nullptr ? matches->appends : 0;
     try {
-      const simulation::Validation own = app.validate(truth, result);
+      const simulation::Validation own = app.validate(truth, result, matches);
       all.text += fmt::format("\n{}: {}", app.name, own.text);
       for (const auto& [name, value] : own.figures) all.figures.emplace_back(app.name + "." + name, value);
     } catch (const io::WideIdError&) {
       throw;
     } catch (const InputError& error) {
+      // Half a table of matches would pass for a whole one.
+      if (matches != nullptr && matches->appends > earlier_appends) throw;
       if (!took_part(app, result)) continue;
       refusal = error.what();
       all.text += fmt::format("\n{}: not validated. {}\n", app.name, refusal);
@@ -42,6 +57,12 @@ simulation::Validation validate_chain(const io::DatasetReader& truth, const io::
   }
   if (all.figures.empty()) throw InputError(refusal);
   return all;
+}
+
+simulation::Validation validate_app(const Algorithm& app, const io::DatasetReader& truth,
+                                    const io::DatasetReader& result, MatchWriter* matches) {
+  if (matches != nullptr && app.label_with_truth != nullptr) app.label_with_truth(truth, result, *matches);
+  return app.validate(truth, result, matches);
 }
 
 }  // namespace
@@ -55,14 +76,10 @@ simulation::Validation validate_datasets(const Algorithm& algorithm, const io::D
     const io::CodedDataset coded_truth(truth, codes);
     const io::CodedDataset coded_result(result, codes);
     io::DatasetWriter* const output = start_matches();
+    const auto matches = output != nullptr ? std::make_unique<MatchWriter>(*output, codes) : nullptr;
     io::decode_errors(codes, [&] {
-      if (output != nullptr) {
-        if (algorithm.label_with_truth == nullptr) throw InputError("--output is for kreco validate pixels only");
-        io::DecodingWriter decoding(*output, codes);
-        algorithm.label_with_truth(coded_truth, coded_result, decoding);
-      }
-      validation = algorithm.is_chain() ? validate_chain(coded_truth, coded_result, result_name)
-                                        : algorithm.validate(coded_truth, coded_result);
+      validation = algorithm.is_chain() ? validate_chain(coded_truth, coded_result, result_name, matches.get())
+                                        : validate_app(algorithm, coded_truth, coded_result, matches.get());
     });
     validation.text = codes.decoded(validation.text);
   });

@@ -14,7 +14,6 @@ Row = dict[str, float]
 BARREL = 8
 PIXEL_VOLUMES = (7, BARREL, 9)
 CM_PER_MM = 0.1
-PITCHES = (0.005, 0.005625)  # cm
 
 
 def read(path: str) -> list[dict[str, str]]:
@@ -35,8 +34,10 @@ def perigee(particle: dict[str, str]) -> Row:
     px, py, pz = (float(particle[name]) for name in ("px", "py", "pz"))
     pt = math.hypot(px, py)
     return {
-        "q_over_pt": float(particle["q"]) / pt,
+        "phi": math.atan2(py, px),
         "d0": (x * py - y * px) / pt,
+        "q_over_pt": float(particle["q"]) / pt,
+        "cot_theta": pz / pt,
         "z0": z - (x * px + y * py) * pz / pt**2,
     }
 
@@ -54,9 +55,8 @@ def convert(folder: Path, prefixes: Sequence[str]) -> None:
     modules: dict[int, Row] = {}
     for event, prefix in enumerate(prefixes):
         particles = read(f"{prefix}-particles.csv")
-        truth += [{"event": event, "track": track, **perigee(row)} for track, row in enumerate(particles)]
-        track_of = {row["particle_id"]: track for track, row in enumerate(particles)}
-        owner = {row["hit_id"]: track_of.get(row["particle_id"], -1) for row in read(f"{prefix}-truth.csv")}
+        truth += [{"event": event, "track": int(row["particle_id"]), **perigee(row)} for row in particles]
+        owner = {row["hit_id"]: int(row["particle_id"]) or -1 for row in read(f"{prefix}-truth.csv")}
         for hit in read(f"{prefix}-hits.csv"):
             volume = int(hit["volume_id"])
             if volume not in PIXEL_VOLUMES:
@@ -65,9 +65,8 @@ def convert(folder: Path, prefixes: Sequence[str]) -> None:
             module = 10_000 * layer + int(hit["module_id"])
             place = {name: float(hit[name]) * CM_PER_MM for name in "xyz"}
             modules.setdefault(module, {"module": module, "layer": layer, **axes(volume, place["x"], place["y"])})
-            errors = {"var_u": PITCHES[0] ** 2 / 12, "var_v": PITCHES[1] ** 2 / 12}
             ids = {"event": event, "hit": int(hit["hit_id"]), "module": module, "true_track": owner[hit["hit_id"]]}
-            hits.append({**ids, **place, **errors})
+            hits.append({**ids, **place})
     folder.mkdir()
     for name, rows in (("hits", hits), ("truth", truth), ("modules", list(modules.values()))):
         write(folder / f"{name}.csv", rows)

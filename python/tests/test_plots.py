@@ -78,6 +78,44 @@ def test_the_display_draws_each_good_track_from_its_vertex():
     )
 
 
+def points_of(axes, series=0):
+    """The places, the values, and the lower and upper ends of their error bars."""
+    markers, _, (_, bars) = axes.containers[series]
+    return (*markers.get_data(), *np.array(bars.get_segments())[:, :, 1].T)
+
+
+def test_rates_and_widths_have_the_right_errors():
+    rng = np.random.default_rng(1)
+    size = np.repeat([1, 50], [100, 40_000])
+    true = {"n_tracks": size, "matches": np.r_[np.arange(100) % 2, np.full(40_000, 2)]}
+    found = {"n_tracks": size, "true_n_tracks": size, "matched": size > 1, "z_residual": rng.normal(0, 0.01, 40_100)}
+    efficiency, fakes, resolution = plots.performance({"vertices_true": true, "vertices_found": found}).axes
+    _, value, low, high = points_of(efficiency)
+    assert list(value) == [50, 100]
+    assert [low[0], high[0], high[1]] == pytest.approx([45, 55, 100], abs=0.05)
+    assert 99.99 < low[1] < 100
+    assert list(points_of(fakes)[1]) == [100, 0]
+    _, value, low, high = points_of(resolution)
+    assert value[1] == pytest.approx(100, rel=0.02)
+    assert (high[1] - low[1]) / 2 == pytest.approx(0.96 * 100 / 200, rel=0.2)
+
+
+def test_from_hits_to_plots_of_performance(capsys):
+    config = {"chain": {"apps": ["candidates", "tracks", "vertices"]}, "simulation": {"tracks": {"pileup": 20}}}
+    data = kreco.simulate("chain", config, events=3)
+    kreco.validate("chain", data, kreco.run("chain", data, config=config), output="matches.h5")
+    efficiency, _, _, d0, *_ = plots.performance("matches.h5").axes
+    pt, found, *_ = points_of(efficiency)
+    assert found[pt < 0.2].max() < 10 < 90 < np.median(found[pt > 1])
+    resolutions = points_of(d0)[1]
+    assert resolutions[0] > 2 * resolutions[-1]
+
+    plot = ["performance", "matches.h5", "--output", "plot.png", "--of"]
+    assert command.main([*plot, "candidates"]) == 0
+    assert command.main([*plot, "clusters"]) == 2
+    assert "of tracks, candidates, vertices, but none of clusters" in capsys.readouterr().err
+
+
 def test_momenta_are_matched_by_event_and_track():
     losses = {"dedx": {"event": [1, 1, 2], "track": [0, 1, 0], "dedx_tot": [50, 0, 400]}}
     momenta = {"mine": {"event": [2, 1, 1, 3], "track": [0, 0, 1, 0], "p": [0.2, 5, 1, 1]}}

@@ -6,6 +6,7 @@
 
 #include "kreco/candidates/stage/tables.hpp"
 #include "kreco/simulation/candidates/layer_tables.hpp"
+#include "kreco/tracks/stage/tables.hpp"
 
 namespace kreco::simulation {
 namespace {
@@ -125,11 +126,8 @@ class HitSimulator : public Simulator {
     modules.reserve(conditions.modules.size());
     for (const auto& [module, layer] : conditions.modules) modules.push_back({detector_.modules[module], layer});
     std::vector<io::Table> tables;
-    tables.push_back(io::RecordLayout<LayeredModule>("modules")
-                         .column("module", &LayeredModule::module)
+    tables.push_back(tracks::modules_layout<LayeredModule>(true)
                          .column("layer", &LayeredModule::layer)
-                         .column("u", &LayeredModule::u)
-                         .column("v", &LayeredModule::v)
                          .to_table(std::move(modules)));
     tables.push_back(candidates::layers_layout().to_table(conditions.layers));
     tables.push_back(candidates::layer_pairs_layout().to_table(conditions.pairs));

@@ -36,7 +36,8 @@ candidates::Conditions make_finder_conditions(PixelPhase phase);
 
 std::unique_ptr<Simulator> make_hit_simulator(io::Config& config, std::uint64_t seed);
 /// Also of the good tracks, if the result has the fit's too.
-Validation validate_candidates(const io::DatasetReader& truth, const io::DatasetReader& result);
+Validation validate_candidates(const io::DatasetReader& truth, const io::DatasetReader& result,
+                               io::DatasetWriter* matches);
 
 /// Reads and checks the `candidates:` section.
 Deriver make_layer_deriver(io::Config& config);

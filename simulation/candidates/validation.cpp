@@ -9,24 +9,18 @@
 namespace kreco::simulation {
 namespace {
 
-struct TrackQuality {
-  std::uint64_t event;
-  int track;
-  int quality;
-};
-
 class FindingTally {
  public:
-  /// `found` has the true track of each found one.
-  void add_event(const std::set<int>& findable, const std::vector<int>& found) {
-    std::set<int> distinct(found.begin(), found.end());
-    distinct.erase(no_true_track);
-    const auto fakes = std::ranges::count(found, no_true_track);
-    found_ += static_cast<double>(found.size());
-    fake_ += static_cast<double>(fakes);
-    duplicate_ += static_cast<double>(std::ssize(found) - fakes - std::ssize(distinct));
-    matched_ +=
-        static_cast<double>(std::ranges::count_if(distinct, [&](int track) { return findable.contains(track); }));
+  /// `matches` counts a true track's among the `found`.
+  void add_event(const std::vector<TrueTrackRow>& truth, int TrueTrackRow::* matches, std::ptrdiff_t found) {
+    found_ += static_cast<double>(found);
+    fake_ += static_cast<double>(found);
+    for (const TrueTrackRow& track : truth) {
+      if (track.*matches == 0) continue;
+      matched_ += track.findable;
+      fake_ -= track.*matches;
+      duplicate_ += track.*matches - 1;
+    }
   }
 
   /// A line of the table, and figures whose names begin with `prefix`.
@@ -50,40 +44,84 @@ class FindingTally {
   double duplicate_ = 0;
 };
 
+struct TrackQuality {
+  std::uint64_t event;
+  int track;
+  int quality;
+  float pt;
+  float eta;
+};
+
+io::RecordLayout<TrackQuality> qualities_layout(bool with_directions) {
+  auto layout = io::RecordLayout<TrackQuality>("tracks")
+                    .column("event", &TrackQuality::event)
+                    .column("track", &TrackQuality::track)
+                    .column("quality", &TrackQuality::quality);
+  return with_directions ? layout.column("pt", &TrackQuality::pt).column("eta", &TrackQuality::eta) : layout;
+}
+
+/// The figures need no `cot_theta`, and the true tracks' `eta` is NaN without it.
+io::RecordLayout<TrueTrack> findable_layout(const io::DatasetReader& truth) {
+  auto layout = perigees_layout();
+  return truth.width_of("truth", "cot_theta") > 0 ? layout.column("cot_theta", &TrueTrack::cot_theta) : layout;
+}
+
+/// Counts them in `truth` too.
+std::vector<FoundTrackRow> match_candidates(const EventMatch& match, const std::vector<TrackQuality>& fits,
+                                            const std::string& fits_location, std::vector<TrueTrackRow>& truth) {
+  std::vector<FoundTrackRow> found;
+  found.reserve(match.owners.size());
+  for (const int owner : match.owners) {
+    const auto track = static_cast<int>(match.candidates.ids()[found.size()]);
+    found.push_back(row_of_found(track, owner == no_match ? nullptr : &truth[owner]));
+  }
+  for (const TrackQuality& fit : fits) {
+    FoundTrackRow& row = found[match.number_of(fit.track, fits_location)];
+    row.quality = fit.quality;
+    if (fit.pt <= 0) continue;  // not fitted
+    row.pt = fit.pt;
+    row.eta = fit.eta;
+  }
+  for (std::size_t row = 0; row < found.size(); ++row) {
+    if (match.owners[row] != no_match) truth[match.owners[row]].count_match(found[row].quality);
+  }
+  return found;
+}
+
 }  // namespace
 
-Validation validate_candidates(const io::DatasetReader& truth, const io::DatasetReader& result) {
-  CandidateMatcher matcher(truth, result);
+Validation validate_candidates(const io::DatasetReader& truth, const io::DatasetReader& result,
+                               io::DatasetWriter* matches) {
+  const io::RecordLayout<TrueTrack> layout = findable_layout(truth);
+  CandidateMatcher matcher(truth, layout, result);
   std::optional<io::RecordCursor<TrackQuality>> fits;
-  if (result.has("tracks")) {
-    fits.emplace(result, io::RecordLayout<TrackQuality>("tracks")
-                             .column("event", &TrackQuality::event)
-                             .column("track", &TrackQuality::track)
-                             .column("quality", &TrackQuality::quality));
-  }
+  if (result.has("tracks")) fits.emplace(result, qualities_layout(matches != nullptr));
+  const std::string fits_location = result.location("tracks");
+  MatchTable true_table(matches, true_track_rows_layout("candidates", fits.has_value()));
+  MatchTable found_table(matches, found_track_rows_layout("candidates", fits.has_value()));
   double events = 0;
   double findable = 0;
   FindingTally all;
   FindingTally good;
   while (const auto event = matcher.peek()) {
-    const EventMatch match = matcher.take(*event);
-    ++events;
-    findable += static_cast<double>(match.findable.size());
-    std::vector<int> found;
-    found.reserve(match.true_track.size());
-    for (const auto& entry : match.true_track) found.push_back(entry.second);
-    all.add_event(match.findable, found);
-    if (!fits) continue;
-
-    found.clear();
-    for (const TrackQuality& track : fits->take(*event)) {
-      const int true_track = match.true_track_of(track.track, result.location("tracks"));
-      if (track.quality == 1) found.push_back(true_track);
+    const EventMatch& match = matcher.take(*event);
+    std::vector<TrueTrackRow> true_rows = match.true_rows();
+    if (layout.schema().find("cot_theta") == nullptr) {
+      for (TrueTrackRow& row : true_rows) row.eta = no_value;
     }
-    good.add_event(match.findable, found);
+    const std::vector<FoundTrackRow> found =
+        match_candidates(match, fits ? fits->take(*event) : std::vector<TrackQuality>(), fits_location, true_rows);
+    ++events;
+    findable += static_cast<double>(std::ranges::count(true_rows, 1, &TrueTrackRow::findable));
+    all.add_event(true_rows, &TrueTrackRow::matches, std::ssize(found));
+    good.add_event(true_rows, &TrueTrackRow::good_matches, std::ranges::count(found, 1, &FoundTrackRow::quality));
+    true_table.add(*event, true_rows);
+    found_table.add(*event, found);
   }
   matcher.expect_end();
   if (fits) fits->expect_end(truth.location("truth"));
+  true_table.flush();
+  found_table.flush();
 
   Validation validation{fmt::format("{:.0f} events, {:.0f} findable tracks\n  {:<12}{:>10}{:>12}{:>12}{:>12}\n", events,
                                     findable, "", "found", "efficiency", "fake", "duplicate"),

@@ -82,7 +82,8 @@ class ShowerSimulator : public Simulator {
 };
 
 std::unique_ptr<Simulator> make_cluster_simulator(io::Config& config, std::uint64_t seed);
-Validation validate_clusters(const io::DatasetReader& truth, const io::DatasetReader& result);
+Validation validate_clusters(const io::DatasetReader& truth, const io::DatasetReader& result,
+                             io::DatasetWriter* matches);
 
 /// Checks the `clusters:` section, of which it needs nothing.
 Deriver make_neighbour_deriver(io::Config& config);

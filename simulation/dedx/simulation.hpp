@@ -66,6 +66,6 @@ TpcEvent simulate_tpc_event(const TpcSettings& settings, const dedx::Conditions&
 io::RecordLayout<TrueEnergyLoss> tpc_truth_layout();
 
 std::unique_ptr<Simulator> make_tpc_simulator(io::Config& config, std::uint64_t seed);
-Validation validate_tpc(const io::DatasetReader& truth, const io::DatasetReader& result);
+Validation validate_tpc(const io::DatasetReader& truth, const io::DatasetReader& result, io::DatasetWriter* matches);
 
 }  // namespace kreco::simulation

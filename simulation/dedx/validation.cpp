@@ -7,6 +7,7 @@
 
 #include "kreco/core/io/events/record_cursor.hpp"
 #include "kreco/simulation/dedx/simulation.hpp"
+#include "kreco/simulation/match_table.hpp"
 #include "kreco/simulation/moments.hpp"
 
 namespace kreco::simulation {
@@ -21,6 +22,25 @@ struct MeasuredTrack {
   float dedx_max;
   std::array<int, dedx::stack_count> n_clusters;
 };
+
+struct TrueLossRow : TrueEnergyLoss {
+  int matched = 0;
+  int n_clusters = 0;
+  float dedx_tot = no_value;
+  float dedx_max = no_value;
+};
+
+io::RecordLayout<TrueLossRow> true_loss_rows_layout() {
+  return io::RecordLayout<TrueLossRow>("dedx_true")
+      .column("track", &TrueLossRow::track)
+      .column("pdg", &TrueLossRow::pdg)
+      .column("p", &TrueLossRow::p)
+      .column("dedx", &TrueLossRow::dedx)
+      .column("matched", &TrueLossRow::matched)
+      .column("n_clusters", &TrueLossRow::n_clusters)
+      .column("dedx_tot", &TrueLossRow::dedx_tot)
+      .column("dedx_max", &TrueLossRow::dedx_max);
+}
 
 struct Rival {
   const char* name;
@@ -40,8 +60,11 @@ constexpr std::array<MomentumWindow, 3> windows{{{"low", 0.45f, 0.55f}, {"middle
 
 class TpcFigures {
  public:
-  void add(const TrueEnergyLoss& truth, const MeasuredTrack& measured) {
-    if (std::reduce(measured.n_clusters.begin(), measured.n_clusters.end()) < least_clusters) return;
+  /// Notes the measurement in the row too.
+  void add(TrueLossRow& truth, const MeasuredTrack& measured) {
+    truth = {truth, 1, std::reduce(measured.n_clusters.begin(), measured.n_clusters.end()), measured.dedx_tot,
+             measured.dedx_max};
+    if (truth.n_clusters < least_clusters) return;
     tot_.add(measured.dedx_tot / truth.dedx);
     max_.add(measured.dedx_max / truth.dedx);
     for (std::size_t k = 0; k < windows.size(); ++k) {
@@ -89,7 +112,7 @@ class TpcFigures {
 
 }  // namespace
 
-Validation validate_tpc(const io::DatasetReader& truth, const io::DatasetReader& result) {
+Validation validate_tpc(const io::DatasetReader& truth, const io::DatasetReader& result, io::DatasetWriter* matches) {
   io::RecordCursor true_tracks(truth, tpc_truth_layout());
   io::RecordCursor measured(result, io::RecordLayout<MeasuredTrack>("dedx")
                                         .column("event", &MeasuredTrack::event)
@@ -98,18 +121,25 @@ Validation validate_tpc(const io::DatasetReader& truth, const io::DatasetReader&
                                         .column("dedx_max", &MeasuredTrack::dedx_max)
                                         .column("n_clusters", &MeasuredTrack::n_clusters));
   TpcFigures figures;
+  MatchTable table(matches, true_loss_rows_layout());
   while (const auto event = true_tracks.peek()) {
-    std::map<std::uint32_t, TrueEnergyLoss> by_id;
-    for (const TrueEnergyLoss& track : true_tracks.take(*event)) by_id.emplace(track.track, track);
+    std::map<std::uint32_t, std::size_t> by_id;
+    std::vector<TrueLossRow> rows;
+    for (const TrueEnergyLoss& track : true_tracks.take(*event)) {
+      by_id.emplace(track.track, rows.size());
+      rows.push_back({track});
+    }
     for (const MeasuredTrack& track : measured.take(*event)) {
       if (!by_id.contains(track.track)) {
         throw InputError(fmt::format("{}: track {} of {} has no truth, so this is not the result of that input",
                                      result.location("dedx"), track.track, event->text()));
       }
-      figures.add(by_id[track.track], track);
+      figures.add(rows[by_id[track.track]], track);
     }
+    table.add(*event, rows);
   }
   measured.expect_end(truth.location("truth"));
+  table.flush();
   return figures.summarise();
 }
 

@@ -77,7 +77,7 @@ class EcalSimulator : public Simulator {
 };
 
 std::unique_ptr<Simulator> make_ecal_simulator(io::Config& config, std::uint64_t seed);
-Validation validate_ecal(const io::DatasetReader& truth, const io::DatasetReader& result);
+Validation validate_ecal(const io::DatasetReader& truth, const io::DatasetReader& result, io::DatasetWriter* matches);
 
 /// Reads and checks the `ecal:` section.
 Deriver make_pulse_deriver(io::Config& config);

@@ -8,6 +8,7 @@
 
 #include "kreco/core/io/events/record_cursor.hpp"
 #include "kreco/simulation/ecal/simulation.hpp"
+#include "kreco/simulation/match_table.hpp"
 #include "kreco/simulation/moments.hpp"
 
 namespace kreco::simulation {
@@ -21,6 +22,25 @@ struct RecHit {
   float time_error;
 };
 
+struct TrueFrameRow {
+  std::uint32_t channel = 0;
+  float energy = 0.0f;
+  float time = 0.0f;
+  int matched = 0;
+  float energy_residual = no_value;
+  float time_residual = no_value;
+};
+
+io::RecordLayout<TrueFrameRow> true_frame_rows_layout() {
+  return io::RecordLayout<TrueFrameRow>("rechits_true")
+      .column("channel", &TrueFrameRow::channel)
+      .column("energy", &TrueFrameRow::energy)
+      .column("time", &TrueFrameRow::time)
+      .column("matched", &TrueFrameRow::matched)
+      .column("energy_residual", &TrueFrameRow::energy_residual)
+      .column("time_residual", &TrueFrameRow::time_residual);
+}
+
 struct Band {
   const char* key;
   const char* label;
@@ -32,10 +52,15 @@ struct Band {
 
 using Bands = std::array<Band, 5>;
 
-void add(Bands& bands, const SimulatedFrame& truth, const RecHit& hit) {
+void add(Bands& bands, TrueFrameRow& truth, const RecHit& hit) {
   Band& band = *std::find_if(bands.begin(), bands.end() - 1, [&](const Band& one) { return truth.energy < one.below; });
-  band.energy.add((hit.energy - truth.energy) / (band.relative ? truth.energy : 1.0f));
-  if (hit.time_error >= 0 && truth.energy > 0) band.time.add(hit.time - truth.time);
+  truth.matched = 1;
+  truth.energy_residual = hit.energy - truth.energy;
+  band.energy.add(truth.energy_residual / (band.relative ? truth.energy : 1.0f));
+  if (hit.time_error >= 0 && truth.energy > 0) {
+    truth.time_residual = hit.time - truth.time;
+    band.time.add(truth.time_residual);
+  }
 }
 
 Validation summarise(const Bands& bands) {
@@ -61,7 +86,7 @@ Validation summarise(const Bands& bands) {
 
 }  // namespace
 
-Validation validate_ecal(const io::DatasetReader& truth, const io::DatasetReader& result) {
+Validation validate_ecal(const io::DatasetReader& truth, const io::DatasetReader& result, io::DatasetWriter* matches) {
   io::RecordCursor frames(truth, ecal_truth_layout());
   io::RecordCursor hits(result, io::RecordLayout<RecHit>("rechits")
                                     .column("event", &RecHit::event)
@@ -74,23 +99,30 @@ Validation validate_ecal(const io::DatasetReader& truth, const io::DatasetReader
                {"low", "0.2 to 2", 2.0f, false},
                {"medium", "2 to 10", 10.0f, true},
                {"high", "above 10", std::numeric_limits<float>::infinity(), true}}};
+  MatchTable table(matches, true_frame_rows_layout());
   std::size_t unmatched = 0;
   while (const auto event = frames.peek()) {
     // Frames that repeat a channel are matched in order.
-    std::multimap<std::uint32_t, SimulatedFrame> by_channel;
-    for (const SimulatedFrame& frame : frames.take(*event)) by_channel.emplace(frame.channel, frame);
+    std::multimap<std::uint32_t, std::size_t> by_channel;
+    std::vector<TrueFrameRow> rows;
+    for (const SimulatedFrame& frame : frames.take(*event)) {
+      by_channel.emplace(frame.channel, rows.size());
+      rows.push_back({frame.channel, frame.energy, frame.time});
+    }
     for (const RecHit& hit : hits.take(*event)) {
       const auto match = by_channel.lower_bound(hit.channel);
       if (match == by_channel.end() || match->first != hit.channel) {
         throw InputError(fmt::format("{}: channel {} of {} has no truth, so this is not the result of that input",
                                      result.location("rechits"), hit.channel, event->text()));
       }
-      add(bands, match->second, hit);
+      add(bands, rows[match->second], hit);
       by_channel.erase(match);
     }
     unmatched += by_channel.size();
+    table.add(*event, rows);
   }
   hits.expect_end(truth.location("truth"));
+  table.flush();
   Validation validation = summarise(bands);
   validation.figures.emplace_back("frames_without_rechit", unmatched);
   if (unmatched > 0) {

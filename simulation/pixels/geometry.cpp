@@ -60,6 +60,7 @@ void add_ladders(PixelGeometry& geometry, const BarrelDesign& design) {
         added.centre = in_floats(r * std::cos(phi), r * std::sin(phi), design.module_spacing * (j + 0.5) - half_length);
         added.u = in_floats(-side * std::sin(phi), side * std::cos(phi), 0);
         added.v = {0, 0, 1};
+        added.material = static_cast<float>(radiation_lengths);
         added.lorentz_u = static_cast<float>(design.lorentz_u);
       }
     }
@@ -81,6 +82,8 @@ void add_disk(PixelGeometry& geometry, const DiskDesign& design, double distance
       added.u = in_floats(-std::sin(phi) * std::cos(design.tilt), std::cos(phi) * std::cos(design.tilt),
                           std::sin(design.tilt));
       added.v = in_floats(std::cos(phi), std::sin(phi), 0);
+      // Turned blades make up the disk's thickness with more area.
+      added.material = static_cast<float>(radiation_lengths * std::cos(design.tilt));
       added.lorentz_v = static_cast<float>(design.lorentz_v);
     }
     offset = -offset;

@@ -13,6 +13,7 @@ inline constexpr int pixel_barrel_layers = 4;
 
 struct LayeredModule : pixels::Module {
   int layer = 0;
+  float material = 0.0f;
 };
 
 /// The ladders of a barrel layer, or the blades of one ring of a disk, evenly spaced in phi.

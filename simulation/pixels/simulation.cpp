@@ -29,6 +29,12 @@ io::RecordLayout<FiredPixel> fired_pixels_layout() {
       .column("adc", &FiredPixel::adc);
 }
 
+io::RecordLayout<LayeredModule> layered_modules_layout() {
+  return pixels::modules_layout<LayeredModule>()
+      .column("layer", &LayeredModule::layer)
+      .column("material", &LayeredModule::material);
+}
+
 }  // namespace
 
 PixelSimulator::PixelSimulator(const PixelSettings& settings, std::uint64_t seed)
@@ -107,10 +113,6 @@ std::vector<io::Table> PixelSimulator::event_tables(std::uint64_t number) const 
   tables.push_back(true_tracks_layout().to_table(std::move(event.truth)));
   tables.push_back(true_vertices_layout().to_table(std::move(event.vertices)));
   return tables;
-}
-
-io::RecordLayout<LayeredModule> layered_modules_layout() {
-  return pixels::modules_layout<LayeredModule>().column("layer", &LayeredModule::layer);
 }
 
 io::RecordLayout<TrueHit> true_hits_layout() {

@@ -2,7 +2,6 @@
 
 // Collisions, and the pixels that their particles fire. docs/pixels.md has the model.
 
-#include "kreco/core/io/output/dataset_writer.hpp"
 #include "kreco/simulation/pixels/digitiser.hpp"
 
 namespace kreco::simulation {
@@ -54,11 +53,10 @@ class PixelSimulator : public Simulator {
   Digitiser digitiser_;
 };
 
-io::RecordLayout<LayeredModule> layered_modules_layout();
 io::RecordLayout<TrueHit> true_hits_layout();
 
 std::unique_ptr<Simulator> make_pixel_simulator(io::Config& config, std::uint64_t seed);
-Validation validate_pixels(const io::DatasetReader& truth, const io::DatasetReader& result);
+Validation validate_pixels(const io::DatasetReader& truth, const io::DatasetReader& result, io::DatasetWriter* matches);
 /// Writes the result's `hits` with `true_track`, and the truth's `truth` and `modules`.
 void label_pixel_hits(const io::DatasetReader& truth, const io::DatasetReader& result, io::DatasetWriter& output);
 

@@ -3,101 +3,111 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
-#include <limits>
-#include <unordered_map>
 
 #include <fmt/format.h>
 
 #include "kreco/core/io/conditions.hpp"
 #include "kreco/core/io/events/record_cursor.hpp"
-#include "kreco/core/io/output/interrupt.hpp"
 #include "kreco/pixels/stage/tables.hpp"
+#include "kreco/simulation/pixels/hit_matching.hpp"
 #include "kreco/simulation/pixels/simulation.hpp"
+#include "kreco/simulation/quantiles.hpp"
 
 namespace kreco::simulation {
 namespace {
 
 struct MatchedHit : pixels::HitRow {
-  int true_track = -1;
+  int true_track = no_match;
   int matches = 0;
-  float distance = std::numeric_limits<float>::infinity();  ///< to its nearest true hit
+  int layer = 0;
+};
+
+struct TrueHitRow : TrueHit {
+  int layer = 0;
+  int matched = 0;
+  int merged = 0;
+  int hit = no_match;
+  std::array<float, 2> residuals{no_value, no_value};  ///< along u and v
+  std::array<float, 2> pulls = residuals;
 };
 
 struct MatchedEvent {
   io::EventId number;
   std::vector<MatchedHit> hits;
   std::vector<TrueHit> true_hits;
-  std::vector<const MatchedHit*> partners{};  ///< by true hit, or null
+  std::vector<int> partners{};  ///< by true hit: a row of `hits`, or `no_match`
 };
 
-void match(MatchedEvent& event) {
-  constexpr float farthest = 0.05f;
-  std::unordered_map<int, std::vector<MatchedHit*>> hits_of_module;
-  for (MatchedHit& hit : event.hits) hits_of_module[hit.module].push_back(&hit);
-  for (const TrueHit& truth : event.true_hits) {
-    MatchedHit* nearest = nullptr;
-    float least = farthest;
-    for (MatchedHit* hit : hits_of_module[truth.module]) {
-      const float x = hit->x - truth.x;
-      const float y = hit->y - truth.y;
-      const float z = hit->z - truth.z;
-      if (const float distance = std::sqrt(x * x + y * y + z * z); distance < least) {
-        least = distance;
-        nearest = hit;
-      }
-    }
-    event.partners.push_back(nearest);
-    if (nearest == nullptr) continue;
-    ++nearest->matches;
-    if (least < nearest->distance) {
-      nearest->distance = least;
-      nearest->true_track = truth.track;
-    }
+void match_hits(HitMatcher& matcher, MatchedEvent& event) {
+  HitMatches matches = matcher.match(places_of(event.true_hits), places_of(event.hits));
+  event.partners = std::move(matches.of_true_hit);
+  for (std::size_t row = 0; row < event.hits.size(); ++row) {
+    const HitMatches::Found& found = matches.of_hit[row];
+    event.hits[row].matches = found.matches;
+    if (found.matches > 0) event.hits[row].true_track = event.true_hits[found.true_hit].track;
   }
+}
+
+/// `hit` is null if the true hit has no match.
+TrueHitRow row_of_true_hit(const TrueHit& truth, const MatchedHit* hit, const LayeredModule& module) {
+  TrueHitRow row{truth, module.layer};
+  if (hit == nullptr) return row;
+  row.matched = 1;
+  row.merged = static_cast<int>(hit->matches > 1);
+  row.hit = hit->hit;
+  const auto along = [&](const std::array<float, 3>& axis) {
+    return (hit->x - truth.x) * axis[0] + (hit->y - truth.y) * axis[1] + (hit->z - truth.z) * axis[2];
+  };
+  row.residuals = {along(module.u), along(module.v)};
+  row.pulls = {row.residuals[0] / std::sqrt(hit->var_u), row.residuals[1] / std::sqrt(hit->var_v)};
+  return row;
+}
+
+io::RecordLayout<TrueHitRow> true_hit_rows_layout() {
+  auto layout = io::RecordLayout<TrueHitRow>("hits_true")
+                    .column("track", &TrueHit::track)
+                    .column("module", &TrueHit::module)
+                    .column("layer", &TrueHitRow::layer)
+                    .column("matched", &TrueHitRow::matched)
+                    .column("merged", &TrueHitRow::merged)
+                    .column("hit", &TrueHitRow::hit);
+  for (std::size_t n = 0; const std::string axis : {"u", "v"}) {
+    layout.column(axis + "_residual", [n](TrueHitRow& row) -> float& { return row.residuals[n]; });
+    layout.column(axis + "_pull", [n](TrueHitRow& row) -> float& { return row.pulls[n]; });
+    ++n;
+  }
+  return layout;
+}
+
+io::RecordLayout<MatchedHit> found_hit_rows_layout() {
+  return io::RecordLayout<MatchedHit>("hits_found")
+      .column("hit", &MatchedHit::hit)
+      .column("module", &MatchedHit::module)
+      .column("layer", &MatchedHit::layer)
+      .column("matches", &MatchedHit::matches)
+      .column("true_track", &MatchedHit::true_track);
 }
 
 /// Every simulated event has a vertex, though it may have no hit.
 void for_each_matched_event(const io::DatasetReader& truth, const io::DatasetReader& result,
-                            const std::function<void(const MatchedEvent&)>& visit) {
+                            const std::function<void(MatchedEvent&)>& visit) {
   io::RecordCursor true_hits(truth, true_hits_layout());
   io::RecordCursor vertices(truth, true_vertices_layout());
   io::RecordCursor hits(result, pixels::hits_layout<MatchedHit>());
+  HitMatcher matcher;
   while (const auto number = vertices.peek()) {
     vertices.take(*number);
     MatchedEvent event{*number, hits.take(*number), true_hits.take(*number)};
-    match(event);
+    match_hits(matcher, event);
     visit(event);
   }
   hits.expect_end(truth.location("true_vertices"));
 }
 
-class Quantiles {
- public:
-  void add(float value) {
-    // A million values fix a width to 0.1 %, and the rest would only take memory.
-    constexpr std::size_t enough = 1'000'000;
-    if (values_.size() < enough) values_.push_back(value);
-  }
-
-  double median() { return at(0.5); }
-  /// Half the central 68.3 %: the sigma of a Gaussian, blind to tails.
-  double width() { return (at(0.84135) - at(0.15865)) / 2; }
-
- private:
-  double at(double fraction) {
-    if (values_.empty()) return std::numeric_limits<double>::quiet_NaN();
-    const auto place = values_.begin() + std::lround(fraction * static_cast<double>(values_.size() - 1));
-    std::ranges::nth_element(values_, place);
-    return *place;
-  }
-
-  std::vector<float> values_;
-};
-
 /// The figures of a barrel layer, of the disks, or of the whole detector.
 class RegionFigures {
  public:
-  void add_pixel() { ++pixels_; }
+  void add_pixels(std::ptrdiff_t count) { pixels_ += static_cast<double>(count); }
 
   void add(const MatchedHit& hit) {
     ++hits_;
@@ -107,24 +117,18 @@ class RegionFigures {
     charges_.add(hit.charge);
   }
 
-  void add(const TrueHit& truth, const MatchedHit* hit, const pixels::Module& module) {
+  void add(const TrueHitRow& truth) {
     ++true_hits_;
-    if (hit == nullptr) return;
-    ++matched_;
-    if (hit->matches > 1) {
-      ++merged_;
-      return;
+    matched_ += truth.matched;
+    merged_ += truth.merged;
+    if (truth.matched == 0 || truth.merged == 1) return;
+    for (std::size_t n = 0; n < axes_.size(); ++n) {
+      axes_[n].misses.add(truth.residuals[n]);
+      axes_[n].pulls.add(truth.pulls[n]);
     }
-    const auto measure = [&](Axis& axis, const std::array<float, 3>& along, float variance) {
-      const float miss = (hit->x - truth.x) * along[0] + (hit->y - truth.y) * along[1] + (hit->z - truth.z) * along[2];
-      axis.misses.add(miss);
-      axis.pulls.add(miss / std::sqrt(variance));
-    };
-    measure(axes_[0], module.u, hit->var_u);
-    measure(axes_[1], module.v, hit->var_v);
   }
 
-  void report(const std::string& name, double events, Validation& validation) {
+  void report(const std::string& name, double events, Validation& validation) const {
     constexpr double micrometres = 1e4;
     const auto figure = [&](const char* key, double value) {
       validation.figures.emplace_back(name + "_" + key, value);
@@ -136,7 +140,7 @@ class RegionFigures {
     text += fmt::format("{:>8.2f}", 100 * figure("efficiency", matched_ / true_hits_));
     text += fmt::format("{:>7.1f}", 100 * figure("merged", merged_ / matched_));
     text += fmt::format("{:>7.1f}", 100 * figure("unmatched", unmatched_ / hits_));
-    auto& [u, v] = axes_;
+    const auto& [u, v] = axes_;
     text += fmt::format("{:>+7.1f}", micrometres * figure("bias_u", u.misses.median()));
     text += fmt::format("{:>+6.1f}", micrometres * figure("bias_v", v.misses.median()));
     text += fmt::format("{:>7.1f}", micrometres * figure("resolution_u", u.misses.width()));
@@ -171,23 +175,38 @@ class RegionFigures {
 
 class DetectorFigures {
  public:
-  explicit DetectorFigures(const io::DatasetReader& truth) : location_(truth.location("modules")) {
-    for (const LayeredModule& module : io::read_records(truth, layered_modules_layout()))
-      modules_[module.module] = module;
+  explicit DetectorFigures(const io::DatasetReader& truth)
+      : location_(truth.location("modules")),
+        modules_(io::read_records(truth, io::RecordLayout<LayeredModule>("modules")
+                                             .column("module", &LayeredModule::module)
+                                             .column("layer", &LayeredModule::layer)
+                                             .column("u", &LayeredModule::u)
+                                             .column("v", &LayeredModule::v))) {
+    for (const LayeredModule& module : modules_) modules_[numbers_.add(module.module)] = module;
   }
 
-  /// Calls add(figures, module) for the module's region and for the whole.
-  template <class Add>
-  void add(int id, const Add& add) {
-    const auto found = modules_.find(id);
-    if (found == modules_.end()) {
-      throw InputError(fmt::format("{}: module {} is missing, so this is not the result of that input", location_, id));
+  [[nodiscard]] const LayeredModule& module(int id) const {
+    if (const int number = numbers_.find(id); number != io::IdMap::absent) return modules_[number];
+    throw InputError(fmt::format("{}: module {} is missing, so this is not the result of that input", location_, id));
+  }
+
+  void add_pixels(const std::vector<FiredPixel>& pixels) {
+    for (auto first = pixels.begin(); first != pixels.end();) {
+      const auto end =
+          std::find_if(first, pixels.end(), [&](const FiredPixel& pixel) { return pixel.module != first->module; });
+      region_of(module(first->module).layer).add_pixels(end - first);
+      first = end;
     }
-    add(regions_[std::clamp(found->second.layer, 0, pixel_barrel_layers)], found->second);
-    add(regions_.back(), found->second);
+    regions_.back().add_pixels(std::ssize(pixels));
   }
 
-  Validation report(double events) {
+  template <class Row>
+  void add(const Row& row) {
+    region_of(row.layer).add(row);
+    regions_.back().add(row);
+  }
+
+  [[nodiscard]] Validation report(double events) const {
     constexpr std::array names{"layer_0", "layer_1", "layer_2", "layer_3", "disks", "all"};
     Validation validation{fmt::format("{:.0f} events\n{}", events, RegionFigures::heading), {{"events", events}}};
     for (std::size_t region = 0; region < names.size(); ++region)
@@ -196,39 +215,49 @@ class DetectorFigures {
   }
 
  private:
+  RegionFigures& region_of(int layer) { return regions_[std::clamp(layer, 0, pixel_barrel_layers)]; }
+
   std::string location_;
-  std::unordered_map<int, LayeredModule> modules_;
+  std::vector<LayeredModule> modules_;
+  io::IdMap numbers_;
   std::array<RegionFigures, pixel_barrel_layers + 2> regions_;
 };
 
 }  // namespace
 
-Validation validate_pixels(const io::DatasetReader& truth, const io::DatasetReader& result) {
+Validation validate_pixels(const io::DatasetReader& truth, const io::DatasetReader& result,
+                           io::DatasetWriter* matches) {
   DetectorFigures figures(truth);
   io::RecordCursor fired(
       truth,
       io::RecordLayout<FiredPixel>("pixels").column("event", &FiredPixel::event).column("module", &FiredPixel::module));
+  MatchTable true_table(matches, true_hit_rows_layout());
+  MatchTable found_table(matches, found_hit_rows_layout());
+  std::vector<TrueHitRow> true_rows;
   double events = 0;
-  for_each_matched_event(truth, result, [&](const MatchedEvent& event) {
+  for_each_matched_event(truth, result, [&](MatchedEvent& event) {
     ++events;
-    for (const FiredPixel& pixel : fired.take(event.number)) {
-      figures.add(pixel.module, [](RegionFigures& region, const LayeredModule&) { region.add_pixel(); });
+    figures.add_pixels(fired.take(event.number));
+    for (MatchedHit& hit : event.hits) {
+      hit.layer = figures.module(hit.module).layer;
+      figures.add(hit);
     }
-    for (const MatchedHit& hit : event.hits) {
-      figures.add(hit.module, [&](RegionFigures& region, const LayeredModule&) { region.add(hit); });
+    true_rows.clear();
+    for (const TrueHit& true_hit : event.true_hits) {
+      const int partner = event.partners[true_rows.size()];
+      const MatchedHit* const hit = partner == no_match ? nullptr : &event.hits[partner];
+      figures.add(true_rows.emplace_back(row_of_true_hit(true_hit, hit, figures.module(true_hit.module))));
     }
-    for (std::size_t row = 0; row < event.true_hits.size(); ++row) {
-      const TrueHit& true_hit = event.true_hits[row];
-      figures.add(true_hit.module, [&](RegionFigures& region, const LayeredModule& module) {
-        region.add(true_hit, event.partners[row], module);
-      });
-    }
+    true_table.add(event.number, true_rows);
+    found_table.add(event.number, event.hits);
   });
+  true_table.flush();
+  found_table.flush();
   return figures.report(events);
 }
 
 void label_pixel_hits(const io::DatasetReader& truth, const io::DatasetReader& result, io::DatasetWriter& output) {
-  output.append(truth.read_all(layered_modules_layout().schema()));
+  output.append(truth.read_all(truth.describe(pixels::modules_layout().schema())));
   const auto labelled_hits = pixels::hits_layout<MatchedHit>().column("true_track", &MatchedHit::true_track);
   const auto tracks_layout = true_tracks_layout();
   io::RecordCursor tracks(truth, tracks_layout);

@@ -50,13 +50,14 @@ class Pion {
     return across >= layer.extent[0] && across <= layer.extent[1] ? std::optional(there) : std::nullopt;
   }
 
-  /// Moves to a crossing, and is deflected there.
-  void scatter(const PixelLayer& layer, const Waypoint& there, Random& random) {
+  /// Moves to a crossing, and is deflected there. A disk's modules lean from the radius towards z by `tilt`.
+  void scatter(const PixelLayer& layer, const Waypoint& there, Random& random, double tilt = 0) {
     constexpr double pion_mass = 0.13957;  // GeV
     constexpr double most_grazing = 0.02;
     const double sin_theta = 1 / std::hypot(1, helix_.cot_theta);
+    const double outward = std::cos(there.phi - std::atan2(there.y, there.x));
     const double incidence =
-        sin_theta * (layer.is_disk ? helix_.cot_theta : std::cos(there.phi - std::atan2(there.y, there.x)));
+        sin_theta * (layer.is_disk ? helix_.cot_theta * std::cos(tilt) - outward * std::sin(tilt) : outward);
     const double thickness = layer.thickness / std::max(std::abs(incidence), most_grazing);
     const double beta = momentum_ / std::hypot(momentum_, pion_mass);
     const double width = 0.0136 / (beta * momentum_) * std::sqrt(thickness) * (1 + 0.038 * std::log(thickness));

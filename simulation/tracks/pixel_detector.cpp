@@ -23,7 +23,8 @@ void add_layer(PixelDetector& detector, PixelLayer layer, double tilt) {
     const double phi = 2 * std::numbers::pi * (number + 0.5) / layer.modules;
     const auto v = layer.is_disk ? axis(std::cos(tilt) * std::cos(phi), std::cos(tilt) * std::sin(phi), std::sin(tilt))
                                  : axis(0, 0, 1);
-    detector.modules.push_back({layer.first_module + number, axis(-std::sin(phi), std::cos(phi), 0), v});
+    detector.modules.push_back(
+        {layer.first_module + number, axis(-std::sin(phi), std::cos(phi), 0), v, static_cast<float>(layer.thickness)});
   }
 }
 

@@ -53,7 +53,8 @@ std::vector<PixelHit> transport(const PixelDetector& detector, const Helix& star
   std::vector<PixelHit> hits;
   const auto cross = [&](const PixelLayer& layer, const Waypoint& place, bool overlap) {
     if (layer.modules > 0 && !random.chance(hit_loss)) hits.push_back(measure(detector, layer, place, overlap, random));
-    pion.scatter(layer, place, random);
+    pion.scatter(layer, place, random,
+                 layer.is_disk ? std::asin(double{detector.modules[layer.first_module].v[2]}) : 0);
   };
   for (std::vector<PixelLayer> ahead = detector.layers;;) {
     auto next = ahead.end();

@@ -49,9 +49,10 @@ io::RecordLayout<PixelHit> pixel_hits_layout(bool global_errors) {
                     .column("hit", &PixelHit::hit)
                     .column("x", &PixelHit::x)
                     .column("y", &PixelHit::y)
-                    .column("z", &PixelHit::z);
+                    .column("z", &PixelHit::z)
+                    .column("module", &PixelHit::module);
   if (global_errors) return layout.column("cov", &PixelHit::cov);
-  return layout.column("module", &PixelHit::module).column("var_u", &PixelHit::var_u).column("var_v", &PixelHit::var_v);
+  return layout.column("var_u", &PixelHit::var_u).column("var_v", &PixelHit::var_v);
 }
 
 io::RecordLayout<TrackLink> candidates_layout() {
@@ -69,7 +70,7 @@ class TrackSimulator : public Simulator {
 
   [[nodiscard]] std::vector<io::Table> conditions_tables() const override {
     std::vector<io::Table> tables;
-    tables.push_back(tracks::modules_layout().to_table(detector_.modules));
+    tables.push_back(tracks::modules_layout(true).to_table(detector_.modules));
     return tables;
   }
 

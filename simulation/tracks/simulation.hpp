@@ -62,6 +62,6 @@ PixelEvent simulate_pixel_event(const PixelDetector& detector, const TrackSettin
 io::RecordLayout<TrueTrack> true_tracks_layout();
 
 std::unique_ptr<Simulator> make_track_simulator(io::Config& config, std::uint64_t seed);
-Validation validate_tracks(const io::DatasetReader& truth, const io::DatasetReader& result);
+Validation validate_tracks(const io::DatasetReader& truth, const io::DatasetReader& result, io::DatasetWriter* matches);
 
 }  // namespace kreco::simulation

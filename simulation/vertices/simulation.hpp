@@ -45,6 +45,7 @@ io::RecordLayout<SimulatedTrack> simulated_tracks_layout();
 io::RecordLayout<TrueVertex> true_vertices_layout();
 
 std::unique_ptr<Simulator> make_vertex_simulator(io::Config& config, std::uint64_t seed);
-Validation validate_vertices(const io::DatasetReader& truth, const io::DatasetReader& result);
+Validation validate_vertices(const io::DatasetReader& truth, const io::DatasetReader& result,
+                             io::DatasetWriter* matches);
 
 }  // namespace kreco::simulation

@@ -2,37 +2,22 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
-#include <set>
-#include <tuple>
-#include <unordered_map>
 
 #include <fmt/format.h>
 
 #include "kreco/core/io/events/record_cursor.hpp"
 #include "kreco/simulation/candidates/matching.hpp"
+#include "kreco/simulation/vertices/matching.hpp"
 #include "kreco/vertices/stage/tables.hpp"
 
 namespace kreco::simulation {
 namespace {
-
-constexpr int findable_tracks = 4;
-constexpr float match_distance = 0.1f;  // cm
-
-struct FoundVertex {
-  std::uint64_t event;
-  int vertex;
-  float z;
-};
 
 struct Link {
   std::uint64_t event;
   int track;
   int vertex;
 };
-
-/// Tracks by true vertex.
-using Census = std::map<int, int>;
 
 bool is_selected(const SimulatedTrack& track, const vertices::Parameters& cuts) {
   return track.n_hits >= cuts.min_hits && track.quality >= cuts.min_quality && track.pt >= cuts.pt_min &&
@@ -45,43 +30,53 @@ bool is_selected(const TrueTrack& track, const vertices::Parameters& cuts) {
   return track.n_hits >= cuts.min_hits && std::abs(track.q_over_pt) * cuts.pt_min <= 1;
 }
 
-int owner_of(const Census& held) {
-  const auto precedence = [](const auto& entry) { return std::tuple(-entry.second, entry.first < 0, entry.first); };
-  return held.empty() ? -1 : std::ranges::min_element(held, {}, precedence)->first;
+io::RecordLayout<TrueVertexRow> true_vertex_rows_layout() {
+  return io::RecordLayout<TrueVertexRow>("vertices_true")
+      .column("vertex", &TrueVertexRow::vertex)
+      .column("z", &TrueVertexRow::z)
+      .column("n_tracks", &TrueVertexRow::n_tracks)
+      .column("findable", &TrueVertexRow::findable)
+      .column("matches", &TrueVertexRow::matches);
+}
+
+io::RecordLayout<FoundVertexRow> found_vertex_rows_layout() {
+  return io::RecordLayout<FoundVertexRow>("vertices_found")
+      .column("vertex", &FoundVertexRow::vertex)
+      .column("z", &FoundVertexRow::z)
+      .column("n_tracks", &FoundVertexRow::n_tracks)
+      .column("matched", &FoundVertexRow::matched)
+      .column("merged", &FoundVertexRow::merged)
+      .column("true_vertex", &FoundVertexRow::true_vertex)
+      .column("true_n_tracks", &FoundVertexRow::true_n_tracks)
+      .column("z_residual", &FoundVertexRow::z_residual);
 }
 
 class Tally {
  public:
-  void add_event(const std::vector<TrueVertex>& truth, const Census& selected, const std::vector<FoundVertex>& found,
-                 std::map<int, Census> held_by_vertex) {
-    std::map<int, float> true_z;
-    for (const TrueVertex& vertex : truth) true_z[vertex.vertex] = vertex.z;
-    const auto is_findable = [&](int vertex) {
-      return vertex >= 0 && selected.contains(vertex) && selected.at(vertex) >= findable_tracks;
-    };
+  explicit Tally(io::DatasetWriter* matches)
+      : true_table_(matches, true_vertex_rows_layout()), found_table_(matches, found_vertex_rows_layout()) {}
 
-    std::set<int> owners;
-    for (const FoundVertex& vertex : found) {
-      const Census& held = held_by_vertex[vertex.vertex];
-      const int owner = owner_of(held);
-      if (!true_z.contains(owner) || std::abs(vertex.z - true_z[owner]) > match_distance) {
-        ++fake_;
-        continue;
-      }
-      if (!owners.insert(owner).second) ++duplicate_;
-      if (vertex.vertex == 0 && owner == 0) ++lead_;
-      const auto swallows = [&](const auto& other) {
-        return other.first != owner && is_findable(other.first) && 2 * other.second > selected.at(other.first);
-      };
-      if (std::ranges::any_of(held, swallows)) ++merged_;
-    }
+  void add_event(const io::EventId& event, VertexMatcher& matcher) {
+    matcher.match();
     ++events_;
-    found_ += static_cast<double>(found.size());
-    findable_ += static_cast<double>(std::ranges::count_if(selected, is_findable, &Census::value_type::first));
-    matched_ += static_cast<double>(std::ranges::count_if(owners, is_findable));
+    for (const TrueVertexRow& vertex : matcher.truth()) {
+      findable_ += vertex.findable;
+      matched_ += std::min(vertex.findable, vertex.matches);
+      duplicate_ += std::max(vertex.matches - 1, 0);
+    }
+    for (const FoundVertexRow& vertex : matcher.found()) {
+      ++found_;
+      fake_ += 1 - vertex.matched;
+      merged_ += vertex.merged;
+      if (vertex.vertex == 0 && vertex.true_vertex == 0) ++lead_;
+    }
+    true_table_.add(event, matcher.truth());
+    found_table_.add(event, matcher.found());
   }
 
-  [[nodiscard]] Validation result() const {
+  Validation finish() {
+    true_table_.flush();
+    found_table_.flush();
     Validation validation{
         fmt::format("{:.0f} events, {:.0f} findable vertices, {:.0f} found\n", events_, findable_, found_),
         {{"events", events_}, {"findable", findable_}, {"found", found_}}};
@@ -99,6 +94,8 @@ class Tally {
   }
 
  private:
+  MatchTable<TrueVertexRow> true_table_;
+  MatchTable<FoundVertexRow> found_table_;
   double events_ = 0;
   double findable_ = 0;
   double found_ = 0;
@@ -116,11 +113,11 @@ vertices::Parameters parameters_of(const io::DatasetReader& result) {
   return vertices::read_parameters(config);
 }
 
-io::RecordLayout<FoundVertex> found_vertices_layout() {
-  return io::RecordLayout<FoundVertex>("vertices")
-      .column("event", &FoundVertex::event)
-      .column("vertex", &FoundVertex::vertex)
-      .column("z", &FoundVertex::z);
+io::RecordLayout<FoundVertexRow> found_vertices_layout() {
+  return io::RecordLayout<FoundVertexRow>("vertices")
+      .column("event", &FoundVertexRow::event)
+      .column("vertex", &FoundVertexRow::vertex)
+      .column("z", &FoundVertexRow::z);
 }
 
 io::RecordLayout<Link> vertex_links_layout() {
@@ -131,77 +128,96 @@ io::RecordLayout<Link> vertex_links_layout() {
 }
 
 /// For a finder's tracks. Each counts for the vertex of the true track that it matches, and a fake for none.
-Validation match_vertices_of_found_tracks(const io::DatasetReader& truth, const io::DatasetReader& result) {
+void add_vertices_of_found_tracks(const io::DatasetReader& truth, const io::DatasetReader& result, Tally& tally) {
   const vertices::Parameters cuts = parameters_of(result);
-  CandidateMatcher matcher(truth, result);
-  io::RecordCursor tracks(truth, true_tracks_layout());
+  CandidateMatcher tracks(truth, true_tracks_layout(), result);
   io::RecordCursor true_vertices(truth, true_vertices_layout());
   io::RecordCursor found(result, found_vertices_layout());
   io::RecordCursor links(result, vertex_links_layout());
   const std::string location = result.location("track_vertex");
-  Tally tally;
-  while (const auto event = matcher.peek()) {
-    const EventMatch match = matcher.take(*event);
-    Census selected;
-    std::unordered_map<int, int> true_vertex;
-    for (const TrueTrack& track : tracks.take(*event)) {
-      true_vertex[track.track] = track.true_vertex;
-      if (is_selected(track, cuts)) ++selected[track.true_vertex];
+  VertexMatcher matcher;
+  while (const auto event = tracks.peek()) {
+    const EventMatch& match = tracks.take(*event);
+    matcher.begin(true_vertices.take(*event), found.take(*event));
+    for (const TrueTrack& track : match.truth) {
+      if (is_selected(track, cuts)) matcher.select(matcher.row_of(track.true_vertex));
     }
-    std::map<int, Census> held;
     for (const Link& link : links.take(*event)) {
-      const auto owner = true_vertex.find(match.true_track_of(link.track, location));
-      ++held[link.vertex][owner == true_vertex.end() ? -1 : owner->second];
+      const int owner = match.owners[match.number_of(link.track, location)];
+      matcher.hold(link.vertex, matcher.row_of(owner == no_match ? no_match : match.truth[owner].true_vertex));
     }
-    tally.add_event(true_vertices.take(*event), selected, found.take(*event), std::move(held));
+    tally.add_event(*event, matcher);
   }
-  matcher.expect_end();
+  tracks.expect_end();
   links.expect_end(truth.location("true_vertices"));
   found.expect_end(truth.location("true_vertices"));
-  return tally.result();
 }
 
+/// An event's links, by track. The finder keeps the order of its input, so they are mostly found at once.
+class LinksByTrack {
+ public:
+  explicit LinksByTrack(std::vector<Link> links) : links_(std::move(links)) {}
+
+  /// Null if the track has none.
+  const Link* find(int track, std::size_t likely_row) {
+    if (numbers_.size() == 0) {
+      if (likely_row < links_.size() && links_[likely_row].track == track) return &links_[likely_row];
+      for (const Link& link : links_) links_[numbers_.add(link.track)] = link;
+    }
+    const int number = numbers_.find(track);
+    return number == io::IdMap::absent ? nullptr : &links_[number];
+  }
+
+ private:
+  std::vector<Link> links_;
+  io::IdMap numbers_;
+};
+
 template <class Track>
-Validation match_vertices(const io::DatasetReader& truth, io::RecordLayout<Track> layout,
-                          const io::DatasetReader& result) {
+void add_vertices(const io::DatasetReader& truth, io::RecordLayout<Track> layout, const io::DatasetReader& result,
+                  Tally& tally) {
   const vertices::Parameters cuts = parameters_of(result);
   io::RecordCursor tracks(truth, std::move(layout));
   io::RecordCursor true_vertices(truth, true_vertices_layout());
   io::RecordCursor found(result, found_vertices_layout());
   io::RecordCursor links(result, vertex_links_layout());
-  Tally tally;
+  VertexMatcher matcher;
   // Every event has a true vertex, though not always a track.
   while (const auto event = true_vertices.peek()) {
-    std::unordered_map<int, int> vertex_of;
-    for (const Link& link : links.take(*event)) vertex_of[link.track] = link.vertex;
-    Census selected;
-    std::map<int, Census> held;
-    for (const Track& track : tracks.take(*event)) {
-      if (!vertex_of.contains(track.track)) {
+    matcher.begin(true_vertices.take(*event), found.take(*event));
+    LinksByTrack link_of(links.take(*event));
+    for (std::size_t row = 0; const Track& track : tracks.take(*event)) {
+      const Link* const link = link_of.find(track.track, row++);
+      if (link == nullptr) {
         throw InputError(fmt::format("{}: track {} of {} is missing, so this is not the result of that input",
                                      result.location("track_vertex"), track.track, event->text()));
       }
       if (!is_selected(track, cuts)) continue;
-      const int owner = track.true_vertex;
-      ++selected[owner];
-      ++held[vertex_of[track.track]][owner];
+      const int owner = matcher.row_of(track.true_vertex);
+      matcher.select(owner);
+      matcher.hold(link->vertex, owner);
     }
-    tally.add_event(true_vertices.take(*event), selected, found.take(*event), std::move(held));
+    tally.add_event(*event, matcher);
   }
   const std::string leader = truth.location("true_vertices");
   tracks.expect_end(leader);
   links.expect_end(leader);
   found.expect_end(leader);
-  return tally.result();
 }
 
 }  // namespace
 
-Validation validate_vertices(const io::DatasetReader& truth, const io::DatasetReader& result) {
-  if (is_truth_of_hits(truth)) return match_vertices_of_found_tracks(truth, result);
-  const bool from_hits = truth.has("truth") && truth.width_of("tracks", "true_vertex") == 0;
-  return from_hits ? match_vertices(truth, true_tracks_layout(), result)
-                   : match_vertices(truth, simulated_tracks_layout(), result);
+Validation validate_vertices(const io::DatasetReader& truth, const io::DatasetReader& result,
+                             io::DatasetWriter* matches) {
+  Tally tally(matches);
+  if (is_truth_of_hits(truth)) {
+    add_vertices_of_found_tracks(truth, result, tally);
+  } else if (truth.has("truth") && truth.width_of("tracks", "true_vertex") == 0) {
+    add_vertices(truth, true_tracks_layout(), result, tally);
+  } else {
+    add_vertices(truth, simulated_tracks_layout(), result, tally);
+  }
+  return tally.finish();
 }
 
 }  // namespace kreco::simulation

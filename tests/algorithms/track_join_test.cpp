@@ -110,7 +110,7 @@ TEST_CASE("A module with bad axes stops only a run whose hits lie on it", "[trac
   Batch batch;
   const std::vector<FittedRow> expected = batch.fit();
   const int id = GENERATE(60'000, -5);
-  batch.modules.insert(batch.modules.begin() + 2, {id, u, v});
+  batch.modules.insert(batch.modules.begin() + 2, {id, u, v, 0.0f});
   CHECK(batch.fit() == expected);
   batch.events[1].hits[3].module = id;
   CHECK_THROWS_WITH(batch.fit(), StartsWith("hits, row ") && ContainsSubstring("modules, row 3, " + complaint));

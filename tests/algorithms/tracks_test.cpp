@@ -2,6 +2,7 @@
 
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators.hpp>
+#include <catch2/matchers/catch_matchers.hpp>
 
 #include "kreco/tests/support/track_fits.hpp"
 
@@ -27,11 +28,11 @@ std::vector<TrackHits> some_tracks(PixelPhase detector = PixelPhase::phase2) {
 }
 
 void check_against_reference(const Parameters& parameters, const std::vector<TrackHits>& tracks,
-                             const std::vector<FittedRow>& rows) {
+                             const std::vector<FittedRow>& rows, std::span<const Module> modules = {}) {
   REQUIRE(rows.size() == tracks.size());
   for (std::size_t track = 0; track < tracks.size(); ++track) {
     CAPTURE(track, parameters.method, parameters.formulas);
-    const FittedHelix expected = reference::fit_track(parameters, tracks[track]);
+    const FittedHelix expected = reference::fit_track(parameters, tracks[track], modules);
     REQUIRE(deviation(rows[track].helix, expected) < 1);
     REQUIRE(rows[track].helix.quality == expected.quality);
     REQUIRE(std::cmp_equal(rows[track].n_hits, tracks[track].size()));
@@ -42,9 +43,32 @@ TEST_CASE("Both fits agree with the reference, with errors in either form", "[tr
   const Parameters parameters{.method = GENERATE(any_method()), .formulas = GENERATE(any_formulas())};
   const PixelPhase detector = GENERATE(PixelPhase::phase1, PixelPhase::phase2);
   const std::vector<TrackHits> tracks = some_tracks(detector);
-  const std::vector<Module> modules = simulation::make_pixel_detector(detector).modules;
+  std::vector<Module> modules = simulation::make_pixel_detector(detector).modules;
   check_against_reference(parameters, tracks, fit_events({event_of(tracks)}, parameters));
+  check_against_reference(parameters, tracks, fit_events({event_of(tracks)}, parameters, modules), modules);
+  for (Module& module : modules) module.material.reset();
   check_against_reference(parameters, tracks, fit_events({event_of(tracks)}, parameters, modules));
+}
+
+TEST_CASE("The material, the mass and the beam pipe act as in the reference", "[tracks]") {
+  // This pipe lies outside the first layer, so only a track that misses that one scatters in it before its first hit.
+  const Parameters parameters{
+      .method = GENERATE(any_method()), .mass = 0.938f, .beam_pipe_radius = 5.0f, .beam_pipe_material = 0.03f};
+  const std::vector<TrackHits> tracks = some_tracks();
+  std::vector<Module> modules = simulation::make_pixel_detector(PixelPhase::phase2).modules;
+  for (Module& module : modules) module.material = 0.01f * static_cast<float>(1 + module.module % 4);
+  check_against_reference(parameters, tracks, fit_events({event_of(tracks)}, parameters, modules), modules);
+
+  // The reference's matrices are singular without any material, so it gets a trace.
+  const std::vector<TrackHits> stiff = reference::hits_by_track(reference::simulate_pixels(
+      {.detector = PixelPhase::phase2, .pileup = 3, .hard_fraction = 1, .hard_pt = {50, 90}}, 1));
+  std::vector<Module> empty = modules;
+  for (Module& module : empty) module.material = 0.0f;
+  for (Module& module : modules) module.material = 1e-6f;
+  check_against_reference(parameters, stiff, fit_events({event_of(stiff)}, parameters, empty), modules);
+
+  modules[7].material.reset();
+  CHECK_THROWS_WITH(Fitter(parameters, modules), "modules, row 8, column material: all modules must have it, or none");
 }
 
 TEST_CASE("Every parameter of the fits acts as in the reference", "[tracks]") {

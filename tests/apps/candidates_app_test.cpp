@@ -102,7 +102,7 @@ TEST_CASE("By default the fit cleans a finder's candidates, and no others", "[ca
 TEST_CASE("Derived tables find the tracks of other events", "[candidates_app]") {
   const Sandbox sandbox;
   sandbox.write("few.yaml", "simulation: {tracks: {pileup: 20}, candidates: {background: 0}}\n");
-  sandbox.succeed("kreco simulate candidates few.yaml --events 8 --output learn");
+  sandbox.succeed("kreco simulate candidates few.yaml --events 12 --output learn");
   sandbox.succeed("kreco derive candidates few.yaml --input learn --output tables");
   CHECK(sandbox.read("tables/modules.csv") == sandbox.read("learn/modules.csv"));
   sandbox.succeed("kreco simulate candidates few.yaml --events 2 --seed 2 --output in");

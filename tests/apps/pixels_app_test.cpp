@@ -158,9 +158,8 @@ TEST_CASE("The validation matches true hits to the nearest hit, and labels that 
   const auto labelled = io::open_dataset(sandbox / "labelled");
   const io::Table hits = labelled->read_all({"hits", {{"true_track", io::Type::int32}}});
   CHECK(std::ranges::equal(hits.column<int>("true_track"), std::array{4, 6, -1}));
-  CHECK(labelled->tables() == std::vector<std::string>{"hits", "modules", "truth"});
+  CHECK(labelled->tables() == std::vector<std::string>{"hits", "hits_found", "hits_true", "modules", "truth"});
   sandbox.refuse("kreco validate pixels in out --output in", "truth");
-  sandbox.refuse("kreco validate tracks in out --output more", "--output is for kreco validate pixels only");
 }
 
 TEST_CASE("Pixel hits feed the track fit, through a file or in a chain", "[pixels_app]") {

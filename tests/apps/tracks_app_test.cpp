@@ -62,8 +62,10 @@ TEST_CASE("The corrected pulls have unit width from 10 to 100 GeV", "[tracks_app
   sandbox.write("stiff.yaml",
                 "tracks: {beam_spot: [0.1, -0.05, 1]}\nsimulation: {events: 12, tracks: {hard_fraction: 1, hard_pt: "
                 "[10, 100]}}\n");
-  sandbox.succeed("kreco simulate tracks stiff.yaml --output in");
-  for (const std::string method : {"riemann", "broken_line"}) {
+  sandbox.succeed(
+      "kreco simulate tracks stiff.yaml --output in && kreco convert in/modules.csv uniform --drop material");
+  for (const std::string method : {"riemann --conditions uniform", "broken_line --conditions uniform",
+                                   "broken_line --set tracks.scattering_pt_max=100"}) {
     sandbox.succeed("kreco-tracks stiff.yaml --input in --output out --set tracks.method=" + method);
     sandbox.succeed("kreco validate tracks in out --report figures.json");
     const std::string figures = sandbox.read("figures.json");
@@ -72,6 +74,18 @@ TEST_CASE("The corrected pulls have unit width from 10 to 100 GeV", "[tracks_app
     CHECK(std::abs(figure(figures, "mean_chi2_ndof") - 1) < 0.07);
     CHECK(figure(figures, "fitted") == figure(figures, "tracks"));
   }
+}
+
+TEST_CASE("With material, the pulls of soft tracks have unit width too", "[tracks_app]") {
+  const Sandbox sandbox;
+  const std::string method = GENERATE("riemann", "broken_line");
+  const std::string has_cov = method == "riemann" ? "true" : "false";
+  sandbox.succeed("kreco simulate tracks --events 6 --output in --set simulation.tracks.global_errors=" + has_cov);
+  sandbox.succeed("kreco-tracks --input in --output out --set tracks.method=" + method);
+  sandbox.succeed("kreco validate tracks in out --report figures.json");
+  const std::string figures = sandbox.read("figures.json");
+  INFO(method << figures);
+  for (const std::string name : helix_parameters) CHECK(std::abs(figure(figures, name + "_pull") - 1) < 0.05);
 }
 
 TEST_CASE("Hits become vertices, on the files as they are", "[tracks_app]") {
@@ -140,6 +154,33 @@ TEST_CASE("Events may have no candidates, and global errors win over local ones"
   CHECK(std::ranges::count(sandbox.read("out/tracks.csv"), '\n') == 1);
 }
 
+TEST_CASE("Hits without errors take them from their modules, or from two keys", "[tracks_app]") {
+  const Sandbox sandbox;
+  sandbox.write("in/candidates.csv", "track,hit,order\n7,1,0\n7,2,1\n7,3,2\n");
+  const auto fit = [&](const std::string& hits, const std::string& modules, const std::string& keys) {
+    sandbox.write("in/hits.csv", "hit,x,y,z" + hits);
+    sandbox.write("in/modules.csv", "module,u_0,u_1,u_2,v_0,v_1,v_2" + modules);
+    sandbox.succeed("kreco-tracks --input in --output out " + keys);
+    return sandbox.read("out/tracks.csv");
+  };
+  const std::string axes = "\n5,0,1,0,0,0,1\n8,0,1,0,0,0,1\n";
+  const std::string on_modules = ",module\n1,2,0,1,5\n2,4,0,2,8\n3,8,0,3,5\n";
+  const std::string keys = "--set tracks.var_u=1e-6 --set tracks.var_v=4e-6";
+  const std::string alike =
+      fit(",module,var_u,var_v\n1,2,0,1,5,1e-6,4e-6\n2,4,0,2,8,1e-6,4e-6\n3,8,0,3,5,1e-6,4e-6\n", axes, "");
+  CHECK(fit(on_modules, axes, keys) == alike);
+  CHECK(fit("\n1,2,0,1\n2,4,0,2\n3,8,0,3\n", axes, keys) == alike);
+  sandbox.refuse("kreco-tracks --input in --output other", "the hits need errors");
+
+  const std::string unlike =
+      fit(",module,var_u,var_v\n1,2,0,1,5,1e-6,4e-6\n2,4,0,2,8,2e-5,3e-5\n3,8,0,3,5,1e-6,4e-6\n", axes, keys);
+  CHECK(unlike != alike);
+  CHECK(fit(on_modules, ",var_u,var_v\n8,0,1,0,0,0,1,2e-5,3e-5\n5,0,1,0,0,0,1,1e-6,4e-6\n", keys) == unlike);
+  sandbox.edit("in/modules.csv", "3e-5", "0");
+  sandbox.refuse("kreco-tracks --input in --output other",
+                 "modules.csv, row 1, column var_v: it must be finite and above 0");
+}
+
 TEST_CASE("kreco-tracks names the fault in bad input", "[tracks_app]") {
   const auto [name, from, to, message] = GENERATE(table<std::string, std::string, std::string, std::string>({
       {"candidates", "4,0,2,1", "4,0,3,1", "candidates.csv, row 5, column hit: hit 3 is not in this event's hits"},
@@ -154,6 +195,8 @@ TEST_CASE("kreco-tracks names the fault in bad input", "[tracks_app]") {
       {"modules", "8,0,1", "5,0,1", "modules.csv, row 2, column module: module 5 is repeated"},
       {"modules", "8,0,1", "8,0,10", "See modules, row 2, column u: it must be a unit vector"},
       {"modules", "8,0,1,0", "8,0,0,-1", "See modules, row 2, column v: it is parallel to u"},
+      {"modules", "v_2\n5,0,1,0,0,0,1\n8,0,1,0,0,0,1", "v_2,material\n5,0,1,0,0,0,1,0\n8,0,1,0,0,0,1,-1",
+       "modules.csv, row 2, column material: it must be finite and at least 0"},
       {"modules", "0,0,1\n", "0,0,nan\n", "See modules, row 1, column v"},
   }));
   const Sandbox sandbox;
@@ -168,7 +211,8 @@ TEST_CASE("kreco-tracks refuses bad settings and absent tables", "[tracks_app]")
   const std::string fit = "kreco-tracks --input in --output out";
   for (const std::string setting :
        {"field=0", "method=kalman", "radiation_length=0", "scattering_riemann=-1", "scattering_pt_max=0",
-        "beam_spot=[1,2]", "chi2_coefficients=[1,2,3,.nan]", "triplet_d0_max=-1"}) {
+        "beam_spot=[1,2]", "chi2_coefficients=[1,2,3,.nan]", "triplet_d0_max=-1", "mass=-1", "beam_pipe_radius=-1",
+        "beam_pipe_material=.inf", "var_u=1e-6"}) {
     sandbox.refuse((fit + " --set 'tracks.").append(setting).append("'"),
                    "tracks." + setting.substr(0, setting.find('=')));
   }

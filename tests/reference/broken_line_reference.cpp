@@ -93,7 +93,11 @@ Fit fit_broken_line(const Prefit& prefit) {
   }
   Vector scattering(n - 1);
   for (int i = 0; i < n - 1; ++i) scattering[i] = prefit.scattering(path[i + 1] - path[i]);
-  const Vector kinks = scattering.head(n - 2) + scattering.tail(n - 2);
+  Vector kinks = scattering.head(n - 2) + scattering.tail(n - 2);
+  if (prefit.by_module) {
+    for (int i = 0; i < n - 1; ++i) scattering[i] = prefit.scattering_at(i);
+    kinks = scattering.tail(n - 2);
+  }
   const double g2 = prefit.g * prefit.g;
 
   const BrokenLine circle = solve_broken_line(arc, distance, circle_variance, kinks, true);

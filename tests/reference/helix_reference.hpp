@@ -26,6 +26,8 @@ struct Hit {
   Vector2d p;
   double z;
   Matrix3d covariance;
+  Vector3d normal = Vector3d::Zero();  ///< of its module
+  double material = 0;
 
   [[nodiscard]] double variance_along(const Vector3d& direction) const;
 };
@@ -66,10 +68,14 @@ struct Prefit {
   std::vector<Passage> passages;
   double t;  ///< cot theta
   double g;  ///< 1 / sin theta
+  bool by_module = false;
 
   [[nodiscard]] int size() const { return static_cast<int>(hits.size()); }
   [[nodiscard]] bool as_cms() const { return parameters.formulas == tracks::Formulas::cms; }
+  // The variance of a kink in the xy plane: from a path in the uniform medium, from a sheet, and from a hit's module.
   [[nodiscard]] double scattering(double path) const;
+  [[nodiscard]] double scattering_in(double material, double cos_incidence) const;
+  [[nodiscard]] double scattering_at(int hit) const;
   [[nodiscard]] Vector2d in_line_frame(double arc, double z) const { return Vector2d(arc + t * z, z - t * arc) / g; }
   [[nodiscard]] double variance_across_line(int hit, const Vector2d& normal, double radii) const;
 };

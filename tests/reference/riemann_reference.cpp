@@ -18,7 +18,9 @@ Matrix scattering_matrix(const Prefit& prefit, const Vector& path, const Vector&
   for (int i = 0; i < n; ++i) {
     Vector lever = Vector::Zero(n);
     for (int j = i + 1; j < n; ++j) lever[j] = absolute ? std::abs(arm[j] - arm[i]) : arm[j] - arm[i];
-    sum += prefit.scattering(path[i] - (i > 0 ? path[i - 1] : 0)) * lever.lazyProduct(lever.transpose());
+    const double kink =
+        prefit.by_module ? prefit.scattering_at(i) : prefit.scattering(path[i] - (i > 0 ? path[i - 1] : 0));
+    sum += kink * lever.lazyProduct(lever.transpose());
   }
   return sum;
 }

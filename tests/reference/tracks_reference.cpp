@@ -13,15 +13,22 @@ namespace {
 
 double bending(const tracks::Parameters& parameters) { return tracks::bending_per_tesla * parameters.field; }
 
-std::vector<Hit> hits_to_fit(const tracks::Parameters& parameters, std::span<const simulation::PixelHit> links) {
+std::vector<Hit> hits_to_fit(const tracks::Parameters& parameters, std::span<const simulation::PixelHit> links,
+                             std::span<const tracks::Module> modules) {
   const std::size_t count = std::min<std::size_t>(links.size(), parameters.fit_n_as_4 ? 4 : 8);
   std::vector<Hit> hits;
+  const auto link = [&](std::size_t i) { return count < 8 ? i : (2 * i * (links.size() - 1) + 7) / 14; };
   for (std::size_t i = 0; i < count; ++i) {
-    const simulation::PixelHit& hit = links[count < 8 ? i : (2 * i * (links.size() - 1) + 7) / 14];
+    const simulation::PixelHit& hit = links[link(i)];
     const auto& [xx, xy, xz, yy, yz, zz] = hit.cov;
     const auto& [x0, y0, z0] = parameters.beam_spot;
     hits.push_back({Vector2d(hit.x, hit.y) - Vector2d(x0, y0), double{hit.z} - z0,
                     Matrix3d{{xx, xy, xz}, {xy, yy, yz}, {xz, yz, zz}}});
+    if (modules.empty() || i + 1 == count) continue;
+    const auto& [id, u, v, material] = modules[hit.module];
+    const std::size_t skipped = link(i + 1) - link(i) - 1 + (i > 0 ? link(i) - link(i - 1) - 1 : 0);
+    hits.back().normal = Vector3d(u[0], u[1], u[2]).cross(Vector3d(v[0], v[1], v[2])).normalized();
+    hits.back().material = material.value_or(0) * (1 + static_cast<double>(skipped) / 2);
   }
   return hits;
 }
@@ -65,6 +72,20 @@ Line turn_back(const Prefit& prefit, const Line& line) {
   return {(t + line.slope) / f, g * line.intercept / f, jacobian * line.covariance * jacobian.transpose()};
 }
 
+/// A kink where a track from the beam line crosses the pipe, moved to the perigee.
+void add_beam_pipe(const Prefit& prefit, Eigen::Matrix<double, 5, 5>& covariance) {
+  const double radius = prefit.parameters.beam_pipe_radius;
+  if (prefit.hits[0].p.norm() <= radius) return;
+  const double half_turn = std::asin(std::clamp(prefit.k * radius / 2, -1.0, 1.0));
+  const double kink = prefit.scattering_in(prefit.parameters.beam_pipe_material, std::cos(half_turn) / prefit.g);
+  Circle there{0, 0, prefit.k};
+  there.covariance(0, 0) = kink;
+  covariance.topLeftCorner<3, 3>() +=
+      there.moved(radius * Vector2d(std::cos(half_turn), std::sin(half_turn))).covariance;
+  const Vector2d by_dip = prefit.g * Vector2d(1, -radius);
+  covariance.bottomRightCorner<2, 2>() += kink * by_dip * by_dip.transpose();
+}
+
 bool has_quality(const tracks::Parameters& parameters, const tracks::Region& region, const FittedHelix& fit) {
   const auto& [phi, d0, q_over_pt, cot_theta, z0] = fit.parameters;
   const auto& [c0, c1, c2, c3] = parameters.chi2_coefficients;
@@ -81,6 +102,7 @@ FittedHelix finish(const Prefit& prefit, const Fit& fit) {
   Eigen::Matrix<double, 5, 5> covariance = Eigen::Matrix<double, 5, 5>::Zero();
   covariance.topLeftCorner<3, 3>() = to_momentum * fit.circle.covariance * to_momentum;
   covariance.bottomRightCorner<2, 2>() = line.covariance;
+  if (prefit.by_module) add_beam_pipe(prefit, covariance);
   if (!covariance.allFinite() || covariance.diagonal().minCoeff() <= 0) return {tracks::no_result};
 
   FittedHelix result{
@@ -132,18 +154,32 @@ double Prefit::scattering(double path) const {
   return std::pow(energy / pt, 2) * x * std::pow(1 + parameters.scattering_log * std::log(x), 2);
 }
 
+double Prefit::scattering_in(double material, double cos_incidence) const {
+  const double p = g * std::min<double>(parameters.scattering_pt_max, std::abs(bending(parameters) / k));
+  const double beta = p / std::hypot(p, parameters.mass);
+  const double x = std::max(material / std::max(std::abs(cos_incidence), 0.05), 1e-12);
+  return std::pow(g * 0.0136 * std::sqrt(x) * (1 + parameters.scattering_log * std::log(x)) / (beta * p), 2);
+}
+
+double Prefit::scattering_at(int hit) const {
+  const Vector2d& left = passages[hit].normal;
+  return scattering_in(hits[hit].material, hits[hit].normal.dot(Vector3d(left.y(), -left.x(), t) / g));
+}
+
 double Prefit::variance_across_line(int hit, const Vector2d& normal, double radii) const {
   return hits[hit].variance_along(Vector3d(-t * normal.y() / radii, t * normal.x() / radii, 1) / g);
 }
 
 }  // namespace helix
 
-FittedHelix fit_track(const tracks::Parameters& parameters, std::span<const simulation::PixelHit> hits) {
+FittedHelix fit_track(const tracks::Parameters& parameters, std::span<const simulation::PixelHit> hits,
+                      std::span<const tracks::Module> modules) {
   if (hits.size() < 3) return {tracks::too_few_hits};
-  const std::vector<helix::Hit> fitted = helix::hits_to_fit(parameters, hits);
+  const std::vector<helix::Hit> fitted = helix::hits_to_fit(parameters, hits, modules);
   if (!std::ranges::all_of(fitted, helix::is_usable)) return {tracks::bad_hit};
-  const std::optional<helix::Prefit> prefit = helix::make_prefit(parameters, fitted);
+  std::optional<helix::Prefit> prefit = helix::make_prefit(parameters, fitted);
   if (!prefit) return {tracks::degenerate};
+  prefit->by_module = !prefit->as_cms() && !modules.empty() && modules[0].material;
   const auto fit = parameters.method == tracks::Method::riemann ? helix::fit_riemann : helix::fit_broken_line;
   return helix::finish(*prefit, fit(*prefit));
 }

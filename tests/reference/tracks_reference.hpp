@@ -20,7 +20,8 @@ struct FittedHelix {
 };
 
 /// One track from its hits, inside out, by their global covariances. It is in double precision, and forms every matrix
-/// that the methods are usually stated with.
-FittedHelix fit_track(const tracks::Parameters& parameters, std::span<const simulation::PixelHit> hits);
+/// that the methods are usually stated with. `modules`, listed by id, give the material if they have it.
+FittedHelix fit_track(const tracks::Parameters& parameters, std::span<const simulation::PixelHit> hits,
+                      std::span<const tracks::Module> modules = {});
 
 }  // namespace kreco::reference

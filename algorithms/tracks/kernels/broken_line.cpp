@@ -72,6 +72,16 @@ KRECO_STEP CircleFit to_perigee(bool as_cms, const Anchor& anchor, const Segment
   return {to_origin.circle(), covariance, fit.chi2};
 }
 
+/// The variance of the kink at each hit but the last. In a uniform medium it comes from the steps on either side.
+template <int N>
+KRECO_INLINE Column<N - 1> kinks_at_hits(const Settings& settings, const Prefit<N>& start,
+                                         const LinePoints<N>& points) {
+  if (settings.by_module) return start.module_kinks;
+  const Column<N - 1> steps = tabulate<N - 1>(
+      [&](int step) { return start.scattering(settings, points.offset[step + 1].x - points.offset[step].x); });
+  return tabulate<N - 1>([&](int hit) { return hit == 0 ? steps[0] : steps[hit - 1] + steps[hit]; });
+}
+
 struct BrokenLine {
   /// Of two hits in the middle, the one nearer to the middle of the chord.
   template <int N>
@@ -86,9 +96,8 @@ struct BrokenLine {
   template <int N>
   static KRECO_STEP HelixFit fit(const Settings& settings, const HitPack<N>& hits, const Prefit<N>& start) {
     const LinePoints<N> points(hits, start.dip, start.arc);
-    const Column<N - 1> scattering = tabulate<N - 1>(
-        [&](int step) { return start.scattering(settings, points.offset[step + 1].x - points.offset[step].x); });
-    const auto kink_variance = [&](int hit) { return scattering[hit - 1] + scattering[hit]; };
+    const Column<N - 1> kinks = kinks_at_hits(settings, start, points);
+    const auto kink_variance = [&](int hit) { return kinks[hit]; };
 
     const Floats sin2_theta = square(start.dip.sin_theta);
     const Noise<N, 1> line_noise(
@@ -97,7 +106,7 @@ struct BrokenLine {
         }),
         [&](int hit) { return sin2_theta * kink_variance(hit); },
         [&](int kink, int hit) { return points.offset[hit].x - points.offset[kink].x; });
-    const LineFit line = fit_line(points, start.dip, line_noise, sin2_theta * scattering[0]);
+    const LineFit line = fit_line(points, start.dip, line_noise, sin2_theta * kinks[0]);
 
     const Column<N> arc = tabulate<N>([&](int hit) { return start.arc[hit] - start.arc[0]; });
     const Column<N> distance =
@@ -111,14 +120,14 @@ struct BrokenLine {
                              variance,
                              chi2[3]};
     const Anchor anchor{hits.first, hits.offset[1], start.normal[0], start.normal[1], distance[1], arc[1], start.k};
-    return {to_perigee(settings.as_cms, anchor, segment, scattering[0]), line};
+    return {to_perigee(settings.as_cms, anchor, segment, kinks[0]), line};
   }
 };
 
 }  // namespace
 
 void fit_broken_line(const Exec& exec, const Parameters& parameters, const FitBatch& batch) {
-  fit_bins<BrokenLine>(exec, "kreco::tracks::broken_line", Settings(parameters), batch);
+  fit_bins<BrokenLine>(exec, "kreco::tracks::broken_line", parameters, batch);
 }
 
 }  // namespace kreco::tracks

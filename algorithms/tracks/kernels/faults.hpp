@@ -11,7 +11,7 @@ namespace kreco::tracks {
 struct BatchIds {
   std::vector<int> hit_events;
   std::vector<int> hit;
-  std::vector<int> module;  ///< empty if the errors are global
+  std::vector<int> module;  ///< empty if the fit needs no modules
   std::vector<int> link_events;
   std::vector<int> link_track;
   std::vector<int> link_hit;

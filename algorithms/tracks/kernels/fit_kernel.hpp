@@ -8,7 +8,7 @@
 
 #include "kreco/core/math/lane_stores.hpp"
 #include "kreco/core/teams/heavy_loop.hpp"
-#include "kreco/tracks/kernels/line.hpp"
+#include "kreco/tracks/kernels/material.hpp"
 
 namespace kreco::tracks {
 
@@ -86,9 +86,12 @@ KRECO_INLINE void fit_pack(const Settings& settings, const FitBatch& batch, int 
   const PerLane<int> rows =
       unpack(load_within(batch.bins.rows_with(N), pack * lane_count, batch.sizes[N - fewest_fitted_hits]));
   const HitPack<N> hits = gather_hits<N>(batch, settings.beam_spot, rows);
-  const Prefit<N> start = prefit(settings, hits, Method::middle(hits));
+  Prefit<N> start = prefit(settings, hits, Method::middle(hits));
+  if (settings.by_module) start.module_kinks = kinks_in_modules(settings, batch, rows, start);
+  HelixFit fit = Method::fit(settings, hits, start);
+  if (settings.by_module) add_beam_pipe(settings, hits.first, start, fit.circle.covariance, fit.line);
   const Ints status = select(hits.usable, select(start.degenerate, Ints(degenerate), Ints(fitted)), Ints(bad_hit));
-  write_tracks(settings, batch.tracks, rows, N, status, Method::fit(settings, hits, start));
+  write_tracks(settings, batch.tracks, rows, N, status, fit);
 }
 
 KRECO_INLINE int packs_with(int hits, const FitBatch& batch) {
@@ -142,9 +145,9 @@ struct FitSlice {
 };
 
 template <class Method>
-void fit_bins(const Exec& exec, const std::string& label, const Settings& settings, const FitBatch& batch) {
+void fit_bins(const Exec& exec, const std::string& label, const Parameters& parameters, const FitBatch& batch) {
   using Kernel = std::conditional_t<takes_device_routes, FitBin<Method>, FitSlice<Method>>;
-  Kernel{settings, batch}.launch(exec, label);
+  Kernel{Settings(parameters, batch.sheets != nullptr), batch}.launch(exec, label);
 }
 
 }  // namespace kreco::tracks

@@ -7,11 +7,15 @@
 
 namespace kreco::tracks {
 
-/// The modules' axes, on the device.
+/// The modules' axes and material, on the device.
 class Frames {
  public:
   struct Frame {
     Array<float, 8> axes;  ///< u and v, each padded to four
+  };
+
+  struct Sheet {
+    Array<float, 4> values;  ///< the unit normal, and the material
   };
 
   explicit Frames(std::span<const Module> modules);
@@ -28,10 +32,14 @@ class Frames {
   [[nodiscard]] KRECO_INLINE int place_of(int module) const { return index_.find(module); }
 
   [[nodiscard]] const Frame* data() const { return frames_.data(); }
+  [[nodiscard]] bool has_material() const { return sheets_.extent(0) > 0; }
+  /// In the places of the frames.
+  [[nodiscard]] const Sheet* sheets() const { return sheets_.data(); }
 
  private:
   IdIndex index_;
   View<const Frame*> frames_;
+  View<const Sheet*> sheets_;
   View<const std::uint8_t*> known_;
   unsigned last_place_ = 0;  ///< an entry of `known_` that stands for all larger ids
 };

@@ -193,7 +193,7 @@ struct Join {
   }
 
   [[nodiscard]] KRECO_INLINE bool find_modules(const Team& team, HitIds ids) const {
-    if (hits.cov.extent(0) > 0) return true;
+    if (hits.module.extent(0) == 0) return true;
     const int* const module = hits.module.data() + ids.begin;
     if (frames.are_by_id()) return !for_each_any(team, ids.count, [&](int hit) { return !frames.knows(module[hit]); });
     int* const places = joined.frames + ids.begin;

@@ -25,12 +25,18 @@ struct Prefit {
   Column<N> radii;
   Column<N> power;  ///< of the hit about the circle, times k / 2: nearly its distance to the left
   Mask degenerate;
+  Column<N - 1> module_kinks;  ///< their variances, if the settings are `by_module`
 
-  /// Highland's formula: the variance that a path adds to the direction in the xy plane.
-  [[nodiscard]] KRECO_INLINE Floats scattering(const Settings& settings, Floats path) const {
+  /// Highland's formula: the variance that so many radiation lengths add to the direction in the xy plane.
+  [[nodiscard]] KRECO_INLINE Floats scattering_in(const Settings& settings, Floats thickness) const {
     constexpr float thinnest = 1e-12f;
-    const Floats thickness = max(abs(path) * settings.per_radiation_length, thinnest);
+    thickness = max(thickness, thinnest);
     return scattering_angle2 * thickness * square(fma(settings.scattering_log, log(thickness), 1.0f));
+  }
+
+  /// The same for a path through the uniform medium.
+  [[nodiscard]] KRECO_INLINE Floats scattering(const Settings& settings, Floats path) const {
+    return scattering_in(settings, abs(path) * settings.per_radiation_length);
   }
 };
 
@@ -73,8 +79,12 @@ KRECO_STEP Prefit<N> prefit(const Settings& settings, const HitPack<N>& hits, Ve
   const Floats cot_theta = hits.rise[N - 1] / (fit.arc[N - 1] - fit.arc[0]);
   const Floats per_sin_theta = sqrt(fma(cot_theta, cot_theta, 1.0f));
   fit.dip = {cot_theta, per_sin_theta, 1.0f / per_sin_theta};
-  fit.scattering_angle2 = square(settings.scattering_energy *
-                                 max(abs(fit.k * settings.q_over_pt_per_k), settings.scattering_q_over_pt_min));
+  const Floats per_pt = max(abs(fit.k * settings.q_over_pt_per_k), settings.scattering_q_over_pt_min);
+  fit.scattering_angle2 = square(settings.scattering_energy * per_pt);
+  if (settings.by_module) {
+    const Floats mass_over_p = settings.mass * per_pt * fit.dip.sin_theta;
+    fit.scattering_angle2 = fit.scattering_angle2 * fma(mass_over_p, mass_over_p, 1.0f);  // 1 / beta^2
+  }
   return fit;
 }
 

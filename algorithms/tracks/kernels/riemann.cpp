@@ -13,7 +13,7 @@ namespace {
 template <int N>
 struct ErrorModel {
   Column<N> variance;           ///< of each measurement
-  Column<N - 1> kink_variance;  ///< from the path that leads to the hit
+  Column<N - 1> kink_variance;  ///< from the hit's module, or from the path that leads to it
   Column<N> arm;                ///< a kink displaces a later hit by the difference of these...
   Array<Vec, N> sideways;       ///< ...in this direction
 };
@@ -21,6 +21,7 @@ struct ErrorModel {
 /// The variances of the kinks at hits that lie this far from the start.
 template <int N>
 KRECO_INLINE Column<N - 1> kinks_along(const Settings& settings, const Prefit<N>& start, const Column<N>& path) {
+  if (settings.by_module) return start.module_kinks;
   return tabulate<N - 1>(
       [&](int hit) { return start.scattering(settings, hit == 0 ? path[0] : path[hit] - path[hit - 1]); });
 }
@@ -223,7 +224,7 @@ struct Riemann {
 }  // namespace
 
 void fit_riemann(const Exec& exec, const Parameters& parameters, const FitBatch& batch) {
-  fit_bins<Riemann>(exec, "kreco::tracks::riemann", Settings(parameters), batch);
+  fit_bins<Riemann>(exec, "kreco::tracks::riemann", parameters, batch);
 }
 
 }  // namespace kreco::tracks

@@ -51,6 +51,7 @@ Bins::Sizes bin(const Exec& exec, TeamKernel& kernel, const Candidates& candidat
 struct FitBatch {
   Hits hits;
   const Frames::Frame* frames;
+  const Frames::Sheet* sheets;  ///< null for a uniform medium
   const int* frame_of_hit;
   const int* hit_rows;
   Bins bins;

@@ -3,7 +3,8 @@
 #include "kreco/core/io/conditions.hpp"
 #include "kreco/core/pipeline/row_tools.hpp"
 #include "kreco/tracks/fitter.hpp"
-#include "kreco/tracks/stage/tables.hpp"
+#include "kreco/tracks/stage/error_sources.hpp"
+#include "kreco/tracks/stage/hit_errors.hpp"
 
 namespace kreco::tracks {
 namespace {
@@ -39,46 +40,36 @@ void count_cleaned(const Exec& exec, const Tracks& tracks, Tally<3>& tally) {
 
 class TracksStage : public Stage {
  public:
-  explicit TracksStage(const Parameters& parameters) : parameters_(parameters) {}
+  explicit TracksStage(io::Config& config)
+      : parameters_(read_parameters(config)), common_variances_(read_variances(config)) {}
 
   // Every candidate's event has hits, but not the reverse, so the hits lead.
   [[nodiscard]] std::string leading_table() const override { return "hits"; }
 
   Plan plan(const Sources& sources) override {
     const io::DatasetReader& input = sources.tables;
-    form_ =
-        io::has_optional_column(input, hits_schema(ErrorForm::either), "cov") ? ErrorForm::global : ErrorForm::local;
-    if (form_ == ErrorForm::local && input.has("hits") && input.width_of("hits", "module") == 0) {
-      throw InputError(input.location("hits") +
-                       ": the hits need errors: columns cov_0 to cov_5, or module, var_u and var_v");
-    }
+    errors_ = find_error_sources(sources, parameters_, common_variances_);
     // Only the presence of `shared` matters, so it is not read.
     if (parameters_.cleaning == Cleaning::automatic) {
       parameters_.cleaning =
           io::has_optional_column(input, candidates_schema(true), "shared") ? Cleaning::greedy : Cleaning::none;
     }
-    return {{hits_schema(form_), candidates_schema(false)},
+    return {{hits_schema(errors_.form, errors_.uses_modules), candidates_schema(false)},
             {tracks_schema(parameters_.cleaning != Cleaning::none)},
             "track",
             "tracks"};
   }
 
   void prepare(const io::DatasetReader& conditions, const LaunchSettings& launch) override {
-    fitter_ = io::make_with_conditions<Fitter>(conditions, parameters_, read_modules(conditions), launch);
+    fitter_ = io::make_with_conditions<Fitter>(conditions, parameters_, read_modules(conditions, errors_), launch);
+    if (errors_.form == ErrorForm::none) hit_errors_.emplace(common_variances_, read_variances(conditions, errors_));
   }
 
   void run(const Batch& batch) override {
     const Columns& in = batch.input("hits");
     const Columns& links = batch.input("candidates");
     Columns& out = batch.output("tracks");
-    Hits hits{in.offsets(), in["hit"], in["x"], in["y"], in["z"]};
-    if (form_ == ErrorForm::global) {
-      hits.cov = in["cov"];
-    } else {
-      hits.module = in["module"];
-      hits.var_u = in["var_u"];
-      hits.var_v = in["var_v"];
-    }
+    const Hits hits = hits_of(batch.exec, in);
     const Candidates candidates{links.offsets(), links["track"], links["hit"], links["order"]};
     const Tracks tracks = fitter_->run(batch.exec, hits, candidates, [&](int rows) {
       out.resize(batch.exec, rows);
@@ -120,12 +111,26 @@ class TracksStage : public Stage {
           "tracks have status 4: the fit gave no finite result. Check the hits' errors"},
          {"low_quality", poor, all, Warn::if_most,
           "tracks have quality 0. Check tracks.field and tracks.beam_spot, and that lengths are in cm"},
-         {"", far, all, Warn::if_most, "tracks have a z0 beyond 15 cm. Are the lengths in mm? They must be in cm"}}};
+         {"", far, all, Warn::if_most, "tracks have a z0 beyond 15 cm. Are the lengths in mm? They must be in cm"},
+         {"", errors_.misses_material ? all : 0, all, Warn::if_any,
+          "tracks scatter in a uniform medium. To use column material of modules, give the hits a column module"}}};
     if (parameters_.cleaning != Cleaning::none) add_cleaned(summary.counts);
     return summary;
   }
 
  private:
+  Hits hits_of(const Exec& exec, const Columns& in) {
+    Hits hits{in.offsets(), in["hit"], in["x"], in["y"], in["z"]};
+    if (errors_.uses_modules) hits.module = in["module"];
+    if (errors_.form == ErrorForm::global) hits.cov = in["cov"];
+    if (errors_.form == ErrorForm::local) {
+      hits.var_u = in["var_u"];
+      hits.var_v = in["var_v"];
+    }
+    if (hit_errors_) errors_.uses_modules ? hit_errors_->add_local(exec, hits) : hit_errors_->add_global(exec, hits);
+    return hits;
+  }
+
   void add_cleaned(std::vector<Count>& counts) const {
     const auto [duplicates, doubted, good] = cleaned_.sums();
     Count& poor = *std::ranges::find(counts, "low_quality", &Count::name);
@@ -136,17 +141,10 @@ class TracksStage : public Stage {
     counts.push_back({"doubtful", doubted, cleaned_.rows()});
   }
 
-  [[nodiscard]] std::vector<Module> read_modules(const io::DatasetReader& conditions) const {
-    if (form_ == ErrorForm::global) return {};
-    if (!conditions.has("modules")) {
-      throw InputError(conditions.location("modules") +
-                       ": no such table, and hits with var_u and var_v need it. Name its dataset with --conditions");
-    }
-    return io::read_records(conditions, modules_layout());
-  }
-
   Parameters parameters_;
-  ErrorForm form_ = ErrorForm::either;
+  Variances common_variances_;
+  ErrorSources errors_;
+  std::optional<HitErrors> hit_errors_;
   std::unique_ptr<Fitter> fitter_;
   Tally<6> failures_{"kreco::tracks::count"};
   Tally<3> cleaned_{"kreco::tracks::count_cleaned"};
@@ -154,10 +152,10 @@ class TracksStage : public Stage {
 
 }  // namespace
 
-std::unique_ptr<Stage> make_stage(io::Config& config) { return std::make_unique<TracksStage>(read_parameters(config)); }
+std::unique_ptr<Stage> make_stage(io::Config& config) { return std::make_unique<TracksStage>(config); }
 
 std::vector<io::Schema> known_tables() {
-  return {hits_schema(ErrorForm::either), candidates_schema(true), tracks_schema(true)};
+  return {hits_schema(ErrorForm::either, true), candidates_schema(true), tracks_schema(true), modules_schema()};
 }
 
 }  // namespace kreco::tracks

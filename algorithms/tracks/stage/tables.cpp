@@ -1,5 +1,7 @@
 #include "kreco/tracks/stage/tables.hpp"
 
+#include "kreco/core/errors.hpp"
+
 namespace kreco::tracks {
 namespace {
 
@@ -17,14 +19,12 @@ void read_region(io::Config& config, const std::string& prefix, Region& region) 
 
 }  // namespace
 
-io::Schema hits_schema(ErrorForm form) {
+io::Schema hits_schema(ErrorForm form, bool with_module) {
   io::Schema schema{"hits", {io::event_field(), {"hit", Type::int32}}, {"hit"}};
   add_columns(schema, Type::float32, {"x", "y", "z"});
-  if (form != ErrorForm::local) schema.fields.push_back({"cov", Type::float32, 6});
-  if (form != ErrorForm::global) {
-    add_columns(schema, Type::int32, {"module"});
-    add_columns(schema, Type::float32, {"var_u", "var_v"});
-  }
+  if (form == ErrorForm::global || form == ErrorForm::either) schema.fields.push_back({"cov", Type::float32, 6});
+  if (with_module) add_columns(schema, Type::int32, {"module"});
+  if (form == ErrorForm::local || form == ErrorForm::either) add_columns(schema, Type::float32, {"var_u", "var_v"});
   return schema;
 }
 
@@ -45,11 +45,28 @@ io::Schema tracks_schema(bool with_cleaned) {
   return schema;
 }
 
-io::RecordLayout<Module> modules_layout() {
-  return io::RecordLayout<Module>("modules")
-      .column("module", &Module::module)
-      .column("u", &Module::u)
-      .column("v", &Module::v);
+io::RecordLayout<ModuleVariances> module_variances_layout() {
+  return io::RecordLayout<ModuleVariances>("modules")
+      .column("module", &ModuleVariances::module)
+      .column("var_u", &Variances::var_u)
+      .column("var_v", &Variances::var_v);
+}
+
+io::Schema modules_schema() {
+  io::Schema schema = modules_layout(true).schema();
+  add_columns(schema, Type::float32, {"var_u", "var_v"});
+  return schema;
+}
+
+Variances read_variances(io::Config& config) {
+  Variances common;
+  config.read("tracks.var_u", common.var_u);
+  config.read("tracks.var_v", common.var_v);
+  require_at_least("tracks.var_u", common.var_u, 0.0f);
+  require_at_least("tracks.var_v", common.var_v, 0.0f);
+  if (common.var_u > 0 && common.var_v == 0) throw ParameterError("tracks.var_u", "needs tracks.var_v too");
+  if (common.var_v > 0 && common.var_u == 0) throw ParameterError("tracks.var_v", "needs tracks.var_u too");
+  return common;
 }
 
 Parameters read_parameters(io::Config& config) {
@@ -64,6 +81,9 @@ Parameters read_parameters(io::Config& config) {
   config.read("tracks.scattering_riemann", parameters.scattering_riemann);
   config.read("tracks.scattering_broken_line", parameters.scattering_broken_line);
   config.read("tracks.scattering_pt_max", parameters.scattering_pt_max);
+  config.read("tracks.mass", parameters.mass);
+  config.read("tracks.beam_pipe_radius", parameters.beam_pipe_radius);
+  config.read("tracks.beam_pipe_material", parameters.beam_pipe_material);
   config.read("tracks.chi2_scale", parameters.chi2_scale);
   config.read("tracks.chi2_pt_max", parameters.chi2_pt_max);
   config.read("tracks.chi2_coefficients", parameters.chi2_coefficients);

@@ -2,7 +2,8 @@
 
 from kreco.plots.calorimeter import clusters, pulse
 from kreco.plots.event_display import display
+from kreco.plots.matches import performance
 from kreco.plots.modules import pixels
 from kreco.plots.tracking import dedx, pulls, vertices
 
-__all__ = ["clusters", "dedx", "display", "pixels", "pulls", "pulse", "vertices"]
+__all__ = ["clusters", "dedx", "display", "performance", "pixels", "pulls", "pulse", "vertices"]

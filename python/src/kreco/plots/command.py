@@ -20,6 +20,7 @@ PLOTS: dict[str, tuple[Callable[..., Figure], str, str]] = {
     "pulse": (plots.pulse, "a frame's samples and fitted pulses", "the input of kreco-ecal"),
     "clusters": (plots.clusters, "an event's hits and clusters", "the input of kreco-clusters"),
     "pixels": (plots.pixels, "a module's pixels and hits", "the input of kreco-pixels"),
+    "performance": (plots.performance, "efficiency, fake rate and resolution", "the --output of kreco validate"),
     "pulls": (plots.pulls, "the pulls of the track fit", "the simulated input of kreco-tracks"),
     "vertices": (plots.vertices, "an event's tracks and vertices along z", "the input of kreco-vertices"),
     "display": (plots.display, "an event's hits, tracks and vertices", "the input of kreco-chain"),
@@ -33,6 +34,7 @@ FLAGS: dict[str, dict[str, Any]] = {
     "run": {"type": int, "help": "the event's run, where several have that number"},
     "channel": {"type": int, "help": "default: one with as much pile-up as signal"},
     "module": {"type": int, "help": "default: the one with the most pixels"},
+    "of": {"help": "tracks, candidates, vertices or clusters. Default: the first of those that is there"},
     "table": {"default": "truth", "help": "the table with event, track and p. Default: truth"},
 }
 
@@ -43,7 +45,8 @@ def make_parser() -> ArgumentParser:
     for name, (draw, subject, source) in PLOTS.items():
         command = commands.add_parser(name, help=subject, description=f"Draws {subject}.")
         command.add_argument("input", help=source)
-        command.add_argument("result", help="the app's output")
+        if "result" in inspect.signature(draw).parameters:
+            command.add_argument("result", help="the app's output")
         command.add_argument("--output", required=True, type=Path, help="a picture, such as plot.png, .pdf or .svg")
         for flag, settings in FLAGS.items():
             if flag in inspect.signature(draw).parameters:
@@ -53,10 +56,10 @@ def make_parser() -> ArgumentParser:
     return parser
 
 
-def save(draw: Callable[..., Figure], input: str, result: str, output: Path, **flags: Any) -> None:
+def save(draw: Callable[..., Figure], input: str, output: Path, **flags: Any) -> None:
     if output.suffix[1:].lower() not in FigureCanvasBase.get_supported_filetypes():
         raise InputError(f"{output}: the name must end in a picture format, such as .png, .pdf or .svg")
-    figure = draw(input, result, **flags)
+    figure = draw(input, **flags)
     with staged(output) as partial:
         figure.savefig(partial, dpi=150)
     show(f"Wrote {output}")
