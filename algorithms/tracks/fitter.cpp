@@ -140,24 +140,24 @@ Tracks Fitter::run(const Exec& exec, const Hits& hits, const Candidates& candida
   return run(exec, hits, candidates, [&](int count) { return workspace_->take_tracks(exec, count, cleans); });
 }
 
-Tracks Fitter::run(const Exec& exec, const Hits& given, const Candidates& candidates,
+Tracks Fitter::run(const Exec& exec, const Hits& hits, const Candidates& candidates,
                    const std::function<Tracks(int)>& place) {
   const Kokkos::Profiling::ScopedRegion region("kreco::tracks");
   Workspace& work = *workspace_;
   const auto& [parameters, modules, frames] = *conditions_.contents_;
   const bool has_material = frames.has_material() && parameters.formulas == Formulas::corrected;
-  Hits hits = given;
-  if (hits.cov.extent(0) > 0 && !has_material) hits.module = {};
-  check_shapes(hits, candidates);
+  Hits used = hits;
+  if (used.cov.extent(0) > 0 && !has_material) used.module = {};
+  check_shapes(used, candidates);
   const std::size_t links = candidates.hit.size();
-  const int most_hits = largest_segment(exec, "kreco::tracks::most_hits", hits.events, hits.hit.size());
+  const int most_hits = largest_segment(exec, "kreco::tracks::most_hits", used.events, used.hit.size());
   const int most_links = largest_segment(exec, "kreco::tracks::most_links", candidates.events, links);
 
-  const Joined joined = work.take_joined(exec, hits, links);
-  join(exec, work.join, hits, candidates, frames, most_hits + most_links, joined);
-  const View<int*> offsets = work.offsets.take(exec, hits.events.size());
+  const Joined joined = work.take_joined(exec, used, links);
+  join(exec, work.join, used, candidates, frames, most_hits + most_links, joined);
+  const View<int*> offsets = work.offsets.take(exec, used.events.size());
   const int count = count_tracks(exec, joined, offsets);
-  if (count == faulty) refuse_first_fault(ids_on_host(exec, hits, candidates), modules);
+  if (count == faulty) refuse_first_fault(ids_on_host(exec, used, candidates), modules);
 
   Tracks tracks = place(count);
   const bool cleans = parameters.cleans(candidates.shared.extent(0) > 0);
@@ -167,9 +167,9 @@ Tracks Fitter::run(const Exec& exec, const Hits& given, const Candidates& candid
   const Bins::Sizes sizes = bin(exec, work.bin, candidates, joined, min(most_links, count),
                                 parameters.fit_n_as_4 ? 4 : most_fitted_hits, bins, tracks);
   const auto fit = parameters.method == Method::riemann ? fit_riemann : fit_broken_line;
-  const int* const frame_of_hit = frames.are_by_id() ? hits.module.data() : joined.frames;
-  const Frames::Sheet* const sheets = has_material && hits.module.extent(0) > 0 ? frames.sheets() : nullptr;
-  const FitBatch batch{hits, frames.data(), sheets, frame_of_hit, joined.hit_rows, bins, sizes, tracks};
+  const int* const frame_of_hit = frames.are_by_id() ? used.module.data() : joined.frames;
+  const Frames::Sheet* const sheets = has_material && used.module.extent(0) > 0 ? frames.sheets() : nullptr;
+  const FitBatch batch{used, frames.data(), sheets, frame_of_hit, joined.hit_rows, bins, sizes, tracks};
   fit(exec, parameters, batch);
   if (cleans) clean(exec, work.clean, parameters, candidates, batch, most_hits + most_links);
   return tracks;

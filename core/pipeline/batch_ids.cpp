@@ -26,6 +26,7 @@ void BatchIds::encode(std::span<io::EventBatch> inputs) {
 
 const io::Table& BatchIds::decoded(const io::Table& result) {
   const auto entry = results_.find(result.schema().name);
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): the batch owns its results
   if (entry == results_.end()) return result;
   auto& [stored, widths] = entry->second;
   codes_.decode(result, stored, widths);

@@ -28,10 +28,8 @@ KRECO_STEP Column<N - 1> kinks_in_modules(const Settings& settings, const FitBat
       return batch.sheets[batch.frame_of_hit[links[lane][link_of<N>(hit, count(lane))]]].values.data();
     });
     const Floats across = fma(start.dip.cot_theta, sheet[2], cross({sheet[0], sheet[1]}, start.normal[hit]));
-    Floats material = sheet[3];
-    if constexpr (N == most_fitted_hits) {
-      material = material * gather([&](int lane) { return modules_at<N>(hit, count(lane)); });
-    }
+    const Floats material =
+        N < most_fitted_hits ? sheet[3] : sheet[3] * gather([&](int lane) { return modules_at<N>(hit, count(lane)); });
     return start.scattering_in(settings, material / max(start.dip.sin_theta * abs(across), least_incidence));
   });
 }
