@@ -79,10 +79,14 @@ template <class Record, class Visit>
 void for_each_row(const io::DatasetReader& dataset, const io::RecordLayout<Record>& layout, std::uint32_t last_id,
                   const Visit& visit) {
   const std::string location = dataset.location(layout.schema().name);
-  std::size_t row = 0;
-  for (const Record& record : io::read_records(dataset, layout)) {
-    if (record.polynomial <= last_id) visit(record, Place{location, row});
-    ++row;
+  const auto reader = dataset.open(layout.schema());
+  io::Table table(layout.schema());
+  // In steps that stay in the cache, since there may be millions of coefficients.
+  for (std::size_t row = 0; reader->read(table, 4096) > 0; table.resize(0)) {
+    for (const Record& record : layout.to_records(table)) {
+      if (record.polynomial <= last_id) visit(record, Place{location, row});
+      ++row;
+    }
   }
 }
 
@@ -157,16 +161,18 @@ Catalogue read_shapes(const io::DatasetReader& dataset) { return read_shapes_and
 template <class Real>
 Catalogue read_polynomials(const io::DatasetReader& dataset, std::uint32_t last_id) {
   Catalogue catalogue = read_shapes_and_grids<Real>(dataset, last_id);
-  const Definition* previous = nullptr;
+  Definition* definition = nullptr;
+  std::uint32_t id = 0;
   for_each_row(dataset, coefficients_layout(), last_id, [&](const CoefficientRow& row, const Place& place) {
-    Definition& definition = place.find(catalogue, row.polynomial);
-    if (&definition != previous && !definition.coefficients.empty()) {
-      place.refuse(
-          Flaw{"polynomial", std::to_string(row.polynomial) + " comes back after another. Its rows must be adjacent"});
+    if (definition == nullptr || row.polynomial != id) {
+      id = row.polynomial;
+      definition = &place.find(catalogue, id);
+      if (!definition->coefficients.empty()) {
+        place.refuse(Flaw{"polynomial", std::to_string(id) + " comes back after another. Its rows must be adjacent"});
+      }
     }
     if (!std::isfinite(static_cast<Real>(row.value))) place.refuse(find_flaw<Real>("value", row.value));
-    definition.coefficients.push_back(row.value);
-    previous = &definition;
+    definition->coefficients.push_back(row.value);
   });
   check_each(dataset, catalogue, [](const Definition& each) { return find_flaw<Real>(each); });
   return catalogue;

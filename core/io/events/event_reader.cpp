@@ -7,6 +7,23 @@
 #include "kreco/core/errors.hpp"
 
 namespace kreco::io {
+namespace {
+
+/// The first row from `row` on whose number differs from that of the row before, or `end`.
+std::size_t next_change(const std::uint64_t* numbers, std::size_t row, std::size_t end) {
+  constexpr std::size_t stretch = 32;
+  const std::uint64_t number = numbers[row - 1];
+  // Without an early exit, a stretch is vectorised.
+  for (; row + stretch <= end; row += stretch) {
+    std::uint64_t differences = 0;
+    for (std::size_t k = 0; k < stretch; ++k) differences |= numbers[row + k] ^ number;
+    if (differences != 0) break;
+  }
+  while (row < end && numbers[row] == number) ++row;
+  return row;
+}
+
+}  // namespace
 
 void refuse_large_batch(const std::string& location) {
   throw InputError(location + ": a batch would exceed 2^31 rows. Lower launch.batch_events");
@@ -49,7 +66,7 @@ bool EventReader::next(EventBatch& batch) {
   find_events(batch, 0);
   while (!is_full(batch)) {
     const std::size_t rows = table.rows();
-    const std::size_t step = !size_.events && rows < size_.rows ? size_.rows - rows : std::max(least_step, rows / 4);
+    const std::size_t step = !size_.events && rows < size_.rows ? size_.rows - rows : std::max(least_step, rows / 8);
     if (rows + step > most_batch_rows) refuse_large_batch(location_);
     if (read(table, step) == 0) {
       if (rows > 0) batch.offsets.push_back(static_cast<int>(rows));
@@ -102,10 +119,15 @@ bool EventReader::is_full(const EventBatch& batch) const {
 
 /// Adds the ends of the events that are known to be whole, as far as the batch takes them.
 void EventReader::find_events(EventBatch& batch, std::size_t from) const {
-  const auto events = batch.table.column<std::uint64_t>("event");
-  const auto runs = batch.table.schema().find("run") != nullptr ? batch.table.column<std::uint64_t>("run") : events;
-  for (std::size_t row = std::max<std::size_t>(from, 1); row < events.size(); ++row) {
-    if (events[row] == events[row - 1] && runs[row] == runs[row - 1]) continue;
+  const Table& table = batch.table;
+  const std::uint64_t* const events = table.column<std::uint64_t>("event").data();
+  const std::uint64_t* const runs =
+      table.schema().find("run") != nullptr ? table.column<std::uint64_t>("run").data() : nullptr;
+  std::size_t event_end = 0;
+  for (std::size_t row = std::max<std::size_t>(from, 1); row < table.rows(); ++row) {
+    if (row > event_end) event_end = next_change(events, row, table.rows());
+    row = runs != nullptr ? next_change(runs, row, event_end) : event_end;
+    if (row == table.rows()) return;
     if (size_.events ? is_full(batch) : may_end(batch) && row > size_.rows) return;
     batch.offsets.push_back(static_cast<int>(row));
   }

@@ -105,11 +105,34 @@ class RowStream {
     if (const auto reason = missing_source(dataset_)) {
       refuse_at(place_, "it is virtual, and " + *reason + ". Restore the source, or make the virtual dataset again");
     }
+    rows_ = H5Sget_simple_extent_npoints(Handle(H5Dget_space(dataset_))) / width;
   }
 
   [[nodiscard]] hid_t dataset() const { return dataset_; }
 
-  void read(std::size_t first, std::size_t count, hid_t type, void* destination) const {
+  /// `type` is the same in every call. The library takes as long over a call as over 50 kB, so small reads are served
+  /// from a larger one.
+  void read(std::size_t first, std::size_t count, hid_t type, std::byte* destination) {
+    constexpr std::size_t block_bytes = std::size_t{256} << 10;
+    if (row_bytes_ == 0) row_bytes_ = width_ * H5Tget_size(type);
+    const std::size_t block_rows = block_bytes / row_bytes_;
+    for (const std::size_t end = first + count; first < end;) {
+      if (first < held_first_ || first >= held_end_) {
+        if (2 * (end - first) >= block_rows || end == rows_) return read_stored(first, end - first, type, destination);
+        held_end_ = 0;
+        held_.resize(std::min(block_rows, rows_ - first) * row_bytes_);
+        read_stored(first, held_.size() / row_bytes_, type, held_.data());
+        held_first_ = first;
+        held_end_ = first + held_.size() / row_bytes_;
+      }
+      const std::size_t rows = std::min(end, held_end_) - first;
+      destination = std::copy_n(&held_[(first - held_first_) * row_bytes_], rows * row_bytes_, destination);
+      first += rows;
+    }
+  }
+
+ private:
+  void read_stored(std::size_t first, std::size_t count, hid_t type, std::byte* destination) const {
     const Slab slab = select_rows(dataset_, first, count, width_);
     if (H5Dread(dataset_, type, slab.in_memory, slab.in_file, H5P_DEFAULT, destination) >= 0) return;
     const std::string reason = last_error();
@@ -119,10 +142,14 @@ class RowStream {
                      : "cannot be read: " + reason);
   }
 
- private:
   Handle dataset_;
   int width_;
   std::string place_;
+  std::size_t rows_ = 0;
+  std::size_t row_bytes_ = 0;
+  std::vector<std::byte> held_;  ///< the rows from held_first_ up to held_end_
+  std::size_t held_first_ = 0;
+  std::size_t held_end_ = 0;
 };
 
 /// Visits the first `most` values of a 1-D dataset. `record` is the type to read: `value`, or a compound of it alone.
@@ -183,7 +210,7 @@ class GroupTable : public StoredTable {
 
   void read(std::size_t first, std::size_t count, std::span<std::byte* const> destinations) override {
     for (std::size_t index = 0; index < selected_.size(); ++index) {
-      const auto& [stream, type] = selected_[index];
+      auto& [stream, type] = selected_[index];
       stream.read(first, count, type, destinations[index]);
     }
   }

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <map>
 #include <stdexcept>
 
@@ -26,38 +27,32 @@ class Hdf5DatasetWriter : public DatasetWriter {
     claim_file();
     const Handle properties(H5Pcreate(H5P_FILE_CREATE));
     H5Pset_obj_track_times(properties, false);
-    file_ = Handle(checked(H5Fcreate(staging_.path().c_str(), H5F_ACC_EXCL, properties, hdf5::file_access())));
+    const Handle access = hdf5::file_access();
+    // The system would zero the rest of a page that a write covers only in part.
+    constexpr hsize_t page = 4096;
+    H5Pset_alignment(access, 8 * page, page);
+    file_ = Handle(checked(H5Fcreate(staging_.path().c_str(), H5F_ACC_EXCL, properties, access)));
     write_back_ = WriteBack(staging_.path());
   }
 
   void append(const Table& table) override {
-    hdf5::start();
     StoredTable& stored = tables_.try_emplace(table.schema().name, table.schema()).first->second;
-    if (table.rows() == 0) return;
-    if (stored.columns.empty()) create_columns(stored, table.rows());
-    for (std::size_t index = 0; index < stored.columns.size(); ++index) {
-      const Field& field = stored.schema.fields[index];
-      const hid_t column = stored.columns[index];
-      const std::array<hsize_t, 2> extent{stored.rows + table.rows(), static_cast<hsize_t>(field.width)};
-      checked(H5Dset_extent(column, extent.data()));
-      const hdf5::Slab slab = hdf5::select_rows(column, stored.rows, table.rows(), field.width);
-      checked(H5Dwrite(column, hdf5::native_type(field.type), slab.in_memory, slab.in_file, H5P_DEFAULT,
-                       table.bytes(index)));
-      const std::size_t bytes = table.rows() * field.row_bytes();
-      stored.checksums[index].add({reinterpret_cast<const char*>(table.bytes(index)), bytes});
-      write_back_.grew_by(bytes);
+    for (std::size_t first = 0; first < table.rows();) {
+      const std::size_t count = std::min(table.rows() - first, stored.block_rows - stored.pending.rows());
+      stored.pending.append(table, first, count);
+      first += count;
+      if (stored.pending.rows() == stored.block_rows) write_pending(stored);
     }
-    stored.rows += table.rows();
   }
 
   void commit(const Metadata& metadata) override {
     hdf5::start();
     hdf5::Contents contents;
     for (auto& [name, stored] : tables_) {
-      if (stored.columns.empty()) create_columns(stored, 0);
+      write_pending(stored);
       contents.add_table(name);
       for (std::size_t index = 0; index < stored.columns.size(); ++index) {
-        contents.add_column(name + "/" + stored.schema.fields[index].name, stored.columns[index],
+        contents.add_column(name + "/" + stored.pending.schema().fields[index].name, stored.columns[index],
                             stored.checksums[index]);
       }
     }
@@ -80,9 +75,12 @@ class Hdf5DatasetWriter : public DatasetWriter {
 
  private:
   struct StoredTable {
-    explicit StoredTable(Schema given) : schema(std::move(given)), checksums(schema.fields.size()) {}
+    explicit StoredTable(const Schema& schema)
+        : block_rows(std::bit_floor(2 * schema.rows_per_step())), pending(schema), checksums(schema.fields.size()) {}
 
-    Schema schema;
+    /// Rows go out in blocks of whole pages, since a small write costs the library and the system more than a copy.
+    std::size_t block_rows;
+    Table pending;
     std::vector<Checksum> checksums;
     std::vector<Handle> columns;
     std::size_t rows = 0;
@@ -102,15 +100,37 @@ class Hdf5DatasetWriter : public DatasetWriter {
     return status;
   }
 
-  /// Waits for the first rows, since their number tells a small table from one that deserves large chunks.
-  void create_columns(StoredTable& stored, std::size_t first_rows) const {
+  void write_pending(StoredTable& stored) {
+    hdf5::start();
+    Table& table = stored.pending;
+    if (stored.columns.empty()) create_columns(stored);
+    if (table.rows() == 0) return;
+    for (std::size_t index = 0; index < stored.columns.size(); ++index) {
+      const Field& field = table.schema().fields[index];
+      const hid_t column = stored.columns[index];
+      const std::array<hsize_t, 2> extent{stored.rows + table.rows(), static_cast<hsize_t>(field.width)};
+      checked(H5Dset_extent(column, extent.data()));
+      const hdf5::Slab slab = hdf5::select_rows(column, stored.rows, table.rows(), field.width);
+      checked(H5Dwrite(column, hdf5::native_type(field.type), slab.in_memory, slab.in_file, H5P_DEFAULT,
+                       table.bytes(index)));
+      const std::size_t bytes = table.rows() * field.row_bytes();
+      stored.checksums[index].add({reinterpret_cast<const char*>(table.bytes(index)), bytes});
+      write_back_.grew_by(bytes);
+    }
+    stored.rows += table.rows();
+    table.resize(0);
+  }
+
+  /// A table that does not fill a block is one chunk of just its size.
+  void create_columns(StoredTable& stored) const {
+    const Schema& schema = stored.pending.schema();
+    const std::size_t rows = stored.pending.rows();
     const Handle group_properties(H5Pcreate(H5P_GROUP_CREATE));
     H5Pset_link_creation_order(group_properties, H5P_CRT_ORDER_TRACKED | H5P_CRT_ORDER_INDEXED);
     H5Pset_obj_track_times(group_properties, false);
-    const Handle group(
-        checked(H5Gcreate2(file_, stored.schema.name.c_str(), H5P_DEFAULT, group_properties, H5P_DEFAULT)));
+    const Handle group(checked(H5Gcreate2(file_, schema.name.c_str(), H5P_DEFAULT, group_properties, H5P_DEFAULT)));
 
-    for (const Field& field : stored.schema.fields) {
+    for (const Field& field : schema.fields) {
       if (field.name.find('/') != std::string::npos || field.name == ".") {
         throw InputError(path_.string() + ": HDF5 cannot name a column " + quote(field.name));
       }
@@ -118,8 +138,8 @@ class Hdf5DatasetWriter : public DatasetWriter {
       const auto width = static_cast<hsize_t>(field.width);
       const std::array<hsize_t, 2> extent{0, width};
       const std::array<hsize_t, 2> limit{H5S_UNLIMITED, width};
-      const hsize_t most_rows = std::max<hsize_t>(1, (hsize_t{512} << 10) / field.row_bytes());
-      const std::array<hsize_t, 2> chunk{std::min<hsize_t>(std::max<hsize_t>(4 * first_rows, 256), most_rows), width};
+      const hsize_t large = std::max(stored.block_rows, std::bit_floor((std::size_t{512} << 10) / field.row_bytes()));
+      const std::array<hsize_t, 2> chunk{rows < stored.block_rows ? std::max<hsize_t>(rows, 1) : large, width};
       const Handle space(H5Screate_simple(rank, extent.data(), limit.data()));
       const Handle properties(H5Pcreate(H5P_DATASET_CREATE));
       H5Pset_chunk(properties, rank, chunk.data());
