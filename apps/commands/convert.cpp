@@ -5,6 +5,7 @@
 #include "kreco/apps/cli/progress.hpp"
 #include "kreco/apps/commands/commands.hpp"
 #include "kreco/apps/commands/commit.hpp"
+#include "kreco/core/io/events/event_columns.hpp"
 #include "kreco/core/io/events/event_sorter.hpp"
 #include "kreco/core/io/output/interrupt.hpp"
 #include "kreco/core/io/output/overwrite.hpp"
@@ -45,7 +46,7 @@ std::size_t copy_table(const io::DatasetReader& source, io::Schema schema, io::D
                        const io::Path& output, bool group_events) {
   if (schema.fields.empty()) throw InputError(source.location(schema.name) + ": it has no column to copy");
   const auto append = [&](const io::Table& table) { copy.append(table); };
-  if (!group_events || std::ranges::none_of(schema.fields, io::EventSorter::is_key)) {
+  if (!group_events || std::ranges::none_of(schema.fields, io::numbers_events)) {
     return stream_rows(*source.open(schema), schema, append);
   }
   for (const io::Field& key : {io::run_field(), io::event_field()}) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "kreco/core/io/events/event_columns.hpp"
 #include "kreco/core/io/events/event_reader.hpp"
 
 namespace kreco::apps {
@@ -27,8 +28,8 @@ std::optional<io::Table> list_in(const io::DatasetReader& input, const io::Schem
 
 std::optional<io::Table> read_event_list(const Job& job, const Chain& chain) {
   if (job.events != EventRange() || !chain.has_events()) return std::nullopt;
-  io::Schema schema{"events", {io::event_field()}};
-  if (chain.inputs(0)[0].find("run") != nullptr) schema.fields.insert(schema.fields.begin(), io::run_field());
+  io::Schema schema{"events", {}};
+  std::ranges::copy_if(chain.inputs(0)[0].fields, std::back_inserter(schema.fields), io::numbers_events);
   io::Table all(schema);
   io::SeenEvents seen;
   for (std::size_t number = 0; number < job.inputs.size(); ++number) {
@@ -36,12 +37,7 @@ std::optional<io::Table> read_event_list(const Job& job, const Chain& chain) {
     const std::optional<io::Table> list = list_in(*input, schema);
     if (!list) return std::nullopt;
     for (std::size_t row = 0; row < list->rows(); ++row) {
-      const io::EventId id = io::event_at(*list, row);
-      if (seen.insert(id)) continue;
-      throw RowError(input->location(schema.name), row, "event",
-                     id.text() +
-                         " is in an earlier input too. One output needs distinct numbers, or a run column that tells "
-                         "the inputs apart");
+      io::require_new_event(seen, io::event_at(*list, row), input->location(schema.name), row);
     }
     all.append(*list, 0, list->rows());
   }

@@ -3,11 +3,10 @@
 #include <algorithm>
 #include <map>
 
-#include <fmt/format.h>
-
 #include "kreco/apps/cli/progress.hpp"
 #include "kreco/core/io/dataset_view.hpp"
 #include "kreco/core/io/events/batch_reader.hpp"
+#include "kreco/core/io/events/event_columns.hpp"
 #include "kreco/core/io/output/interrupt.hpp"
 #include "kreco/core/pipeline/region.hpp"
 
@@ -55,12 +54,11 @@ void extend(Piece& piece, const Piece& next) {
 
 /// The least that must be read to count a table's events or rows. It includes a column that the table has.
 io::Schema narrowed(const io::Schema& schema, const io::DatasetReader& dataset) {
-  const auto numbers_events = [](const io::Field& field) { return field.name == "run" || field.name == "event"; };
   io::Schema least{schema.name, {}};
-  std::ranges::copy_if(schema.fields, std::back_inserter(least.fields), numbers_events);
+  std::ranges::copy_if(schema.fields, std::back_inserter(least.fields), io::numbers_events);
   if (!least.fields.empty() && dataset.width_of(schema.name, least.fields[0].name) > 0) return least;
   const auto required = std::ranges::find_if(
-      schema.fields, [&](const io::Field& field) { return !numbers_events(field) && !field.fallback; });
+      schema.fields, [&](const io::Field& field) { return !io::numbers_events(field) && !field.fallback; });
   if (required == schema.fields.end()) return schema;
   least.fields.push_back(*required);
   return least;
@@ -118,19 +116,13 @@ class Indexer {
         piece.spans.at(table) =
             has_events_ ? rows_of(tables[table], event) : io::RowSpan{{leader.first_row + event}, 1};
       }
-      if (has_events_ && job_.inputs.size() > 1) refuse_repeat(events[event], piece.spans[0].start.row, location);
+      if (has_events_ && job_.inputs.size() > 1) {
+        io::require_new_event(seen_, events[event], location, piece.spans[0].start.row);
+      }
       if (place_ < job_.events.first) continue;
       add(piece);
       if (pieces_.size() > most_pieces + job_.inputs.size()) coarsen();
     }
-  }
-
-  void refuse_repeat(const io::EventId& id, std::size_t row, const std::string& location) {
-    if (seen_.insert(id)) return;
-    throw RowError(location, row, "event",
-                   fmt::format("{} is in an earlier input too. One output needs distinct numbers, or a run column that "
-                               "tells the inputs apart{}",
-                               id.text(), id.event == 0 ? ". A table without column event is event 0" : ""));
   }
 
   void add(const Piece& piece) {

@@ -2,12 +2,9 @@
 
 #include <algorithm>
 
+#include "kreco/core/io/events/event_columns.hpp"
+
 namespace kreco {
-namespace {
-
-bool numbers_events(const io::Field& field) { return field.name == "event" || field.name == "run"; }
-
-}  // namespace
 
 Columns::Columns(io::EventBatch& host, bool is_read)
     : host_(&host),
@@ -31,7 +28,7 @@ Column Columns::if_given(std::string_view name) const {
 void Columns::point_at_storage(const Exec& exec) {
   for (std::size_t field = 0; field < values_.size(); ++field) {
     const io::Field& column = schema().fields[field];
-    if (numbers_events(column)) continue;
+    if (io::numbers_events(column)) continue;
     const bool is_in_place = !takes_device_routes || host_->table.loan(field).is_on_device;
     values_[field] =
         is_in_place ? host_->table.bytes(field) : device_values_[field].take(exec, rows_ * column.row_bytes()).data();
@@ -71,7 +68,7 @@ void Columns::copy_in(const Exec& exec) {
   Kokkos::deep_copy(exec, copy, HostView<const int>(offsets.data(), offsets.size()));
   offsets_ = copy;
   for (std::size_t field = 0; field < values_.size(); ++field) {
-    if (numbers_events(schema().fields[field]) || host_->table.loan(field).is_on_device) continue;
+    if (io::numbers_events(schema().fields[field]) || host_->table.loan(field).is_on_device) continue;
     const std::size_t bytes = rows_ * schema().fields[field].row_bytes();
     Kokkos::deep_copy(exec, View<std::byte*>(values_[field], bytes),
                       HostView<const std::byte>(host_->table.bytes(field), bytes));
@@ -86,7 +83,7 @@ void Columns::copy_out(const Exec& exec, std::size_t events) {
     const io::Field& column = schema().fields[field];
     if (source_is_on_host && std::ranges::count(taken_, column.name) > 0) {
       table.borrow(column.name, followed_->host_->table);
-    } else if (takes_device_routes && !numbers_events(column)) {
+    } else if (takes_device_routes && !io::numbers_events(column)) {
       const std::size_t bytes = rows_ * column.row_bytes();
       Kokkos::deep_copy(exec, HostView<std::byte>(table.bytes(field), bytes),
                         View<const std::byte*>(values_[field], bytes));
@@ -103,7 +100,7 @@ void Columns::fill_events(const std::vector<io::EventId>& events) {
   io::Table& table = host_->table;
   const int* const offsets = takes_device_routes ? host_->offsets.data() : offsets_.data();
   for (const io::Field& field : schema().fields) {
-    if (!numbers_events(field)) continue;
+    if (!io::numbers_events(field)) continue;
     if (followed_ != nullptr && followed_->is_read_) {
       table.borrow(field.name, followed_->host_->table);
       continue;

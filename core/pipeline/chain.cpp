@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "kreco/core/io/events/event_columns.hpp"
 #include "kreco/core/io/ids/coded_dataset.hpp"
 #include "kreco/core/io/text.hpp"
 
@@ -129,10 +130,11 @@ void Chain::find_branches() {
 
 void Chain::add_run_columns(const io::DatasetReader& input) {
   for (std::size_t branch = 0; branch < branches_; ++branch) {
-    if (!has_events(branch) || input.width_of(inputs(branch)[0].name, "run") == 0) continue;
+    if (!has_events(branch)) continue;
+    const std::string leader = inputs(branch)[0].name;
     for (Table& table : tables_) {
       if (table.branch != branch || table.schema.find("event") == nullptr) continue;
-      table.schema.fields.insert(table.schema.fields.begin(), io::run_field());
+      table.schema = io::with_any_run(table.schema, input, leader);
     }
   }
 }

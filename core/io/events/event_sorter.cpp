@@ -4,15 +4,13 @@
 #include <cstring>
 #include <stdexcept>
 
-namespace kreco::io {
+#include "kreco/core/io/events/event_columns.hpp"
 
-bool EventSorter::is_key(const Field& field) {
-  return field.name == run_field().name || field.name == event_field().name;
-}
+namespace kreco::io {
 
 EventSorter::EventSorter(const Schema& schema, Path output, std::size_t memory) : output_(std::move(output)) {
   for (const Field& field : schema.fields) {
-    if (is_key(field)) {
+    if (numbers_events(field)) {
       if (field.type != Type::uint64 || field.width != 1) throw std::logic_error(field.name + " has another type");
       (field.name == run_field().name ? run_offset_ : event_offset_) = record_bytes_;
     }

@@ -16,9 +16,7 @@ class EventSorter : public TableReader {
  public:
   static constexpr std::size_t usual_memory = std::size_t{256} << 20;
 
-  /// Whether the field is `run` or `event`. Those must be scalars of type uint64.
-  static bool is_key(const Field& field);
-
+  /// `run` and `event` must be scalars of type uint64.
   /// What exceeds `memory` waits in a hidden file, in the place where the dataset `output` is being written.
   EventSorter(const Schema& schema, Path output, std::size_t memory = usual_memory);
 
