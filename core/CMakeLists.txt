@@ -8,6 +8,9 @@ target_link_libraries(kreco_core PUBLIC kreco::base)
 target_compile_definitions(kreco_core PUBLIC $<$<BOOL:${KRECO_SCALAR_LANES}>:KRECO_SCALAR_LANES>
                                              $<$<BOOL:${KRECO_EMULATE_DEVICE}>:KRECO_EMULATE_DEVICE>
                                       PRIVATE KRECO_VERSION="${PROJECT_VERSION}")
+if(KRECO_ADDS_NEON)
+  target_compile_definitions(kreco_core PUBLIC KOKKOS_ARCH_ARM_NEON)
+endif()
 if(KRECO_EMULATE_DEVICE)
   # Only what includes Kokkos differs from the release build, so the rest comes from the compiler's cache.
   target_compile_options(kreco_core PUBLIC "$<BUILD_INTERFACE:-O1;-UNDEBUG>")

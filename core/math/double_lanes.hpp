@@ -20,7 +20,7 @@ KRECO_INLINE void store(double* first, Doubles x) { *first = x; }
 
 #else
 
-using DoublePack = Kokkos::Experimental::simd<double>;
+using DoublePack = SimdPack<double>;
 
 struct Doubles {
   DoublePack pack;
@@ -55,7 +55,7 @@ inline constexpr int lanes_of = sizeof(PackOf<Real>) / sizeof(Real);
 template <class Real, class ValueOf>
 KRECO_INLINE PackOf<Real> gather_as(const ValueOf& value_of) {
 #ifdef KRECO_VECTOR_LANES
-  return PackOf<Real>(Kokkos::Experimental::simd<Real>([&](auto lane) { return value_of(static_cast<int>(lane)); }));
+  return PackOf<Real>(SimdPack<Real>([&](auto lane) { return value_of(static_cast<int>(lane)); }));
 #else
   return value_of(0);
 #endif

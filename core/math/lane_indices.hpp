@@ -22,7 +22,7 @@ KRECO_INLINE Ints to_int(Floats x) {
 #elif defined(KOKKOS_ARCH_AVX512XEON)
   return Ints(IntPack(_mm512_cvttps_epi32(static_cast<__m512>(x.pack))));
 #else
-  return gather([values = unpack(x)](int lane) { return to_int(values[lane]); });
+  return Ints(IntPack(vcvtq_s32_f32(static_cast<float32x4_t>(x.pack))));
 #endif
 }
 

@@ -55,8 +55,17 @@ KRECO_INLINE void store(int* first, Ints n) { *first = n; }
 
 #else
 
-using FloatPack = Kokkos::Experimental::simd<float>;
-using IntPack = Kokkos::Experimental::simd<std::int32_t>;
+#ifdef KRECO_X86_LANES
+template <class T>
+using SimdPack = Kokkos::Experimental::simd<T>;
+#else
+/// NEON's, also where Kokkos prefers SVE: Grace's vectors are no wider, and an SVE mask cannot be read as bits.
+template <class T>
+using SimdPack = Kokkos::Experimental::basic_simd<T, Kokkos::Experimental::simd_abi::neon_fixed_size<16 / sizeof(T)>>;
+#endif
+
+using FloatPack = SimdPack<float>;
+using IntPack = SimdPack<std::int32_t>;
 using Mask = FloatPack::mask_type;
 inline constexpr int lane_count = FloatPack::size();
 
@@ -132,13 +141,20 @@ KRECO_INLINE Floats fnma(Floats a, Floats b, Floats c) {
 
 KRECO_INLINE Floats sqrt(Floats x) { return Floats(Kokkos::sqrt(x.pack)); }
 KRECO_INLINE Floats abs(Floats x) { return Floats(Kokkos::abs(x.pack)); }
-KRECO_INLINE Floats min(Floats a, Floats b) { return Floats(Kokkos::min(a.pack, b.pack)); }
-KRECO_INLINE Floats max(Floats a, Floats b) { return Floats(Kokkos::max(a.pack, b.pack)); }
 
 KRECO_INLINE Floats select(Mask mask, Floats yes, Floats no) {
   return Floats(Kokkos::Experimental::condition(mask, yes.pack, no.pack));
 }
 KRECO_INLINE Ints select(Mask mask, Ints yes, Ints no) { return bits_of(select(mask, from_bits(yes), from_bits(no))); }
+
+// With a NaN, or two zeros, the result is b, as on a float. NEON's own instructions would give the NaN.
+#ifdef KRECO_X86_LANES
+KRECO_INLINE Floats min(Floats a, Floats b) { return Floats(Kokkos::min(a.pack, b.pack)); }
+KRECO_INLINE Floats max(Floats a, Floats b) { return Floats(Kokkos::max(a.pack, b.pack)); }
+#else
+KRECO_INLINE Floats min(Floats a, Floats b) { return select(a < b, a, b); }
+KRECO_INLINE Floats max(Floats a, Floats b) { return select(a > b, a, b); }
+#endif
 
 KRECO_INLINE Floats where(Mask mask, Floats value) {
 #ifdef KOKKOS_ARCH_AVX2
@@ -164,9 +180,7 @@ KRECO_INLINE unsigned lane_bits(Mask mask) {
 #elif defined(KOKKOS_ARCH_AVX512XEON)
   return static_cast<__mmask16>(mask);
 #else
-  unsigned bits = 0;
-  for (int lane = 0; lane < lane_count; ++lane) bits |= lane_bits(mask[lane]) << lane;
-  return bits;
+  return vaddvq_u32(vandq_u32(static_cast<uint32x4_t>(mask), uint32x4_t{1, 2, 4, 8}));
 #endif
 }
 
