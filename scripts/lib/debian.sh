@@ -78,3 +78,23 @@ unpack_packages() {
   for archive in "$downloads"/*.deb; do dpkg-deb -x "$archive" "$folder"; done
   rm -rf "$downloads"
 }
+
+# unpack_kokkos NAME/SUITE...: unpacks Kokkos and those packages into $prefix.
+unpack_kokkos() {
+  local version library
+  version=$(package_field libkokkos-dev/unstable Version)
+  dpkg --compare-versions "$version" ge 5.0 || die "Debian unstable offers Kokkos '$version', and kreco needs 5.0"
+  library=$(package_field libkokkos-dev/unstable Depends | grep -oE 'libkokkos[0-9][^ ,]*')
+  unpack_packages "$prefix" libkokkos-dev/unstable "$library/unstable" "$@"
+}
+
+# repair_kokkos FOLDER, which has its libraries.
+repair_kokkos() {
+  local name
+  # shellcheck disable=SC2016  # a CMake variable
+  sed -i 's|"/usr/include/kokkos"|"${_IMPORT_PREFIX}/include/kokkos"|' "$1/cmake/Kokkos/KokkosTargets.cmake"
+  # The CMake package names two archives that Debian omits because they are empty.
+  for name in algorithms simd; do
+    [[ -e $1/libkokkos$name.a ]] || ar rc "$1/libkokkos$name.a"
+  done
+}
