@@ -47,6 +47,10 @@ function(kreco_set_options target)
     # GCC 12 sees an overlap in every "text" + std::string.
     target_compile_options(${target} PRIVATE -Wno-restrict)
   endif()
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER 19.99)
+    # It blames the caller of std::stable_sort for a deprecated call inside libstdc++ 12.
+    target_compile_options(${target} PRIVATE -Wno-deprecated-declarations)
+  endif()
   if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND NOT Kokkos_ENABLE_CUDA)
     # It takes a joined source for a header, where a type in an anonymous namespace would be a mistake.
     target_compile_options(${target} PRIVATE -Wno-subobject-linkage "-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=")
