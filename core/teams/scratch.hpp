@@ -55,4 +55,9 @@ struct SegmentMemory {
   }
 };
 
+/// For a kernel that needs no scratch, or whose memory must outlive it.
+struct NoSpace {
+  KRECO_INLINE NoSpace(Arena& /*arena*/, int /*size*/) {}
+};
+
 }  // namespace kreco

@@ -146,7 +146,7 @@ struct CountChains {
 }  // namespace
 
 void count_chains(const Exec& exec, TeamKernel& kernel, const Batch& batch, int min_hits) {
-  kernel.launch<NoScratch>(exec, batch.events(), CountChains{batch, min_hits});
+  kernel.launch<NoSpace>(exec, batch.events(), CountChains{batch, min_hits});
 }
 
 }  // namespace kreco::candidates

@@ -122,7 +122,7 @@ struct LinkDoublets {
 }  // namespace
 
 void link_doublets(const Exec& exec, TeamKernel& kernel, const Batch& batch, const Parameters& parameters) {
-  kernel.launch<NoScratch>(exec, batch.events(), LinkDoublets{batch, parameters.fishbone, parameters.fishbone_cos2});
+  kernel.launch<NoSpace>(exec, batch.events(), LinkDoublets{batch, parameters.fishbone, parameters.fishbone_cos2});
 }
 
 }  // namespace kreco::candidates

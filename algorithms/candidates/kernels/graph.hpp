@@ -67,9 +67,4 @@ struct Graph : GraphHits, GraphLinks {
   }
 };
 
-/// For a kernel whose memory must outlive it, and so lies in the graph.
-struct NoScratch {
-  KRECO_INLINE NoScratch(Arena& /*arena*/, int /*threads*/) {}
-};
-
 }  // namespace kreco::candidates

@@ -165,8 +165,8 @@ struct WriteChains {
 void write_chains(const Exec& exec, TeamKernel& kernel, const Batch& batch, const Hits& hits, const Rows& total,
                   const Candidates& found) {
   // One more team writes the ends of the offsets.
-  kernel.launch<NoScratch>(exec, batch.events() + 1,
-                           WriteChains{batch, hits, total, found.links, found.hits, found.skipped.data()});
+  kernel.launch<NoSpace>(exec, batch.events() + 1,
+                         WriteChains{batch, hits, total, found.links, found.hits, found.skipped.data()});
 }
 
 }  // namespace kreco::candidates

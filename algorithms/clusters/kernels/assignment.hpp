@@ -34,10 +34,6 @@ struct TeamPlace {
   int first_unit;  ///< among those of the large topo clusters
 };
 
-struct NoSpace {
-  KRECO_INLINE NoSpace(Arena& /*arena*/, int /*size*/) {}
-};
-
 template <class Job>
 struct OnWholeTeams {
   Job job;

@@ -53,10 +53,6 @@ KRECO_INLINE Floats centroid(const ModuleAxes& axis, Floats high_part, Floats lo
   return 0.5f * (axis.step * ((high_part * to_float(1 << centroid_split) + low_part) / charge) - axis.lorentz);
 }
 
-struct NoSpace {
-  KRECO_INLINE NoSpace(Arena& /*arena*/, int /*size*/) {}
-};
-
 struct LocateTile {
   Batch batch;
   Detector detector;
