@@ -19,6 +19,15 @@ namespace {
 
 using hdf5::Handle;
 
+/// Table::append would go on using memory that is only lent, such as a Python array's.
+void append_copy(Table& target, const Table& source, std::size_t first, std::size_t count) {
+  const std::size_t end = target.rows();
+  target.resize(end + count);
+  for (std::size_t field = 0; field < target.schema().fields.size(); ++field) {
+    std::copy(source.bytes(field, first), source.bytes(field, first + count), target.bytes(field, end));
+  }
+}
+
 class Hdf5DatasetWriter : public DatasetWriter {
  public:
   Hdf5DatasetWriter(const Path& path, Maker maker)
@@ -39,7 +48,7 @@ class Hdf5DatasetWriter : public DatasetWriter {
     StoredTable& stored = tables_.try_emplace(table.schema().name, table.schema()).first->second;
     for (std::size_t first = 0; first < table.rows();) {
       const std::size_t count = std::min(table.rows() - first, stored.block_rows - stored.pending.rows());
-      stored.pending.append(table, first, count);
+      append_copy(stored.pending, table, first, count);
       first += count;
       if (stored.pending.rows() == stored.block_rows) write_pending(stored);
     }
