@@ -78,6 +78,26 @@ class CellGeometry {
     return false;
   }
 
+  /// Whether a cell has a side that leads straight out of its plane and into a parallel one. Between planes that are
+  /// far apart, only a few cells on the rim have that.
+  [[nodiscard]] bool faces_parallel_plane(int cell, const CellLinks& sides) const {
+    constexpr double spans_plane = 0.6;  // a cosine just above that of hexagons
+    for (const int a : sides[cell]) {
+      for (const int b : sides[cell]) {
+        if (a >= b || std::abs(cosine(cell, a, b)) > spans_plane) continue;
+        const auto closes_mesh = [&](int fourth) { return fourth != cell && is_listed(sides[b], fourth); };
+        const auto is_behind = [&](int c) {
+          return is_right_angle(cell, a, c) && is_right_angle(cell, b, c) && has_side_along(c, sides[c], cell, a) &&
+                 has_side_along(c, sides[c], cell, b);
+        };
+        if (std::ranges::any_of(sides[a], closes_mesh) && std::ranges::any_of(sides[cell], is_behind)) {
+          return true;
+        }
+      }
+    }
+    return false;
+  }
+
  private:
   /// Of 75 degrees: halfway between the angles in a grid of hexagons and in one of squares.
   static constexpr double dividing_cosine = 0.26;
@@ -93,6 +113,13 @@ class CellGeometry {
   }
   [[nodiscard]] bool is_right_angle(int vertex, int a, int b) const {
     return std::abs(cosine(vertex, a, b)) < dividing_cosine;
+  }
+
+  [[nodiscard]] bool has_side_along(int cell, const std::vector<int>& sides, int from, int to) const {
+    constexpr double parallel = 0.9;
+    return std::ranges::any_of(sides, [&](int side) {
+      return dot(from, to, side) - dot(from, to, cell) > parallel * distance(from, to) * distance(cell, side);
+    });
   }
 
   /// Sweeps each depth along a skew direction, to which no detector's plane is perpendicular.
@@ -174,7 +201,7 @@ Derived link_cells(clusters::Conditions& conditions) {
   const CellLinks touching = geometry.sides();
   for (int cell = 0, stacked = 0; cell < geometry.size(); ++cell) {
     stacked += static_cast<int>(geometry.is_stacked(cell, touching[cell]));
-    if (4 * stacked <= geometry.size()) continue;
+    if (4 * stacked <= geometry.size() && !geometry.faces_parallel_plane(cell, touching)) continue;
     throw RowError("channels", cell, "depth",
                    fmt::format("channel {} and many others lie in planes behind each other. Give each plane its depth",
                                cells[cell].channel));

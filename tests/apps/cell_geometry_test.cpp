@@ -149,6 +149,12 @@ TEST_CASE("kreco derive clusters refuses cells that it cannot link", "[cells]") 
     sandbox.write("cells.csv", "channel,x,y,z\n" + rows);
     sandbox.refuse(derive_cells, message);
   }
+  std::string far_planes = "channel,x,y,z\n";
+  for (int cell = 0; cell < 72; ++cell) {
+    far_planes += fmt::format("{},{},{},{}\n", cell, 11 * (cell % 6), 11 * (cell / 6 % 6), 50 * (cell / 36));
+  }
+  sandbox.write("cells.csv", far_planes);
+  sandbox.refuse(derive_cells, "Give each plane its depth");
   sandbox.write("in/channels.csv", "channel,x,y,z,depth\n1,0,0,0,1\n2,0,0,0,2\n3,1,0,0,2\n");
   sandbox.write("in/rechits.csv", "channel,energy\n1,5\n");
   sandbox.refuse("kreco-clusters --input in --output out", "kreco derive clusters");
