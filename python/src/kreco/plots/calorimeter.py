@@ -131,7 +131,7 @@ def is_flat(channels: Table) -> bool:
     """Whether the cells of each depth lie in a plane across the beam."""
     depths = channels.get("depth", np.ones(len(channels["z"])))
     width = max(np.ptp(channels["x"]), np.ptp(channels["y"]))
-    return all(np.ptp(channels["z"][depths == depth]) <= 0.1 * width for depth in np.unique(depths))
+    return all(np.ptp(channels["z"][depths == depth]) <= 0.5 * width for depth in np.unique(depths))
 
 
 def draw_module(axes: Axes, channels: Table, rows: Array, energy: Array, found: Table) -> Collection:
