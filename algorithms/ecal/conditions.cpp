@@ -134,9 +134,10 @@ void check_shape(const Row& row, const PulseShape& entry) {
   }
   row.finite("shape", shape);
   const float peak = shape[entry.peak];
-  // The top of a finely measured shape is flat within its errors.
+  // The top of a finely measured shape is flat within its errors. That of a locked beam may lie between two samples.
   const float allowed = entry.steps == 1 ? peak : 1.01f * peak;
-  if (const auto highest = std::ranges::max_element(shape) - shape.begin(); shape[highest] > allowed && peak > 0) {
+  const auto highest = std::ranges::max_element(shape) - shape.begin();
+  if (shape[highest] > allowed && peak > 0 && std::abs(highest - entry.peak) >= entry.steps) {
     row.refuse(entry_name("shape", highest),
                to_text(shape[highest]) + " is above " + entry_name("shape", entry.peak) +
                    ", where the pulse must peak. Give the highest entry's number in column peak");

@@ -18,7 +18,7 @@ ROOT = Path(__file__).parents[2]
 def test_from_waveforms_to_a_plot():
     runpy.run_path(ROOT / "examples/python/beam_files.py")["main"](Path("beam"))
     shutil.copy(ROOT / "configs/test_beam/beam.yaml", "beam.yaml")
-    (walk,) = re.findall(r"^```sh\n(.*?)^```", (ROOT / "docs/own_calorimeter.md").read_text(), re.DOTALL | re.MULTILINE)
+    walk, _ = re.findall(r"^```sh\n(.*?)^```", (ROOT / "docs/own_calorimeter.md").read_text(), re.DOTALL | re.MULTILINE)
     assert len(walk.splitlines()) <= 5
     subprocess.run(["bash", "-ec", walk], check=True)
     assert Path("clusters.png").read_bytes().startswith(b"\x89PNG")

@@ -130,14 +130,20 @@ struct ChannelRun {
     if (stands_out && top != pulse.signal.begin() && top + 1 != pulse.signal.end()) pulses.push_back(std::move(pulse));
   }
 
-  /// Frames that share the greatest height have met a limit of the converter that the user has not given.
-  void drop_clipped_pulses() {
+  /// Frames that share the greatest height have met a limit of the converter that the user has not given. Returns
+  /// whether that is beyond chance: more samples lie at that height than just below it.
+  bool drop_clipped_pulses() {
     const auto height_of = [](const IsolatedPulse& pulse) { return std::ranges::max(pulse.signal); };
-    if (pulses.empty()) return;
+    if (pulses.empty()) return false;
     const float greatest = height_of(*std::ranges::max_element(pulses, {}, height_of));
     std::ptrdiff_t samples = 0;
-    for (const IsolatedPulse& pulse : pulses) samples += std::ranges::count(pulse.signal, greatest);
+    std::ptrdiff_t near = 0;
+    for (const IsolatedPulse& pulse : pulses) {
+      samples += std::ranges::count(pulse.signal, greatest);
+      near += std::ranges::count_if(pulse.signal, [&](float signal) { return signal > greatest - 4 * pulse.noise; });
+    }
     if (samples > 1) std::erase_if(pulses, [&](const IsolatedPulse& pulse) { return height_of(pulse) == greatest; });
+    return samples > 3 && 2 * samples > near;
   }
 };
 
@@ -160,6 +166,8 @@ class PulseDeriver {
     }
     warn(without_noise_, "masked, for too few frames in pedestal_digis or no noise in them");
     warn(without_shape_, "given the shape of all channels together, for too few pulses of their own");
+    warn(clipped_,
+         "clipped at one height, and such pulses will be fitted too low unless ecal.adc_limits has that limit");
     warn(without_lower_gains_,
          "unable to fit a frame that switches gain, for too few frames of gain id 2 or 3 in pedestal_digis");
     ecal::check(conditions_, parameters_);
@@ -231,7 +239,7 @@ class PulseDeriver {
         });
     std::vector<ChannelRun*> lacking;
     for (auto& [number, channel] : channels_) {
-      channel.drop_clipped_pulses();
+      if (channel.drop_clipped_pulses()) name(clipped_, number);
       if (channel.constants.masked != 0 || add_shape(channel.pulses, {&channel})) continue;
       lacking.push_back(&channel);
       name(without_shape_, number);
@@ -301,6 +309,7 @@ class PulseDeriver {
   std::vector<std::string> without_noise_;
   std::vector<std::string> without_shape_;
   std::vector<std::string> without_lower_gains_;
+  std::vector<std::string> clipped_;
   std::vector<std::string> warnings_;
 };
 

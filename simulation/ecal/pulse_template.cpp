@@ -156,6 +156,19 @@ void keep_those_that_fit(std::vector<PulseEstimate>& estimates) {
     estimate.is_kept = std::isfinite(estimate.misfit) && estimate.misfit <= limit;
 }
 
+/// Whether the pulses' times differ by more than their errors, so that the frames show the slope at each sample.
+bool shows_jitter(const std::vector<PulseEstimate>& estimates, const PulseSpline& spline, double typical_phase) {
+  std::vector<double> pulls;
+  for (const PulseEstimate& estimate : estimates) {
+    if (!estimate.is_kept) continue;
+    double slopes = 0;
+    for (int i = 0; i < estimate.samples(); ++i) slopes += std::pow(spline.at(i - estimate.peak)[1], 2);
+    const double delay = std::remainder(estimate.peak - typical_phase, 1.0);
+    pulls.push_back(std::abs(delay) * estimate.amplitude * std::sqrt(slopes / estimate.variance()));
+  }
+  return median_of(pulls) > 1.5;
+}
+
 /// The spline over the stretch that most frames show, and after it an exponential as steep as its end.
 class MeasuredShape {
  public:
@@ -179,9 +192,11 @@ class MeasuredShape {
     return best;
   }
 
-  /// As far as a frame can see, which for an earlier crossing is the frame's whole length.
-  [[nodiscard]] ecal::PulseShape tabulate(double top, int steps) const {
-    ecal::PulseShape table{.shape = {}, .peak = static_cast<int>((top - first_) * steps + 0.25), .steps = steps};
+  /// As far as a frame can see, which for an earlier crossing is the frame's whole length. It begins `margin` entries
+  /// before the frames do.
+  [[nodiscard]] ecal::PulseShape tabulate(double top, int steps, int margin) const {
+    ecal::PulseShape table{
+        .shape = {}, .peak = static_cast<int>((top - first_) * steps + 0.25) + margin, .steps = steps};
     for (int entry = -table.peak; entry <= (samples_ - 1) * steps; ++entry) {
       const double place = top + static_cast<double>(entry) / steps;
       // The last sample of a locked beam may lie just beyond the end.
@@ -228,10 +243,13 @@ PulseTemplate fit_template(const std::vector<IsolatedPulse>& pulses) {
   std::ranges::sort(result.peaks);
   const PulseSpline spline = fit_spline(estimates, supple);
   const MeasuredShape measured(spline, result.peaks, estimates[0].samples());
-  // Phases that spread by less than an eighth of a sample show the pulse only at whole samples.
+  // Phases that spread by less than an eighth of a sample show the pulse only near whole samples.
   const bool is_locked = std::abs(phase) > 0.75 * static_cast<double>(result.peaks.size());
-  const double top = is_locked ? measured.top(-std::arg(phase) / full_turn, 1) : measured.top(0, 1.0 / 256);
-  result.shape = measured.tabulate(top, is_locked ? 1 : fine_steps);
+  const double typical_phase = std::arg(phase) / full_turn;
+  const double top = is_locked ? measured.top(-typical_phase, 1) : measured.top(0, 1.0 / 256);
+  const int steps = !is_locked || shows_jitter(estimates, spline, typical_phase) ? fine_steps : 1;
+  // The first sample of a locked beam would sit on the shape's first entry, where the slope is lost.
+  result.shape = measured.tabulate(top, steps, is_locked ? steps * 3 / 8 : 0);
   for (double& peak : result.peaks) peak += top;
   return result;
 }

@@ -138,7 +138,7 @@ TEST_CASE("A waveform's bits depend on no other frame, team or scratch level", "
 TEST_CASE("Waveforms that cannot be fitted are flagged, and wrong ones refused", "[ecal]") {
   WaveformSample sample(test_beam, 6, 4);
   sample.parameters.front_end.adc_limits = {0, 16383};
-  sample.frames[0].adc[12] = 0;
+  sample.frames[0].adc[15] = 0;
   sample.frames[1].adc[30] = 16383;
   sample.conditions.channels[2].noise[0] = 0;
   sample.conditions.noise_correlations[3].by_range[0] = {1, 1, -1};
@@ -146,7 +146,7 @@ TEST_CASE("Waveforms that cannot be fitted are flagged, and wrong ones refused",
   const std::vector<Result> results = results_of(sample);
   REQUIRE(results.size() == 5);
   CHECK(results[0] == Result{{49140}, 49140, 0, -1, 0, flag::saturated});
-  const float at_peak = 8001 - sample.frames[1].adc[12];
+  const float at_peak = 8001 - *std::ranges::min_element(sample.frames[1].adc);
   CHECK(results[1] == Result{{at_peak}, at_peak, 1, -1, 0, flag::saturated});
   CHECK(results[2] == Result{{0}, 0, 2, -1, 0, flag::poor_reconstruction});
   CHECK(results[3] == Result{{0}, 0, 3, -1, 0, flag::poor_reconstruction});

@@ -89,7 +89,7 @@ TEST_CASE("Derived conditions give a free beam's amplitudes and times, in spite 
   const Sandbox sandbox;
   run.write(sandbox);
   const Outcome outcome = sandbox.run(derive_pulses);
-  CHECK(outcome.error.empty());
+  CHECK_THAT(outcome.error, ContainsSubstring("1 of 1 channels are clipped"));
   CHECK_THAT(outcome.out, ContainsSubstring("299 of 300 pedestal frames"));
   CHECK(std::abs(beam_column(sandbox / "pulses", "channels", "pedestal").at(0) - 5000) < 0.3);
   CHECK(std::abs(beam_column(sandbox / "pulses", "channels", "noise").at(0) - 3) < 0.15);
@@ -116,8 +116,8 @@ TEST_CASE("A locked beam gives the shape on its samples, and channels with too f
   BeamRun run;
   for (const int channel : {1, 2}) run.add_pedestals(channel, 40);
   run.add_pedestals(3, 5);
-  run.add_pulses(1, 60, 0.3, 0.03);
-  for (const int channel : {2, 3}) run.add_pulses(channel, 5, 0.3, 0.03);
+  run.add_pulses(1, 60, 0.3, 0);
+  for (const int channel : {2, 3}) run.add_pulses(channel, 5, 0.3, 0);
   const Sandbox sandbox;
   run.write(sandbox);
   sandbox.write("in/channels.csv", "channel,x,intercalibration\n2,0.5,1.25\n");
@@ -133,6 +133,45 @@ TEST_CASE("A locked beam gives the shape on its samples, and channels with too f
     CAPTURE(since_peak);
     CHECK(std::abs(shape.at(peak + since_peak) - BeamRun::pulse(since_peak - 0.3) / BeamRun::pulse(-0.3)) < 0.003);
   }
+}
+
+TEST_CASE("The jitter of a locked beam is timed within its errors, and hopeless fits get a warning", "[front_end]") {
+  BeamRun run;
+  run.add_pedestals(1, 300);
+  run.add_pulses(1, 200, 0.3, 0.15);
+  const Sandbox sandbox;
+  run.write(sandbox);
+  CHECK(sandbox.run(derive_pulses).error.empty());
+  CHECK(beam_column(sandbox / "pulses", "pulse_shapes", "steps") == std::vector<double>{8});
+  CHECK(sandbox.run(fit_beam).error.empty());
+  const std::vector<double> times = beam_column(sandbox / "out", "rechits", "time");
+  const std::vector<double> errors = beam_column(sandbox / "out", "rechits", "time_error");
+  simulation::Moments lateness;
+  simulation::Moments pulls;
+  for (int row = 0; row < 200; ++row) lateness.add(times.at(row) - 2 * run.delays[row]);
+  for (int row = 0; row < 200; ++row) pulls.add((times[row] - lateness.mean() - 2 * run.delays[row]) / errors[row]);
+  CHECK(std::abs(pulls.rms() - 1) < 0.2);
+  CHECK_THAT(sandbox.run(fit_beam + std::string(" --set ecal.polarity=1")).error,
+             ContainsSubstring("200 of 200 frames with a pulse have a chi2 of over 100"));
+}
+
+TEST_CASE("A late pulse keeps its height when it switches gain or saturates", "[front_end]") {
+  const Sandbox sandbox;
+  sandbox.write("in/digis.csv",
+                "channel,adc_0,adc_1,adc_2,adc_3,adc_4,gain_0,gain_1,gain_2,gain_3,gain_4\n"
+                "7,10,10,510,510,260,1,1,1,2,2\n7,10,10,510,999,510,1,1,2,2,2\n");
+  sandbox.write("in/channels.csv",
+                "channel,pedestal_0,pedestal_1,pedestal_2,noise_0,noise_1,noise_2\n7,10,10,10,1,1,1\n");
+  sandbox.write("in/pulse_shapes.csv", "id,shape_0,shape_1,shape_2,shape_3\n0,0,0.5,1,0.5\n");
+  sandbox.write("beam.yaml",
+                "ecal: {peak_sample: 2, bunch_samples: 0, adc_limits: [0, 999], saturated_amplitude: 2000}");
+  const std::string run = "kreco-ecal beam.yaml --input in --output out";
+  CHECK_THAT(sandbox.run(run).error, ContainsSubstring("1 of 2 frames are saturated"));
+  const std::vector<double> amplitudes = beam_column(sandbox / "out", "rechits", "amplitude");
+  CHECK(std::abs(amplitudes.at(0) - 1000) < 0.1);
+  CHECK(amplitudes.at(1) == 2000);
+  sandbox.succeed(run + " --set ecal.barrel.gain_switch_max_sample=true");
+  CHECK(beam_column(sandbox / "out", "rechits", "amplitude") == std::vector<double>{500, 2000});
 }
 
 TEST_CASE("kreco derive ecal points at keys and tables that do not suit the run", "[front_end]") {

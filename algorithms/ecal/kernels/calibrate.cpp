@@ -27,6 +27,8 @@ struct Calibrate {
   float sample_period;
   int triggered;  ///< its entry of `bx_amplitude`
   bool by_ratio;
+  bool has_cms_frames;
+  int reach;  ///< the samples on either side of `peak_sample` on which the triggered pulse may peak
 
   KRECO_INLINE void operator()(int row) const {
     const RecHits& hits = batch.rechits;
@@ -67,9 +69,24 @@ struct Calibrate {
     const int source = batch.rechits.frame(row);
     const float signal = digis.signal(crystal, source, digis.peak_sample);
     if (frame.state == State::peak_sample) return signal / crystal.peak_height;
+    if (!has_cms_frames) return saturated_waveform_amplitude(source, crystal);
     int first_saturated = 0;
     while (!digis.is_saturated(source, first_saturated)) ++first_saturated;
     return first_saturated == digis.peak_sample ? saturated_amplitude : signal;
+  }
+
+  /// A frame may also be saturated by an undershoot or by another crossing, which leave the pulse's top in view.
+  [[nodiscard]] KRECO_INLINE float saturated_waveform_amplitude(int source, const Crystal& crystal) const {
+    const Readout& digis = batch.digis;
+    const int end = min(digis.peak_sample + reach + 1, digis.samples);
+    float top = -infinity;
+    for (int i = max(digis.peak_sample - reach, 0); i < end; ++i) {
+      const float count = digis.count(source, i);
+      const bool is_at_limit = digis.polarity > 0.0f ? count >= digis.highest : count <= digis.lowest;
+      if (is_at_limit || digis.gain_id(source, i) == 0) return saturated_amplitude;
+      top = max(top, digis.signal(crystal, source, i));
+    }
+    return top;
   }
 
   KRECO_INLINE static bool is_out_of_time(const TimeCuts& cut, float time, float amplitude, float noise) {
@@ -120,13 +137,16 @@ TimeCuts cuts_of(const Parameters& parameters, int number) {
 }  // namespace
 
 void calibrate(const Exec& exec, const Parameters& parameters, const TimeBiasTable& time_bias, const Batch& batch) {
+  const FrontEnd& front_end = parameters.front_end;
   const Calibrate kernel{batch,
                          time_bias,
                          {cuts_of(parameters, 0), cuts_of(parameters, 1)},
                          parameters.saturated_amplitude,
-                         parameters.front_end.sample_period,
-                         -parameters.front_end.first_crossing(),
-                         parameters.chosen_time_method() == TimeMethod::ratio};
+                         front_end.sample_period,
+                         -front_end.first_crossing(),
+                         parameters.chosen_time_method() == TimeMethod::ratio,
+                         front_end.has_cms_frames(),
+                         front_end.bunch_samples == 0 ? front_end.samples : front_end.bunch_samples / 2};
   Kokkos::parallel_for("kreco::ecal::calibrate", Range(exec, 0, batch.size()), kernel);
 }
 

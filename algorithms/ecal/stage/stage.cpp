@@ -1,6 +1,7 @@
 #include "kreco/ecal/stage/stage.hpp"
 
 #include "kreco/core/io/conditions.hpp"
+#include "kreco/core/io/text.hpp"
 #include "kreco/core/pipeline/row_tools.hpp"
 #include "kreco/core/teams/segments.hpp"
 #include "kreco/ecal/reconstructor.hpp"
@@ -19,25 +20,40 @@ void find_events(const Exec& exec, const Offsets& digis, const View<const int*>&
       });
 }
 
-void count_flags(const Exec& exec, const RecHits& hits, Tally<3>& tally) {
+void count_outcomes(const Exec& exec, const RecHits& hits, const Parameters& parameters, Tally<5>& tally) {
   const std::uint32_t* const flags = hits.flags.data();
+  const float* const chi2 = hits.chi2.data();
+  const float* const time_error = hits.time_error.data();
+  const float hopeless_chi2 = 100.0f * static_cast<float>(parameters.front_end.samples);
+  // A frame with a pulse has a time or fits badly. Empty frames, which always fit, must not outvote those.
+  const float least_time_error = parameters.chosen_time_method() == TimeMethod::none ? -1.0f : 0.0f;
   tally.add(
       exec, hits.flags.size(), KOKKOS_LAMBDA(int row) {
-        return Array<int, 3>{one_if((flags[row] & flag::poor_reconstruction) != 0),
+        return Array<int, 5>{one_if((flags[row] & flag::poor_reconstruction) != 0),
                              one_if((flags[row] & flag::saturated) != 0),
-                             one_if((flags[row] & flag::poor_calibration) != 0)};
+                             one_if((flags[row] & flag::poor_calibration) != 0), one_if(chi2[row] > hopeless_chi2),
+                             one_if(chi2[row] > hopeless_chi2 || time_error[row] >= least_time_error)};
       });
+}
+
+bool is_automatic(const io::Config& config, const std::string& key) {
+  const auto entry = config.entries().find(key);
+  return entry == config.entries().end() || io::lower_case(entry->second.items[0]) == "auto";
 }
 
 class EcalStage : public Stage {
  public:
-  explicit EcalStage(Parameters parameters) : parameters_(std::move(parameters)) {}
+  explicit EcalStage(io::Config& config)
+      : parameters_(read_parameters(config)),
+        chooses_gain_rule_(is_automatic(config, "ecal.barrel.gain_switch_max_sample")) {}
 
   [[nodiscard]] std::string leading_table() const override { return "digis"; }
 
   Plan plan(const Sources& sources) override {
     FrontEnd& front_end = parameters_.front_end;
     front_end = front_end_of(sources.tables, "digis", front_end);
+    // The peak sample answers a slew limit of CMS's amplifier, and holds only for a beam that is locked to the clock.
+    if (chooses_gain_rule_) parameters_.barrel.gain_switch_max_sample = front_end.has_cms_frames();
     check(parameters_);
     return {{digis_schema(front_end)}, {rechits_schema(front_end)}, "frame", "digis"};
   }
@@ -76,11 +92,11 @@ class EcalStage : public Stage {
     }
     frames_ += in.rows();
     unknown_ += hits.unknown_frames;
-    count_flags(batch.exec, hits, flagged_);
+    count_outcomes(batch.exec, hits, parameters_, flagged_);
   }
 
   [[nodiscard]] Summary summary() const override {
-    const auto [failed, saturated, uncalibrated] = flagged_.sums();
+    const auto [failed, saturated, uncalibrated, hopeless, with_pulse] = flagged_.sums();
     const bool has_gains = parameters_.front_end.has_gains;
     Summary summary{
         reconstructor_->kernels(),
@@ -91,28 +107,32 @@ class EcalStage : public Stage {
          {"failed", failed, frames_, Warn::if_most,
           has_gains ? "frames could not be fitted. Check the noise in the conditions, and column gain"
                     : "frames could not be fitted. Check the noise and its correlation in the conditions"},
-         {"saturated", saturated, frames_, Warn::if_most,
-          parameters_.front_end.adc_limits ? "frames are saturated. Check ecal.adc_limits"
+         {"saturated", saturated, frames_, parameters_.front_end.has_cms_frames() ? Warn::if_most : Warn::if_any,
+          parameters_.front_end.adc_limits ? "frames are saturated. Check ecal.adc_limits and ecal.saturated_amplitude"
                                            : "frames are saturated: column gain has 0, where gain 12 is id 1"},
          {"poor_calibration", uncalibrated, frames_, Warn::if_most,
-          "frames have a laser factor outside laser_limits. Check column laser_ratio"}}};
+          "frames have a laser factor outside laser_limits. Check column laser_ratio"},
+         {"", hopeless, with_pulse, Warn::if_most,
+          "frames with a pulse have a chi2 of over 100 a sample. Check the conditions, and ecal.polarity, peak_sample, "
+          "bunch_samples and adc_limits"}}};
     summary.counts.insert(summary.counts.end(), doubts_.begin(), doubts_.end());
     return summary;
   }
 
  private:
   Parameters parameters_;
+  bool chooses_gain_rule_;
   std::unique_ptr<Reconstructor> reconstructor_;
   std::vector<Count> doubts_;
   Buffer<int> events_{"kreco::ecal::events"};
   std::size_t frames_ = 0;
   std::size_t unknown_ = 0;
-  Tally<3> flagged_{"kreco::ecal::count"};
+  Tally<5> flagged_{"kreco::ecal::count"};
 };
 
 }  // namespace
 
-std::unique_ptr<Stage> make_stage(io::Config& config) { return std::make_unique<EcalStage>(read_parameters(config)); }
+std::unique_ptr<Stage> make_stage(io::Config& config) { return std::make_unique<EcalStage>(config); }
 
 std::vector<io::Schema> known_tables() { return {digis_schema({}), rechits_schema({})}; }
 
