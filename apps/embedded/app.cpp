@@ -1,6 +1,8 @@
 #include "kreco/apps/embedded/app.hpp"
 
 #include <algorithm>
+#include <stdexcept>
+#include <tuple>
 
 #include "kreco/apps/embedded/runtime.hpp"
 #include "kreco/apps/job/event_list.hpp"
@@ -44,6 +46,20 @@ io::Table own_copy(const io::Table& table) {
     std::copy(table.bytes(field), table.bytes(field, table.rows()), copy.bytes(field));
   }
   return copy;
+}
+
+/// Widens `needed` to hold the table's ids of those kinds that are wide in `prepared`.
+void add_needed_widths(const io::DatasetReader& dataset, const io::Schema& table, const io::IdWidths& prepared,
+                       io::IdWidths& needed) {
+  io::Schema ids{table.name, {}};
+  for (const io::Field& field : table.fields) {
+    if (prepared.wide_kind(field.name) && dataset.width_of(table.name, field.name) > 0) ids.fields.push_back(field);
+  }
+  if (ids.fields.empty()) return;
+  io::with_wide_ids([&](const io::IdWidths& widths) {
+    needed.widen_to(widths);
+    std::ignore = dataset.read_all(needed.widened(ids));
+  });
 }
 
 /// Stages count from their first batch on, so `before` is taken off, and then brought up to date.
@@ -99,6 +115,7 @@ struct App::Prepared {
   std::string layout{};                       ///< empty for a file, which is planned for anew
   std::vector<io::Table> input_conditions{};  ///< that came with the input
   std::vector<io::Schema> doubtful_tables{};  ///< to be checked for merged events
+  std::vector<std::string> warnings{};
   std::vector<std::string> unread_tables{};
   std::vector<std::vector<Count>> counted{};
   std::unique_ptr<Pipeline> on_all_threads{};
@@ -138,18 +155,25 @@ void App::set_conditions(std::shared_ptr<ArrayDataset> conditions) {
 }
 
 std::pair<Result, RunRecord> App::run(const Source& input, const RunOptions& options) {
+  if (is_running_) throw std::runtime_error("this App is in the middle of a call, so a signal's handler cannot run it");
   io::refuse_overwrite(options.target.path, path_of(input), "input");
   io::refuse_overwrite(options.target.path, job_.conditions, "conditions");
   io::refuse_overwrite(options.target.path, setup_->config_file, "configuration");
   // A stage that has failed may be in any state, and one without events keeps rows of its input.
   const auto end_run = [&](bool has_failed) {
+    is_running_ = false;
     job_.opened_input.reset();
     if (has_failed || !prepared_->chain.has_events()) prepared_.reset();
   };
+  is_running_ = true;
   try {
+    if (prepared_ && !needs_prepared_widths(input)) prepared_.reset();
+    const io::IdWidths known = prepared_ ? prepared_->chain.id_codes().widths() : io::IdWidths();
     std::unique_ptr<std::pair<Result, RunRecord>> outcome;
-    io::with_wide_ids([&](const io::IdWidths& widths) {
-      if (widths != io::IdWidths()) prepared_.reset();
+    io::with_wide_ids([&](const io::IdWidths& wanted) {
+      if (wanted != io::IdWidths()) prepared_.reset();
+      io::IdWidths widths = known;
+      widths.widen_to(wanted);
       outcome = std::make_unique<std::pair<Result, RunRecord>>(run_once(input, widths, options));
     });
     end_run(false);
@@ -172,12 +196,12 @@ std::pair<Result, RunRecord> App::run_once(const Source& source, const io::IdWid
   job_.opened_input = open_source(source, leading_table);
   if (!job_.opened_input) throw InputError("no input: its path is empty");
   const io::DatasetReader& input = *job_.opened_input;
-  std::vector<std::string> warnings;
   if (arrays != nullptr && is_prepared_for(*arrays)) {
     for (const io::Schema& table : prepared_->doubtful_tables) io::require_single_event(input, table);
   } else {
-    prepare(source, widths, warnings);
+    prepare(source, widths);
   }
+  std::vector<std::string> warnings = prepared_->warnings;
   const Chain& chain = prepared_->chain;
 
   ResultWriter output(options.target, "kreco-" + setup.algorithm.name);
@@ -220,7 +244,23 @@ bool App::is_prepared_for(const ArrayDataset& input) const {
                              [&](const io::Table& table) { return same_bits(table, input.read_all(table.schema())); });
 }
 
-void App::prepare(const Source& source, const io::IdWidths& widths, std::vector<std::string>& warnings) {
+bool App::needs_prepared_widths(const Source& source) const try {
+  const Chain& chain = prepared_->chain;
+  const io::IdWidths& widths = chain.id_codes().widths();
+  if (widths == io::IdWidths()) return true;
+  const ArrayDataset* const input = arrays_of(source);
+  // Ids outside a range of events are never read, and so do not count.
+  if (input == nullptr || job_.events != apps::EventRange() || !is_prepared_for(*input)) return false;
+  io::IdWidths needed;
+  for (const Chain::Table& table : chain.tables()) {
+    if (!table.maker) add_needed_widths(*input, table.schema, widths, needed);
+  }
+  return needed == widths;
+} catch (const InputError&) {
+  return false;  // the run itself reports it
+}
+
+void App::prepare(const Source& source, const io::IdWidths& widths) {
   const io::DatasetReader& input = *job_.opened_input;
   prepared_.reset();
   prepared_ = std::make_unique<Prepared>(Prepared{apps::make_chain(setup_->algorithm, setup_->config)});
@@ -228,7 +268,7 @@ void App::prepare(const Source& source, const io::IdWidths& widths, std::vector<
   chain.set_id_widths(widths);
   const auto own = conditions_ ? open_source(conditions_) : open_source(job_.conditions);
   const apps::ConditionsUse use = apps::prepare_chain(chain, input, own ? *own : input, job_.launch);
-  warnings = apps::warnings_of_unused_conditions(job_, chain, use);
+  prepared_->warnings = apps::warnings_of_unused_conditions(job_, chain, use);
 
   prepared_->unread_tables = input.tables();
   for (std::size_t branch = 0; branch < chain.branches(); ++branch) {

@@ -57,8 +57,10 @@ class App {
   struct Prepared;
 
   std::pair<Result, RunRecord> run_once(const Source& source, const io::IdWidths& widths, const RunOptions& options);
-  void prepare(const Source& source, const io::IdWidths& widths, std::vector<std::string>& warnings);
+  void prepare(const Source& source, const io::IdWidths& widths);
   [[nodiscard]] bool is_prepared_for(const ArrayDataset& input) const;
+  /// Whether it is sure that a new app would end with the widths of ids that are prepared.
+  [[nodiscard]] bool needs_prepared_widths(const Source& source) const;
   Pipeline& pipeline_for(const ArrayTable* leader);
   void stream(Pipeline& pipeline, ResultWriter& output, const ArrayTable* leader, std::vector<Stretches>& events);
 
@@ -66,6 +68,7 @@ class App {
   apps::Job job_;
   std::shared_ptr<ArrayDataset> conditions_;
   std::unique_ptr<Prepared> prepared_;
+  bool is_running_ = false;
 };
 
 }  // namespace kreco::embedded

@@ -25,6 +25,10 @@ const std::byte* values_on_host(const ArrayColumn& column, std::size_t rows) {
   return column.host_copy.data();
 }
 
+void require_loaded(const ArrayTable& table) {
+  if (!table.fault.empty()) throw InputError(table.fault);
+}
+
 const ArrayColumn& numeric(const ArrayTable& table, std::size_t place, const std::string& location) {
   const ArrayColumn& column = table.columns[place];
   if (column.is_text) throw io::NoNumbersError(location + ", column " + column.field.name, column.field.name);
@@ -179,8 +183,10 @@ const ArrayTable* ArrayDataset::find(const std::string& table) const {
 }
 
 const ArrayTable& ArrayDataset::at(const std::string& table) const {
-  if (const ArrayTable* const found = find(table)) return *found;
-  throw InputError(location(table) + ": no such table. The dataset has " + io::listing(tables()));
+  const ArrayTable* const found = find(table);
+  if (found == nullptr) throw InputError(location(table) + ": no such table. The dataset has " + io::listing(tables()));
+  require_loaded(*found);
+  return *found;
 }
 
 std::string ArrayDataset::layout() const {
@@ -221,6 +227,7 @@ io::Schema ArrayDataset::describe(const io::Schema& usual) const {
 int ArrayDataset::width_of(const std::string& table, const std::string& column) const {
   const ArrayTable* const found = find(table);
   if (found == nullptr) return 0;
+  require_loaded(*found);
   // Every call asks for several columns, so the index is built only if one may be there under another spelling.
   bool may_be_there = false;
   for (const ArrayColumn& any : found->columns) {

@@ -26,6 +26,7 @@ struct ArrayTable {
   std::size_t rows = 0;
   std::vector<ArrayColumn> columns{};
   std::string location{};             ///< if it was loaded from a file
+  std::string fault{};                ///< why it could not be loaded, which is told to whoever wants it
   mutable std::size_t rows_read = 0;  ///< by the latest reader
 };
 

@@ -9,6 +9,7 @@
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/string.h>
 #include <numpy/arrayobject.h>
+#include <strings.h>
 
 #include "kreco/apps/embedded/runtime.hpp"
 #include "kreco/core/errors.hpp"
@@ -137,7 +138,20 @@ bool Arrays::add_tables(const nb::dict& tables) {
     }
     if (table.columns.empty()) return false;
   }
-  return !arrays.empty();
+  return true;
+}
+
+bool Arrays::has_namesakes() const {
+  const auto is_capital = [](char letter) { return letter >= 'A' && letter <= 'Z'; };
+  return std::ranges::any_of(arrays, [&](const embedded::ArrayTable& table) {
+    return std::ranges::any_of(table.columns, [&](const ArrayColumn& column) {
+      const auto is_namesake = [&](const ArrayColumn& any) {
+        return strcasecmp(any.field.name.c_str(), column.field.name.c_str()) == 0;
+      };
+      return std::ranges::any_of(column.field.name, is_capital) &&
+             std::ranges::count_if(table.columns, is_namesake) > 1;
+    });
+  });
 }
 
 bool Arrays::add_column(embedded::ArrayTable& table, std::string name, nb::handle array) {

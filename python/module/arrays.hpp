@@ -16,6 +16,8 @@ class Arrays : public embedded::ArrayDataset {
  public:
   /// False unless every table is a dict of arrays that can be read as they are: NumPy's, or a GPU's through DLPack.
   bool add_tables(const nanobind::dict& tables);
+  /// Whether the names of two columns of a table differ only in case.
+  [[nodiscard]] bool has_namesakes() const;
   /// `codes` is an array that is equal where the texts are, or None.
   void add_text(const std::string& table, const std::string& column, nanobind::handle codes);
 

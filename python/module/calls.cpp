@@ -46,6 +46,17 @@ void wait_for_turn() {
   turn_mutex.lock();
 }
 
+/// The main thread keeps a last turn, so that no daemon thread is in a kernel when Kokkos stops. Exit handlers may wait
+/// for threads that call kreco, so the turn is taken after them all: that is when atexit drops their arguments.
+void take_last_turn_at_exit() {
+  static bool is_exiting = false;  // a child of multiprocessing may drop them as it starts
+  const nb::capsule last_turn(&is_exiting, [](void* /*flag*/) noexcept {
+    if (is_exiting) wait_for_turn();
+  });
+  const nb::object note_exit = nb::cpp_function([](nb::handle /*last_turn*/) { is_exiting = true; });
+  nb::module_::import_("atexit").attr("register")(note_exit, last_turn);
+}
+
 void raise_as(const char* type, const char* message) {
   // A message may quote bytes of a file.
   const auto text = nb::steal(PyUnicode_DecodeUTF8(message, static_cast<Py_ssize_t>(std::strlen(message)), "replace"));
@@ -95,8 +106,7 @@ void join_process() {
       nb::arg("after_in_parent") = nb::cpp_function([] { turn_mutex.unlock(); }),
       // The child's thread has another id, and so could not unlock it.
       nb::arg("after_in_child") = nb::cpp_function([] { std::construct_at(&turn_mutex); }));
-  // The main thread keeps this turn, so no daemon thread is in a kernel when Kokkos stops.
-  nb::module_::import_("atexit").attr("register")(nb::cpp_function(wait_for_turn));
+  take_last_turn_at_exit();
   Py_AtExit(embedded::stop_runtime);
 }
 

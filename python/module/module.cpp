@@ -2,6 +2,7 @@
 
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/shared_ptr.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
@@ -83,20 +84,27 @@ nb::tuple to_tuple(embedded::Result result) {
 
 void bind_arrays(nb::module_& module) {
   nb::class_<Arrays>(module, "Arrays")
+      .def(nb::init<>())
       .def_static("of",
                   [](const nb::dict& tables) {
                     Arrays arrays;
-                    return arrays.add_tables(tables) ? nb::cast(std::move(arrays)) : nb::none();
+                    const bool is_plain = !tables.empty() && arrays.add_tables(tables) && !arrays.has_namesakes();
+                    return is_plain ? nb::cast(std::move(arrays)) : nb::none();
                   })
+      .def("add_tables", &Arrays::add_tables)
+      .def("add_unreadable",
+           [](Arrays& arrays, const std::string& table, const std::string& fault) {
+             arrays.arrays.emplace_back(embedded::ArrayTable{table}).fault = fault;
+           })
       .def("add_text", &Arrays::add_text, nb::arg(), nb::arg(), nb::arg().none())
       .def("set_configuration",
            [](Arrays& arrays, const std::string& text) { arrays.given_metadata = io::Metadata{"", "", text}; })
-      .def("set_origin", [](Arrays& arrays, const Path& path) {
-        const Turn turn;
-        const auto stored = io::open_dataset(path);
+      .def("set_origin", [](Arrays& arrays, const Path& path, const std::vector<Path>& others, const nb::dict& places) {
         arrays.source = path;
-        arrays.files_beside = stored->other_files();
-        for (embedded::ArrayTable& table : arrays.arrays) table.location = stored->location(table.name);
+        arrays.files_beside = others;
+        for (embedded::ArrayTable& table : arrays.arrays) {
+          table.location = nb::cast<std::string>(places[table.name.c_str()]);
+        }
       });
 }
 
@@ -122,6 +130,21 @@ void bind_apps(nb::module_& module) {
             new (self) Configuration(std::move(config));
           },
           optional)
+      .def("entries",
+           [](const Configuration& config) {
+             nb::list entries;
+             for (const auto& [key, value] : config.keys.entries()) {
+               if (value.kind == io::YamlValue::Kind::nothing) continue;
+               entries.append(nb::make_tuple(to_text(io::format_yaml({{key, value}})), to_text(value.origin)));
+             }
+             return entries;
+           })
+      .def_static("of_entries",
+                  [](const std::vector<std::pair<std::string, std::string>>& entries) {
+                    Configuration config;
+                    for (const auto& [yaml, origin] : entries) config.keys.load_text(yaml, origin);
+                    return config;
+                  })
       .def("with_assignments", [](Configuration config, const std::vector<std::string>& assignments) {
         for (const std::string& assignment : assignments) config.keys.set(assignment);
         return config;
@@ -187,6 +210,12 @@ void bind_reading(nb::module_& module) {
       .def(
           "columns", [](const Dataset& self, const std::string& table) { return self->dataset->columns(table); },
           OwnTurn())
+      .def(
+          "other_files", [](const Dataset& self) { return self->dataset->other_files(); }, OwnTurn())
+      .def("location",
+           [](const Dataset& self, const std::string& table) {
+             return to_text(in_turn([&] { return self->dataset->location(table); }));
+           })
       .def("metadata",
            [](const Dataset& self) {
              const auto metadata = in_turn([&] { return self->dataset->metadata(); });

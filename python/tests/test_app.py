@@ -4,8 +4,10 @@ import gc
 import pickle
 import shutil
 import warnings
+from copy import copy, deepcopy
 from pathlib import Path
 
+import h5py
 import numpy as np
 import pandas as pd
 import pytest
@@ -191,8 +193,8 @@ def test_a_variant_adds_to_the_settings_and_travels(assert_same):
     variant = pickle.loads(pickle.dumps(strict.with_settings({"vertices.pt_min": 0.1})))
     found = variant.run(three_tracks())
     assert "min_tracks: 3" in found.metadata["configuration"]
-    copy = pickle.loads(pickle.dumps(found))
-    assert (copy["vertices"]["n_tracks"].tolist(), copy.report) == ([3], found.report)
+    sent = pickle.loads(pickle.dumps(found))
+    assert (sent["vertices"]["n_tracks"].tolist(), sent.report) == ([3], found.report)
     with pytest.raises(kreco.InputError, match=r"vertices\.eps"):
         strict.with_settings({"vertices.eps": -1})
 
@@ -229,3 +231,97 @@ def test_an_array_on_another_device_is_refused():
 def test_a_bad_number_of_threads(threads):
     with pytest.raises(kreco.InputError, match="threads must be"):
         kreco.App("vertices", threads=threads)
+
+
+@pytest.mark.parametrize("duplicate", [deepcopy, copy, lambda app: pickle.loads(pickle.dumps(app))])
+def test_a_copy_reads_no_file(samples, duplicate, assert_same):
+    data = kreco.read(samples["ecal"][0])
+    kreco.write("setup/conditions.h5", data)
+    Path("setup/ecal.yaml").write_text("conditions: conditions.h5\nlaunch:\necal:\n  active_bx: [-1, 0]\n")
+    worker = kreco.App("ecal", "setup/ecal.yaml", settings={"launch.batch_events": 2})
+    shutil.rmtree("setup")
+    frames = {"digis": data["digis"]}
+    found = duplicate(worker).run(frames)
+    assert_same(found, kreco.run("ecal", data, {"ecal.active_bx": [-1, 0]}))
+    assert found.metadata == worker.run(frames).metadata
+    variant = duplicate(worker).with_settings({"ecal.active_bx": [0]})
+    assert_same(variant.run(frames), kreco.run("ecal", data, {"ecal.active_bx": [0]}))
+
+
+@pytest.mark.parametrize("path", ["conditions.h5", "conditions"])
+def test_conditions_are_loaded_despite_an_entry_that_is_no_table(samples, path, assert_same):
+    data, expected = map(kreco.read, samples["ecal"])
+    kreco.write(path, data)
+    if Path(path).is_dir():
+        Path(path, "notes.csv").write_text("note\nfrom the spring\n")
+    else:
+        with h5py.File(path, "a") as file:
+            file["lumi"] = [1.0, 2.0]
+    worker = kreco.App("ecal", conditions=path)
+    shutil.rmtree(path) if Path(path).is_dir() else Path(path).unlink()
+    assert_same(worker.run({"digis": data["digis"]}), expected)
+
+
+def test_an_unreadable_table_is_refused_if_it_is_needed(samples):
+    data = kreco.read(samples["ecal"][0])
+    kreco.write("conditions", data)
+    Path("conditions/time_bias.csv").write_text("note\nto be measured\n")
+    worker = kreco.App("ecal", conditions="conditions")
+    with pytest.raises(kreco.InputError, match=r"time_bias\.csv"):
+        worker.run({"digis": data["digis"]})
+
+
+def test_a_variant_may_name_other_conditions(samples, assert_same):
+    data, expected = map(kreco.read, samples["ecal"])
+    worker = kreco.App("ecal", conditions=data)
+    data["channels"]["intercalibration"] *= 2
+    kreco.write("doubled.h5", data)
+    frames = {"digis": data["digis"]}
+    assert_same(worker.with_settings({"conditions": "doubled.h5"}).run(frames), kreco.run("ecal", data))
+    assert_same(worker.run(frames), expected)
+
+
+def test_every_call_warns_of_unused_conditions(samples):
+    data = kreco.read(samples["ecal"][0])
+    worker = kreco.App("ecal", conditions={name: table for name, table in data.items() if name != "time_bias"})
+    for _ in range(2):
+        with pytest.warns(kreco.KrecoWarning, match="time_bias is not used"):
+            worker.run(data)
+
+
+def test_the_type_of_ids_does_not_depend_on_earlier_calls():
+    worker = kreco.App("vertices")
+    kinds = {0: np.int32, 2**40: np.int64, 2**63: np.uint64}
+    for first in (0, 2**63, 2**63, 0, 2**40, 2**40, 2**63, 2**40, 0):
+        given = np.uint64([first, first + 1, first + 2])
+        found = worker.run(three_tracks(track=given))["track_vertex"]["track"]
+        assert (found.dtype, found.tolist()) == (kinds[first], given.tolist())
+
+
+def test_an_array_that_must_be_on_the_host_is_refused():
+    class OnGpu:
+        def __array__(self, *_, **__):
+            raise TypeError("no implicit conversion")
+
+    with pytest.raises(kreco.InputError, match=r"table channels: column x: .*copy it to the host"):
+        kreco.App("ecal", conditions={"channels": {"x": OnGpu()}})
+    with pytest.raises(kreco.InputError, match=r"table tracks: column z0: .*copy it to the host"):
+        kreco.run("vertices", three_tracks(event=[1, 1, 1], z0=OnGpu()))
+
+
+@pytest.mark.parametrize("form", [dict, pd.DataFrame])
+def test_columns_that_differ_only_in_case_are_refused(form):
+    with pytest.raises(kreco.InputError, match="column pt twice"):
+        kreco.run("vertices", {"tracks": form(three_tracks(PT=np.float32([7, 8, 9]))["tracks"])})
+
+
+def test_tables_may_be_named_in_any_case():
+    assert kreco.run("vertices", three_tracks(), tables=["Vertices"])["Vertices"]["n_tracks"].tolist() == [3]
+
+
+@pytest.mark.parametrize("force", [1, np.True_])
+def test_force_may_be_any_true_value(force):
+    kreco.simulate("vertices", events=1, output="out.h5", force=force)
+    kreco.write("out.h5", three_tracks(), force=force)
+    kreco.run("vertices", three_tracks(), output="out.h5", force=force)
+    assert kreco.read("out.h5")["vertices"]["n_tracks"].tolist() == [3]

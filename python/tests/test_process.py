@@ -94,3 +94,40 @@ def test_threads_may_call_at_once(samples, assert_same):
     with ThreadPoolExecutor(4) as pool:
         for found, job in zip(pool.map(lambda job: job[0].run(job[1]), jobs), jobs, strict=True):
             assert_same(found, job[2])
+
+
+def test_handlers_of_signals_and_of_the_exit():
+    output = run_script("""
+        import atexit, signal, threading
+
+        def finish():
+            is_exiting.set()
+            thread.join()
+
+        atexit.register(finish)
+        import kreco
+
+        def work():
+            is_exiting.wait()
+            print(app.run(data).report["events"])
+
+        def run_again(*_):
+            try:
+                app.run(data)
+            except kreco.KrecoError as error:
+                refusals.append(str(error))
+
+        app, data = kreco.App("vertices", threads=1), kreco.simulate("vertices", events=2)
+        refusals, is_exiting, events = [], threading.Event(), 200
+        signal.signal(signal.SIGALRM, run_again)
+        while not refusals and events < 10_000:  # only a call of over 50 ms looks for signals
+            events *= 2
+            many = kreco.simulate("vertices", events=events)
+            signal.setitimer(signal.ITIMER_REAL, 0.01)
+            assert app.run(many).report["events"] == events
+        assert "in the middle of a call" in refusals[0]
+
+        thread = threading.Thread(target=work, daemon=True)
+        thread.start()
+        """)
+    assert output == "2\n"

@@ -1,9 +1,7 @@
 """The apps, run in this process."""
 
-import copy
 import os
 from collections.abc import Iterable
-from functools import partial
 from numbers import Integral
 from typing import Any
 
@@ -12,7 +10,7 @@ from kreco.errors import InputError, KrecoError, warn
 from kreco.libraries import Library, check_library
 from kreco.native import backend, core, warn_of_other_programs
 from kreco.reader import PathLike, is_hdf5
-from kreco.settings import Settings, assignments, configuration, dotted
+from kreco.settings import Settings, assignments, configuration
 from kreco.sources import Conditions, as_input
 
 MOST_THREADS = 512
@@ -36,21 +34,17 @@ class App:
         warn_of_other_programs()
         self.name = app
         self._threads = threads
-        self._config = copy.deepcopy(config)
-        self._settings = [copy.deepcopy(settings)]
-        self._has_own_conditions = conditions is not None
-        self._conditions = None if conditions is None else Conditions.of(conditions)
-        self._start(configuration(config, settings))
+        self._start(configuration(config, settings), None if conditions is None else Conditions.of(conditions))
 
-    def _start(self, config: core.Configuration) -> None:
-        self._configuration = config
-        given = self._conditions.source if self._conditions and self._has_own_conditions else None
-        self._native = native_app(self.name, config, self._threads, conditions=given)
-        path = self._native.conditions_path
-        if given is None and path != (self._conditions.source if self._conditions else ""):
-            self._conditions = Conditions.of(path) if path else None
-        if self._conditions and self._conditions.arrays:
-            self._native.set_conditions(self._conditions.arrays)
+    def _start(self, config: core.Configuration, conditions: Conditions | None) -> None:
+        """Without `conditions`, it loads any that the configuration names."""
+        source = None if conditions is None else conditions.path or conditions.tables
+        self._native = native_app(self.name, config, self._threads, conditions=source)
+        if conditions is None and (path := self._native.conditions_path):
+            conditions = Conditions.of(path)
+        if conditions:
+            self._native.set_conditions(conditions.arrays())
+        self._configuration, self._conditions = config, conditions
 
     def run(self, tables: Source, library: Library = "np") -> Dataset:
         """Returns the tables that the app makes, with its report. They are the caller's, and outlive the app."""
@@ -58,17 +52,21 @@ class App:
         return run_native(self.name, self._native, tables, library)
 
     def with_settings(self, settings: Settings | None = None, **sections: Any) -> "App":
-        """A variant with some keys overridden, which shares the conditions. This app stays as it is."""
+        """A variant with some keys overridden. It shares the conditions, unless it has the key `conditions`."""
+        changes = assignments(settings, sections)
+        kept = None if any(change.startswith("conditions=") for change in changes) else self._conditions
         variant = object.__new__(App)
-        vars(variant).update(vars(self), _settings=[*self._settings, copy.deepcopy(settings), copy.deepcopy(sections)])
-        variant._start(self._configuration.with_assignments(assignments(settings, sections)))
+        vars(variant).update(vars(self))
+        variant._start(self._configuration.with_assignments(changes), kept)
         return variant
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        """Another process sets it up anew."""
-        conditions = self._conditions.source if self._conditions and self._has_own_conditions else None
-        settings = dict(pair for layer in self._settings for pair in dotted(layer or {}))
-        return partial(App, conditions=conditions, settings=settings, threads=self._threads), (self.name, self._config)
+    def __getstate__(self) -> dict[str, Any]:
+        """The keys and the tables as they were loaded, since their files may have changed."""
+        return vars(self) | {"_native": None, "_configuration": self._configuration.entries()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._start(core.Configuration.of_entries(state["_configuration"]), state["_conditions"])
 
     def __repr__(self) -> str:
         return f"<kreco.App {self.name} on {backend()}>"
@@ -109,7 +107,7 @@ def run_native(
     # To list the events of a CSV dataset is to read all of it, so that is done only where it shows.
     lists_events = isinstance(source, core.Arrays) or (tables not in ([], ()) and (library == "ak" or is_hdf5(source)))
     try:
-        made, warnings, record = native.run(source, output, force, lists_events, times_steps)
+        made, warnings, record = native.run(source, output, bool(force), lists_events, times_steps)
     except KrecoError as error:
         raise type(error)(f"kreco-{app}: {error}") from None
     for warning in warnings:
@@ -141,7 +139,5 @@ def run(
         app, configuration(config, settings), threads, input=input, conditions=conditions, output=output
     )
     if conditions is not None and not isinstance(conditions, str | os.PathLike):
-        arrays = Conditions.of(conditions).arrays
-        assert arrays is not None
-        native.set_conditions(arrays)
+        native.set_conditions(Conditions.of(conditions).arrays())
     return run_native(app, native, input, library, tables, output or None, force, times_steps=True)

@@ -70,6 +70,8 @@ def as_column(values: Any, *, is_event_key: bool = False) -> Array:
             array = np.array(array.tolist())
     except ValueError as error:
         raise InputError("its rows differ in length") from error
+    except TypeError as error:  # as CuPy and PyTorch refuse
+        raise InputError(f"NumPy cannot read it. If it is on a GPU, copy it to the host ({error})") from error
     if not holds_numbers(array.dtype):
         raise InputError(f"a dataset holds only numbers, and this has {array.dtype.name} values")
     if array.ndim not in (1, 2):

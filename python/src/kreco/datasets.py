@@ -157,7 +157,7 @@ def delivered(
             return dataset
         lineup = None if library != "ak" else origin.lineup if origin else Checked.of(dataset).lineup
         names = dataset if tables is None else [tables] if isinstance(tables, str) else tables
-        dataset = Dataset({name: to_library(dataset[name], library, lineup) for name in names}, metadata)
+        dataset = Dataset({name: to_library(dataset[name.lower()], library, lineup) for name in names}, metadata)
     elif tables in ([], ()):
         dataset = Dataset({}, metadata)
     else:

@@ -61,8 +61,8 @@ def plain_columns(table: Any) -> Any:
 
 def to_native(tables: Mapping[str, Table]) -> core.Arrays:
     """For checked tables."""
-    arrays = core.Arrays.of({name: {key: storable(t[key]) for key in t} for name, t in tables.items()})
-    if arrays is None:
+    arrays = core.Arrays()
+    if not arrays.add_tables({name: {key: storable(t[key]) for key in t} for name, t in tables.items()}):
         raise InputError("an array column may have at most 2^20 entries in a row")
     return arrays
 

@@ -30,7 +30,7 @@ class Writer:
 @contextmanager
 def open_writer(path: PathLike, maker: str, *, force: bool = False) -> Iterator[Writer]:
     """The dataset appears when the block ends, unless it fails. A `maker` may replace its own output."""
-    with closing(core.DatasetWriter(Path(path), maker, force)) as native:
+    with closing(core.DatasetWriter(Path(path), maker, bool(force))) as native:
         yield (writer := Writer(native))
         metadata = without_paths(writer.metadata)
         texts = (str(metadata.get(key, "")) for key in ("program_version", "backend", "configuration"))

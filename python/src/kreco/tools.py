@@ -28,7 +28,8 @@ def simulate(
     check_library(library)
     backend()  # a simulator may run its app, for a calibration
     flags = {name: value for name, value in (("events", events), ("seed", seed)) if value is not None}
-    made, metadata, warnings = core.simulate(app, configuration(config, settings, {"simulation": flags}), output, force)
+    keys = configuration(config, settings, {"simulation": flags})
+    made, metadata, warnings = core.simulate(app, keys, output, bool(force))
     for warning in warnings:
         warn(warning)
     return delivered(output or made, tables, library, metadata=metadata)
@@ -48,7 +49,7 @@ def derive(
     """Does what `kreco derive` does, and returns the conditions that it has learnt from the input."""
     check_library(library)
     sources = as_input(input)[0], "" if conditions is None else as_input(conditions)[0]
-    made, metadata, warnings = core.derive(app, configuration(config, settings), *sources, output or "", force)
+    made, metadata, warnings = core.derive(app, configuration(config, settings), *sources, output or "", bool(force))
     for warning in warnings:
         warn(warning)
     return delivered(output or made, None, library, metadata=metadata)
@@ -61,7 +62,7 @@ def validate(
 
     `output` stores the tables that `matches` returns.
     """
-    figures, (_, _, warnings) = core.validate(app, *judged(truth, result), bool(output), output or "", force)
+    figures, (_, _, warnings) = core.validate(app, *judged(truth, result), bool(output), output or "", bool(force))
     for warning in warnings:
         warn(warning)
     return {name: value if math.isfinite(value) else None for name, value in figures.items()}
