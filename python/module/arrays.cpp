@@ -57,7 +57,8 @@ std::optional<ColumnAndRows> from_numpy(std::string name, PyArrayObject* array) 
   const auto type = type_of(PyArray_DESCR(array)->kind, PyArray_ITEMSIZE(array));
   const int rank = PyArray_NDIM(array);
   const npy_intp width = rank == 2 ? PyArray_DIM(array, 1) : rank;
-  if (!type || rank > 2 || !is_width(width) || !PyArray_ISBEHAVED_RO(array)) return std::nullopt;
+  const bool is_aligned_and_native = PyArray_ISBEHAVED_RO(array);
+  if (!type || rank > 2 || !is_width(width) || !is_aligned_and_native) return std::nullopt;
   return {{{{std::move(name), *type, static_cast<int>(width)},
             static_cast<const std::byte*>(PyArray_DATA(array)),
             PyArray_STRIDE(array, 0),

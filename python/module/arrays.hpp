@@ -19,7 +19,7 @@ class Arrays : public embedded::ArrayDataset {
   /// Whether the names of two columns of a table differ only in case.
   [[nodiscard]] bool has_namesakes() const;
   /// `codes` is an array that is equal where the texts are, or None.
-  void add_text(const std::string& table, const std::string& column, nanobind::handle codes);
+  void add_text(const std::string& name, const std::string& column, nanobind::handle codes);
 
  private:
   bool add_column(embedded::ArrayTable& table, std::string name, nanobind::handle array);

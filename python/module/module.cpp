@@ -31,7 +31,7 @@ class Held {
   template <class... Arguments>
   explicit Held(const Arguments&... arguments)
       : object_(in_turn([&] { return std::make_unique<Object>(arguments...); })) {}
-  ~Held() { close(); }
+  ~Held() { close(); }  // NOLINT(bugprone-exception-escape): only a turn that can be interrupted throws
   Held(const Held&) = delete;
   Held& operator=(const Held&) = delete;
 
