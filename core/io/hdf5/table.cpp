@@ -118,7 +118,10 @@ class RowStream {
     const std::size_t block_rows = block_bytes / row_bytes_;
     for (const std::size_t end = first + count; first < end;) {
       if (first < held_first_ || first >= held_end_) {
-        if (2 * (end - first) >= block_rows || end == rows_) return read_stored(first, end - first, type, destination);
+        if (2 * (end - first) >= block_rows || end == rows_) {
+          read_stored(first, end - first, type, destination);
+          return;
+        }
         held_end_ = 0;
         held_.resize(std::min(block_rows, rows_ - first) * row_bytes_);
         read_stored(first, held_.size() / row_bytes_, type, held_.data());
