@@ -42,7 +42,7 @@ def test_the_mapping_for_the_track_fit(samples):
     geometry = {axis + letter: modules[axis][:, k] for axis in "uv" for k, letter in enumerate("xyz")}
     with uproot.recreate("hits.root") as file:
         file.mkrntuple("Events", events)
-        file.mkrntuple("Geometry", {"id": modules.module, **geometry})
+        file.mkrntuple("Geometry", {"id": modules.module, "x_over_x0": modules.material, **geometry})
     from_root("hits.root", "hits.h5", yaml.safe_load(examples("root.md", "yaml")))
     assert kreco.run("tracks", "hits.h5")["tracks"]["z0"].tolist() == kreco.read(result)["tracks"]["z0"].tolist()
 
