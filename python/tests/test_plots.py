@@ -78,6 +78,32 @@ def test_the_display_draws_each_good_track_from_its_vertex():
     )
 
 
+def test_the_display_allows_for_the_beam_spot():
+    beam = {"beam_spot": [0.1, 0.2, 5]}
+    config = {"chain.apps": ["candidates", "tracks", "vertices"], "candidates": beam, "tracks": beam}
+    data = kreco.simulate("chain", config, events=1, settings={"simulation.tracks.pileup": 3})
+    lines = plots.display(data, kreco.run("chain", data, config=config)).axes[1].collections[0].get_segments()
+    z, r = np.array([line[:3] for line in lines]).T
+    at_the_beam = z[1] - r[1] * (z[2] - z[1]) / (r[2] - r[1])
+    assert np.median(np.abs(at_the_beam - z[0])) < 0.05
+
+
+def test_found_tracks_get_the_pulls_of_their_matches():
+    config = {"chain.apps": ["candidates", "tracks"], "simulation.tracks.pileup": 10}
+    data = kreco.simulate("chain", config, events=2)
+    result = kreco.run("chain", data, config=config)
+    widths = [float(axes.get_title().split()[-1]) for axes in plots.pulls(data, result).axes]
+    assert widths == pytest.approx([1] * 5, abs=0.2)
+    with pytest.raises(kreco.InputError, match="candidates"):
+        plots.pulls(data, {"tracks": result["tracks"]})
+
+
+def test_vertices_of_another_input_get_a_warning(samples):
+    other = kreco.simulate("vertices", events=1, seed=2)
+    with pytest.warns(kreco.KrecoWarning, match="Is this the result of that input"):
+        plots.vertices(other, samples["vertices"][1])
+
+
 def points_of(axes, series=0):
     """The places, the values, and the lower and upper ends of their error bars."""
     markers, _, (_, bars) = axes.containers[series]

@@ -1,18 +1,16 @@
 """A fitted ECAL pulse, and a map of clusters."""
 
-import os
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import yaml
 from matplotlib.axes import Axes
 from matplotlib.collections import Collection, EllipseCollection
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 
 from kreco.columns import Array, Table, take_rows
-from kreco.datasets import Source, read
+from kreco.datasets import Source
 from kreco.errors import InputError
 from kreco.events import positions
 from kreco.plots.common import canvas, opened
@@ -31,11 +29,7 @@ class Sampling:
     time_offsets: tuple[float, ...] = (0, 0)
 
     @staticmethod
-    def of(result: Source) -> "Sampling":
-        """As the result records them."""
-        dataset = read(result, []) if isinstance(result, str | os.PathLike) else result
-        recorded = yaml.safe_load(str(getattr(dataset, "metadata", {}).get("configuration", ""))) or {}
-        keys = recorded.get("ecal", {})
+    def of(keys: dict[str, Any]) -> "Sampling":
         offsets = tuple(float(keys.get(region, {}).get("time_offset", 0)) for region in ("barrel", "endcap"))
         return Sampling(**{key: keys[key] for key in keys.keys() & Sampling.__annotations__}, time_offsets=offsets)
 
@@ -91,7 +85,7 @@ def pulse(
     """A frame's samples with the pulses of `kreco-ecal`. By default, one with as much pile-up as signal."""
     with opened(result) as data:
         chosen, hits = data.chosen_event("rechits", event, run)
-    sampling = Sampling.of(result)
+        sampling = Sampling.of(data.recorded_keys("ecal"))
     if channel is None:
         crossings = hits["bx_amplitude"].reshape(len(hits["channel"]), -1)
         others = np.delete(crossings, sampling.triggered, axis=1)

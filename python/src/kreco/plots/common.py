@@ -3,9 +3,11 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
+import yaml
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
@@ -27,6 +29,11 @@ class Opened:
 
     def __contains__(self, name: str) -> bool:
         return name in (self._source.names if isinstance(self._source, Reader) else self._source)
+
+    def recorded_keys(self, app: str) -> dict[str, Any]:
+        """The app's section of the configuration that made the dataset."""
+        recorded = yaml.safe_load(str(self._source.metadata.get("configuration", ""))) or {}
+        return dict(recorded.get(app, {}))
 
     def whole(self, name: str) -> Table:
         if isinstance(self._source, Reader):

@@ -35,6 +35,9 @@ def display(input: Source, result: Source, *, event: int | None = None, run: int
         chosen, tracks = data.chosen_event("tracks", event, run)
         hits = (given if "hits" in given else data).event("hits", chosen)
         links, found, owners = (data.event(name, chosen) for name in ("candidates", "vertices", "track_vertex"))
+        beam_spot = data.recorded_keys("tracks").get("beam_spot", (0, 0, 0))
+    # Tracks and vertices are measured from the beam spot, and hits are global.
+    hits.update({axis: hits[axis] - float(origin) for axis, origin in zip("xyz", beam_spot, strict=True)})
     tracks = take_rows(tracks, tracks["quality"] == 1)
     vertex = pd.Series(owners["vertex"], owners["track"]).reindex(tracks["track"], fill_value=-1).to_numpy()
     # The tracks of no vertex lie underneath, and those of the leading one on top.

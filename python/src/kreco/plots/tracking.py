@@ -7,10 +7,11 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 
-from kreco.columns import Array, Table, take_rows
+from kreco.columns import Array, Table, row_count, take_rows
 from kreco.datasets import Source
-from kreco.errors import InputError
+from kreco.errors import InputError, warn
 from kreco.plots.common import canvas, events_of_rows, label_plainly, opened
+from kreco.tools import matches
 
 # Each parameter, with its variance's place in `cov`.
 HELIX = {"phi": 0, "d0": 5, "q_over_pt": 9, "cot_theta": 12, "z0": 14}
@@ -33,22 +34,35 @@ def same_tracks(left: Table, right: Table) -> tuple[Table, Table]:
     return take_rows(left, rows >= 0), take_rows(right, rows[rows >= 0])
 
 
+def pulls_by_number(tracks: Table, truth: Table) -> dict[str, Array]:
+    """For candidates that came with the truth, and have its numbers."""
+    tracks, true = same_tracks(tracks, truth)
+    fitted = tracks["status"] == 0
+    residuals = {name: tracks[name][fitted].astype(float) - true[name][fitted] for name in HELIX}
+    residuals["phi"] = (residuals["phi"] + np.pi) % (2 * np.pi) - np.pi
+    return {name: residuals[name] / np.sqrt(tracks["cov"][fitted, variance]) for name, variance in HELIX.items()}
+
+
+def pulls_by_hits(truth: Source, result: Source) -> dict[str, Array]:
+    """For a finder's tracks, whose numbers say nothing of the truth."""
+    found = matches("tracks", truth, result)["tracks_found"]
+    return {name: found[f"{name}_pull"][np.isfinite(found["z0_pull"])] for name in HELIX}
+
+
 def pulls(truth: Source, result: Source) -> Figure:
     """The five parameters of `kreco-tracks` less their true values, in units of the fitted error."""
     with opened(truth) as simulated, opened(result) as data:
-        tracks, true = same_tracks(data.whole("tracks"), simulated.whole("truth"))
-    fitted = tracks["status"] == 0
-    if not fitted.any():
-        raise InputError("no track was fitted")
+        if "candidates" not in simulated and ("hits" in simulated or "pixels" in simulated):
+            values = pulls_by_hits(truth, result)
+        else:
+            values = pulls_by_number(data.whole("tracks"), simulated.whole("truth"))
+    if not row_count(values):
+        raise InputError("no true track was fitted")
 
     figure, panels = plt.subplots(1, len(HELIX), figsize=(12, 3), sharey=True, layout="constrained")
     edges = np.linspace(-5, 5, 51)
-    normal = fitted.sum() * (edges[1] - edges[0]) * np.exp(-(edges**2) / 2) / np.sqrt(2 * np.pi)
-    for axes, (name, variance) in zip(panels, HELIX.items(), strict=True):
-        difference = tracks[name][fitted].astype(float) - true[name][fitted]
-        if name == "phi":
-            difference = (difference + np.pi) % (2 * np.pi) - np.pi
-        pull = difference / np.sqrt(tracks["cov"][fitted, variance])
+    normal = row_count(values) * (edges[1] - edges[0]) * np.exp(-(edges**2) / 2) / np.sqrt(2 * np.pi)
+    for axes, (name, pull) in zip(panels, values.items(), strict=True):
         low, high = np.quantile(pull, [0.1585, 0.8415])  # the width of `kreco validate`
         axes.stairs(np.histogram(pull, edges)[0], edges, fill=True, alpha=0.6)
         axes.plot(edges, normal, color="0.2", linewidth=1, label="width 1")
@@ -75,7 +89,13 @@ def vertices(
         true_z = data.event("true_vertices", chosen)["z"] if "true_vertices" in data else None
     with opened(result) as data:
         found = data.event("vertices", chosen)
-        links, tracks = same_tracks(data.event("track_vertex", chosen), tracks)
+        links = data.event("track_vertex", chosen)
+    if row_count(links) != row_count(tracks):
+        warn(
+            f"{chosen.name()} has {row_count(tracks):,} tracks in the input and {row_count(links):,} in the result. "
+            "Is this the result of that input?"
+        )
+    links, tracks = same_tracks(links, tracks)
 
     figure, axes = canvas(axes, (9, 4.2))
     shown = np.flatnonzero(np.isfinite(tracks["z0"]) & np.isfinite(tracks["pt"]) & (tracks["pt"] > 0))
