@@ -90,7 +90,7 @@ struct Finder::Workspace {
 
   Buffer<Site> site_rows{"kreco::candidates::sites"};
   Buffer<float> site_columns{"kreco::candidates::site_columns"};
-  Buffer<int> site_ranks{"kreco::candidates::site_ranks"};
+  Buffer<int> site_integers{"kreco::candidates::site_integers"};
   Buffer<int> bin_starts{"kreco::candidates::bin_starts"};
   Buffer<int> rows_by_rank{"kreco::candidates::rows_by_rank"};
   Buffer<Triplet> triplets{"kreco::candidates::triplets"};
@@ -118,11 +118,12 @@ struct Finder::Workspace {
     const std::size_t events = hits.events.size() - 1;
     const std::size_t stride = rows + lane_count;
     float* const columns = site_columns.take(exec, 4 * stride).data();
+    int* const integers = site_integers.take(exec, 2 * stride).data();
     states.resize(events);
     return {.offsets = hits.events,
             .detector = detector.layout(),
             .sites = {site_rows.take(exec, rows).data(), columns, columns + stride, columns + 2 * stride,
-                      columns + 3 * stride, site_ranks.take(exec, stride).data()},
+                      columns + 3 * stride, integers, integers + stride},
             .bin_starts = bin_starts.take(exec, Bins::entries_before(rows, events, detector.layout().layers)).data(),
             .rows_by_rank = rows_by_rank.take(exec, rows).data(),
             .states = device_states.take(exec, events).data()};
@@ -142,8 +143,12 @@ struct Finder::Workspace {
   /// Searches with a guess at each event's room, and again with the counts if a guess was too low.
   void find_all_triplets(const Exec& exec, const Hits& hits, const Parameters& parameters, Batch& batch) {
     const int limit = static_cast<int>(std::min<std::uint64_t>(parameters.combinations_max, most_triplets));
+    constexpr std::size_t dense_event = 40'000;
     const auto search = [&](std::size_t room) {
-      batch.triplets = take_large(exec, triplets, room);
+      // The events lie far apart in it, so that each of the sparse ones would pay for a huge page of its own.
+      const bool is_dense = hits.hit.size() >= dense_event * states.size();
+      batch.triplets =
+          is_dense ? take_large(exec, triplets, room + lane_count) : triplets.take(exec, room + lane_count).data();
       find_triplets(exec, triplet_kernel, batch, hits.hit.extent_int(0), limit);
       fetch_states(exec, batch);
     };

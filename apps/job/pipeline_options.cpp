@@ -12,7 +12,7 @@ std::size_t automatic_batch_rows(const Machine& machine) {
   constexpr std::size_t device_bytes_per_row = 1024;
   if (!machine.is_host)
     return std::clamp<std::size_t>(machine.free_memory / device_bytes_per_row, 1, device_batch_rows);
-  return machine.threads == 1 ? 12'000 : std::min(200'000, 25'000 * machine.threads);
+  return machine.threads == 1 ? 12'000 : std::min(200'000, 32'000 * machine.threads);
 }
 
 Overlap overlap_on(const Machine& machine, const Ranks& ranks) {

@@ -226,8 +226,42 @@ TEST_CASE("So are those of hits that have a hundred partners on each side", "[ca
   }
 }
 
+TEST_CASE("So are those of slopes, sizes and radii beyond the range of the quick cuts", "[candidates]") {
+  std::size_t chains = 0;
+  for (std::uint64_t seed = 1; seed <= 24; ++seed) {
+    CAPTURE(seed);
+    Random random(seed, 3);
+    const auto any_scale = [&](double from, double to) { return std::pow(10.0, random.uniform(from, to)); };
+    const double step = any_scale(-2, 2.4);
+    const double slope = std::min(any_scale(-1, 3), 250 / step);
+    const double size = any_scale(-1, 4);
+    Scene scene = spot({0, 0, 0});
+    scene.parameters.z0_max = static_cast<float>(any_scale(-5, 1) * step);
+    scene.parameters.doublet_pt_min = static_cast<float>(any_scale(-2, 0) * step);
+    scene.parameters.triplet_pt_min = 0;
+    for (LayerPair& pair : scene.conditions.pairs) pair.size_step_max = static_cast<float>(0.1 * size);
+    for (int track = 0; track < 60; ++track) {
+      // Each track is at the very edge of one cut: on the azimuth, on z0 or on the sizes.
+      const auto share = [&](int cut) { return track % 3 == cut ? 1 + random.normal(0, any_scale(-7, -1)) : 0.5; };
+      const double phi = random.uniform(-0.1, 0.1) + std::numbers::pi * (track % 2);
+      const double bend = std::min(0.0057 / scene.parameters.doublet_pt_min, 0.05 / step) * share(0);
+      const double z0 = scene.parameters.z0_max * (random.chance(0.5) ? 1 : -1) * share(1);
+      const double own_slope = slope * random.uniform(-1, 1);
+      for (int layer = 0; layer < 3; ++layer) {
+        const double r = step * (layer + 1);
+        add_hit(scene.events[0], layer, r, phi + std::asin(bend * r), z0 + own_slope * r,
+                static_cast<float>(size * (1 + 0.1 * layer * share(2))));
+      }
+    }
+    const ChainsByEvent found = find_in(scene);
+    CHECK((found == by_brute_force(scene)));
+    chains += found[0].size();
+  }
+  CHECK(chains > 200);
+}
+
 TEST_CASE("Candidates depend neither on teams nor on the order of rows", "[candidates][teams]") {
-  for (Scene scene : {collisions(PixelPhase::phase1, 10, 2), random_scene(3)}) {
+  for (Scene scene : {collisions(PixelPhase::phase1, 5, 4), random_scene(3)}) {
     const ChainsByEvent expected = find_in(scene, testing::teams_of(1));
     Random random(5, 0);
     for (const int size : testing::team_sizes()) {

@@ -88,16 +88,16 @@ struct ChainCounter {
       const int root = graph.roots[number];
       ways_in[root] = 1;
       add_to(team, graph.uses[event.sites.rank[graph.inner_site[root]]], at_most_two(graph.paths[root]));
+      add_to(team, graph.uses[graph.outer_rank[root]], at_most_two(graph.paths[root]));
     });
     const auto pass_on = [&](int edge) {
       const int to = graph.to[edge];
       const int from = graph.from[edge];
-      add_to(team, ways_in[to], min(ways_in[from], 2) * static_cast<int>(to != from));
+      const int ways = min(ways_in[from], 2) * static_cast<int>(to != from);
+      add_to(team, ways_in[to], ways);
+      add_to(team, graph.uses[graph.outer_rank[to]], ways * at_most_two(graph.paths[to]));
     };
-    for (int layer = 0; layer < layers; ++layer) for_each_edge(layer, pass_on, ways_in);
-    for_each(team, doublets, [&](int doublet) {
-      add_to(team, graph.uses[graph.outer_rank[doublet]], min(ways_in[doublet] * at_most_two(graph.paths[doublet]), 2));
-    });
+    for (int layer = 0; layer < layers; ++layer) for_each_edge(layer, pass_on, ways_in, graph.outer_rank, graph.paths);
     return compact_packs(team, event.hits, graph.used,
                          [uses = graph.uses](int first) { return load(uses + first) > 0; });
   }
@@ -123,10 +123,11 @@ struct CountChains {
   using Bounds = Kokkos::LaunchBounds<512>;
 
   Batch batch;
+  Balance balance;
   int min_hits;
 
   KOKKOS_FUNCTION void operator()(const Team& team, const SegmentMemory& /*memory*/) const {
-    const Event event = batch.event(team.league_rank());
+    const Event event = batch.event(balance.segment(team));
     if (event.state->skipped) return;
     const ChainCounter counter{team, event, Graph::of(batch, event), batch.detector.layers};
     counter.measure_lengths();
@@ -146,7 +147,7 @@ struct CountChains {
 }  // namespace
 
 void count_chains(const Exec& exec, TeamKernel& kernel, const Batch& batch, int min_hits) {
-  kernel.launch<NoSpace>(exec, batch.events(), CountChains{batch, min_hits});
+  kernel.launch<NoSpace>(exec, batch.events(), CountChains{batch, {exec, kernel, batch.offsets}, min_hits});
 }
 
 }  // namespace kreco::candidates

@@ -55,6 +55,11 @@ KRECO_INLINE int count_bits(unsigned bits) { return Kokkos::Experimental::popcou
 
 KRECO_INLINE int lowest_bit(unsigned bits) { return Kokkos::Experimental::countr_zero_builtin(bits); }
 
+template <class Visit>
+KRECO_INLINE void for_each_bit(unsigned bits, const Visit& visit) {
+  for (; bits != 0; bits &= bits - 1) visit(lowest_bit(bits));
+}
+
 KRECO_INLINE float least_lane(Floats x) {
   return fold(x, [](Floats a, Floats b) { return min(a, b); });
 }

@@ -42,31 +42,19 @@ int gap_max_of(const LayerPair& pair) {
   return static_cast<int>(std::floor(static_cast<double>(pair.phi_max) * 32768 / std::numbers::pi + 0.5));
 }
 
-/// The choice of a cut on sizes changes no result, since every cut is applied in the end.
-Neighbour neighbour_of(const LayerPair& pair, int number, int other_layer, bool from_inner) {
-  constexpr float longest_cluster = 100.0f;
-  const bool cuts_miss = pair.size_miss_max < longest_cluster;
-  const SizeCut otherwise = pair.size_step_max < longest_cluster ? SizeCut::step : SizeCut::none;
+Neighbour neighbour_of(const LayerPair& pair, int number, int other_layer, float d0_max, bool from_inner) {
   const HitCuts inner{{pair.inner_z_min, pair.inner_z_max, pair.inner_r_min, pair.inner_r_max}, pair.size_min};
   const HitCuts outer{{pair.outer_z_min, pair.outer_z_max, pair.outer_r_min, pair.outer_r_max}, 0.0f};
-  return {other_layer,
-          number,
-          gap_max_of(pair),
-          from_inner ? inner : outer,
-          from_inner ? outer : inner,
-          cuts_miss ? SizeCut::miss : otherwise,
-          cuts_miss ? pair.size_miss_max : pair.size_step_max,
-          pair.size_slope};
+  return {
+      other_layer, number, gap_max_of(pair), from_inner ? inner : outer, from_inner ? outer : inner, pair.size_step_max,
+      pair.start,  d0_max};
 }
 
-PairCuts cuts_of(const LayerPair& pair, const Layer& inner, const Layer& outer) {
-  return {
-      {pair.inner_z_min, pair.inner_z_max, pair.inner_r_min, pair.inner_r_max, pair.outer_z_min, pair.outer_z_max,
-       pair.outer_r_min, pair.outer_r_max, pair.dz_min, pair.dz_max, pair.dr_max, static_cast<float>(gap_max_of(pair)),
-       pair.size_min, pair.size_step_max, pair.size_slope, pair.size_miss_max},
-      inner.d0_max,
-      outer.rz_tolerance,
-      pair.start};
+PairCuts cuts_of(const LayerPair& pair) {
+  return {{pair.inner_z_min, pair.inner_z_max, pair.inner_r_min, pair.inner_r_max, pair.outer_z_min, pair.outer_z_max,
+           pair.outer_r_min, pair.outer_r_max, pair.dz_min, pair.dz_max, pair.dr_max,
+           static_cast<float>(gap_max_of(pair)), pair.size_min, pair.size_step_max, pair.size_slope,
+           pair.size_miss_max}};
 }
 
 }  // namespace
@@ -86,16 +74,19 @@ Detector::Detector(const Parameters& parameters, const Conditions& conditions)
 
   std::vector<PairCuts> pairs;
   pairs.reserve(conditions.pairs.size());
-  for (const LayerPair& pair : conditions.pairs)
-    pairs.push_back(cuts_of(pair, layers[number_of[pair.inner]], layers[number_of[pair.outer]]));
+  for (const LayerPair& pair : conditions.pairs) pairs.push_back(cuts_of(pair));
 
   std::vector<Neighbour> neighbours;
   const auto add_neighbours = [&](int layer, int LayerPair::* here, int LayerPair::* there) {
+    const auto first = std::ssize(neighbours);
     for (int number = 0; const LayerPair& pair : conditions.pairs) {
-      if (pair.*here == layer)
-        neighbours.push_back(neighbour_of(pair, number, number_of[pair.*there], pair.inner == layer));
+      if (pair.*here == layer) {
+        const int other = number_of[pair.*there];
+        neighbours.push_back(neighbour_of(pair, number, other, layers[other].d0_max, pair.inner == layer));
+      }
       ++number;
     }
+    std::ranges::sort(neighbours.begin() + first, neighbours.end(), {}, &Neighbour::layer);
     return static_cast<int>(neighbours.size());
   };
   std::vector<LayerLinks> links;

@@ -31,13 +31,7 @@ struct PairCuts {
   };
 
   Array<float, fields> row;
-  // For triplets that begin with this pair.
-  float d0_max;
-  float rz_tolerance;
-  int start;
 };
-
-enum class SizeCut : std::uint8_t { none, step, miss };
 
 /// A pair's cuts on one of its two hits alone.
 struct HitCuts {
@@ -52,17 +46,25 @@ struct Neighbour {
   int gap_max;
   HitCuts own;
   HitCuts other;
-  // The cut on both sizes that is worth its time early in the search.
-  SizeCut size_cut;
-  float size_limit;
-  float size_slope;
+  float size_step_max;
+  int start;
+  float d0_max;  ///< of the other layer
 };
 
+enum class Side : std::uint8_t { inner, outer };
+
+/// A layer's neighbours on each side go by their rising numbers.
 struct LayerLinks {
   int first_inner;  ///< among the neighbours
   int first_outer;  ///< which is where the inner ones end
-  int end;
+  int outer_end;
   float rz_tolerance;
+
+  [[nodiscard]] KRECO_INLINE int begin(Side side) const { return side == Side::inner ? first_inner : first_outer; }
+  [[nodiscard]] KRECO_INLINE int end(Side side) const { return side == Side::inner ? first_outer : outer_end; }
+  [[nodiscard]] KRECO_INLINE bool has_both_sides() const {
+    return first_inner < first_outer && first_outer < outer_end;
+  }
 };
 
 struct DetectorLayout {

@@ -24,40 +24,48 @@ struct DoubletNumbering {
   [[nodiscard]] KRECO_INLINE int number() const {
     const int doublets = is_solo(team) ? number_alone() : number_together();
     for_each(team, hits + 1, [&](int site) { graph.first_doublet[site] = table[graph.first_doublet[site]]; });
-    fill(team, graph.up, doublets, 0);
-    // The triplets of one doublet all write the same.
-    for_each(team, count, [&](int n) { graph.up[doublet_of[2 * n]] = triplets[n].starts; });
     return doublets;
   }
 
-  [[nodiscard]] KRECO_INLINE int inner_of(int half) const { return triplets[half >> 1].sites[half & 1]; }
-  [[nodiscard]] KRECO_INLINE int outer_of(int half) const { return triplets[half >> 1].sites[(half & 1) + 1]; }
+  [[nodiscard]] KRECO_INLINE int inner_of(int half) const { return triplets[half >> 1].site(half & 1); }
+  [[nodiscard]] KRECO_INLINE int outer_of(int half) const { return triplets[half >> 1].site((half & 1) + 1); }
+  [[nodiscard]] KRECO_INLINE int starts(int half) const { return triplets[half >> 1].starts(half & 1); }
 
   // Both ways give each outer site some slots of the table, from its `first_doublet` on, and leave in each slot the
   // number of doublets before it.
 
   /// The halves are taken by outer site, so one is new unless its inner site's latest doublet ends there too.
   [[nodiscard]] KRECO_INLINE int number_alone() const {
-    deal_into_groups(
-        team, 2 * count, hits, graph.first_doublet, [*this](int half) { return outer_of(half); },
-        [slots = table](int half, int slot) { slots[slot] = half; });
-    int* const latest = graph.uses;  // by inner site
-    int* const latest_outer = graph.used;
-    fill(team, latest_outer, hits, vacant);
+    int* const next_slot = graph.first_doublet + 1;
+    fill(team, graph.first_doublet, hits + 1, 0);
+    for (const Triplet* triplet = triplets; triplet != triplets + count; ++triplet) {
+      ++next_slot[triplet->site(1)];
+      ++next_slot[triplet->site(2)];
+    }
+    exclusive_sums(team, hits, next_slot, [=](int site) { return next_slot[site]; });
+    for_each(team, count, [*this, next_slot](int n) {
+      const Triplet triplet = triplets[n];
+      table[next_slot[triplet.site(1)]++] = 2 * n;
+      table[next_slot[triplet.site(2)]++] = 2 * n + 1;
+    });
+
+    int* const latest = graph.uses;  // by inner site: the first slot of its latest doublet
+    fill(team, latest, hits, vacant);
     int doublets = 0;
     const auto far_apart = [&](int slot) { return addresses(triplets + (table[slot] >> 1), doublet_of + table[slot]); };
     for_each_scattered(team, 2 * count, far_apart, [&](int slot) {
       const int half = table[slot];
       const int inner = inner_of(half);
       const int outer = outer_of(half);
-      const int next = doublets;
       // There is no branch: the next doublet overwrites what a repeat leaves.
-      const int is_new = static_cast<int>(latest_outer[inner] != outer);
-      doublet_of[half] = latest[inner] ^= (latest[inner] ^ next) & -is_new;
-      latest_outer[inner] = outer_site[next] = outer;
-      graph.inner_site[next] = inner;
-      table[slot] = next;
-      doublets = next + is_new;
+      graph.up[doublets] = starts(half);
+      graph.inner_site[doublets] = inner;
+      outer_site[doublets] = outer;
+      table[slot] = doublets;
+      const int is_new = static_cast<int>(latest[inner] < graph.first_doublet[outer]);
+      latest[inner] = max(latest[inner], slot & -is_new);
+      doublet_of[half] = table[latest[inner]];
+      doublets += is_new;
     });
     return table[2 * count] = doublets;
   }
@@ -76,6 +84,7 @@ struct DoubletNumbering {
     for_each(team, 2 * count, [&](int half) {
       const int doublet = doublet_of[half] = table[doublet_of[half]];
       // The halves of one doublet all write the same.
+      graph.up[doublet] = starts(half);
       graph.inner_site[doublet] = inner_of(half);
       outer_site[doublet] = outer_of(half);
     });

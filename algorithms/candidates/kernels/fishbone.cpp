@@ -5,7 +5,34 @@
 namespace kreco::candidates {
 namespace {
 
+/// A doublet's key holds the sizes of its unit vector's components, in ten bits each. Those of doublets that are
+/// parallel enough for the fishbone differ by 3 at most.
+class DirectionKeys {
+ public:
+  KRECO_INLINE explicit DirectionKeys(float cos2) {
+    // The exact test rounds by at most 15 x 2^-24.
+    const float least_cos = sqrt(max(cos2 - 1.5e-6f, 0.0f)) - 1.2e-6f;
+    scale_ = min(2.9f / sqrt(2.0f - 2.0f * least_cos), 1000.0f);
+  }
+
+  [[nodiscard]] KRECO_INLINE Ints of(const Array<Floats, 3>& step, Floats length2) const {
+    const Floats scale = scale_ / sqrt(length2);
+    const auto field = [&](int axis) { return to_int(abs(step[axis]) * scale) << 10 * axis; };
+    return field(0) + field(1) + field(2);
+  }
+
+  static KRECO_INLINE Mask are_near(Ints one, Ints other) {
+    constexpr int ones = 1 + (1 << 10) + (1 << 20);
+    return ((one + 3 * ones - other) & ~(7 * ones)) == 0;
+  }
+
+ private:
+  float scale_;
+};
+
 struct Linker {
+  static constexpr float tiny_length2 = 1e-12f;
+
   const Team& team;
   Event event;
   Graph graph;
@@ -22,46 +49,51 @@ struct Linker {
     return DoubletNumbering{team, graph, event.hits, triplets, count, table, outer_site, doublet_of}.number();
   }
 
-  /// Of two doublets into one hit that are nearly parallel, the longer is killed. Unit vectors find the few pairs of
-  /// doublets that need the exact test.
+  /// Of two doublets into one hit that are nearly parallel, the longer is killed. Their keys find the few pairs that
+  /// need the exact test.
   KRECO_INLINE void fishbone(int doublets, float cos2) const {
-    // These arrays are free for now, and hold the bits of floats.
-    const Array<int*, 3> unit{graph.down, table, graph.first_edge};
-    measure_directions(doublets, unit);
-    // The exact test rounds by at most 15 x 2^-24, and so does this one.
-    const float least_cos = sqrt(max(cos2 - 1.5e-6f, 0.0f)) - 1.2e-6f;
-    // Each lane meets the later doublets into its hit, one step at a time.
+    int* const keys = table;
+    measure_directions(doublets, DirectionKeys(cos2), keys);
+    // Each lane meets the later doublets into its hit, a few steps at a time.
+    constexpr int stride = lane_count > 1 ? 4 : 1;
     for_each_pack(team, doublets, [&](int first) {
-      const auto along = [&](int axis, int step) { return from_bits(load(unit[axis] + first + step)); };
-      const Array<Floats, 3> own{along(0, 0), along(1, 0), along(2, 0)};
+      const Ints own = load(keys + first);
       const Ints steps = gather([&](int lane) {
         return graph.first_doublet[outer_site[min(first + lane, doublets - 1)] + 1] - (first + lane);
       });
-      for (int step = 1; any(steps > step); ++step) {
-        const unsigned lanes = lane_bits(steps > step);
-        const Floats cos = fma(own[0], along(0, step), fma(own[1], along(1, step), own[2] * along(2, step)));
-        for (unsigned near = lanes & ~lane_bits(abs(cos) < least_cos); near != 0; near &= near - 1) {
-          kill_longer(first + lowest_bit(near), first + lowest_bit(near) + step, cos2);
+      for (int done = 1; any(steps > done); done += stride) {
+        std::uint64_t near = 0;
+        KRECO_UNROLL
+        for (int n = 0; n < stride; ++n)
+          near |= std::uint64_t{lane_bits(DirectionKeys::are_near(own, load(keys + first + done + n)))}
+                  << n * lane_count;
+        for (; near != 0; near &= near - 1) {
+          const int bit = Kokkos::Experimental::countr_zero_builtin(near);
+          const int one = first + bit % lane_count;
+          const int other = one + done + bit / lane_count;
+          if (other < doublets && outer_site[one] == outer_site[other]) kill_longer(one, other, cos2);
         }
       }
     });
   }
 
-  /// A doublet that is so short that the exact test may underflow gets NaN, and so always takes that test.
-  KRECO_INLINE void measure_directions(int doublets, const Array<int*, 3>& unit) const {
-    for_each_pack(team, doublets, [&](int pack) {
+  KRECO_INLINE void measure_directions(int doublets, DirectionKeys directions, int* keys) const {
+    const bool has_tiny = for_each_any(team, divide_up(doublets, lane_count), [&](int pack) {
+      const int first = pack * lane_count;
       const auto rows_of = [&](const int* sites) {
         return LaneRows<4>(
-            [&](int lane) { return event.sites.rows[sites[min(pack + lane, doublets - 1)]].row.data(); });
+            [&](int lane) { return event.sites.rows[sites[min(first + lane, doublets - 1)]].row.data(); });
       };
       const LaneRows<4> inner = rows_of(graph.inner_site);
       const LaneRows<4> outer = rows_of(outer_site);
       const Array<Floats, 3> step{inner[Site::x] - outer[Site::x], inner[Site::y] - outer[Site::y],
                                   inner[Site::z] - outer[Site::z]};
       const Floats length2 = square(step[0]) + square(step[1]) + square(step[2]);
-      const Floats scale = select(length2 > 1e-12f, 1.0f / sqrt(length2), Kokkos::Experimental::quiet_NaN_v<float>);
-      for (int axis = 0; axis < 3; ++axis) store(unit[axis] + pack, bits_of(step[axis] * scale));
+      store(keys + first, directions.of(step, max(length2, Floats{tiny_length2})));
+      return any(length2 < float{tiny_length2});
     });
+    // The exact test may underflow for such a doublet, whatever its direction. Then all pairs take it.
+    if (has_tiny) fill(team, keys, doublets, 0);
   }
 
   KRECO_INLINE void kill_longer(int one, int other, float cos2) const {
@@ -82,18 +114,29 @@ struct Linker {
 
   KRECO_INLINE void list_edges(int doublets) const {
     for_each(team, doublets, [&](int doublet) { graph.outer_rank[doublet] = event.sites.rank[outer_site[doublet]]; });
-    int* const live = graph.paths_before;
-    const int edges = compact(
-        team, count, live, [&](int n) { return (graph.up[doublet_of[2 * n]] | graph.up[doublet_of[2 * n + 1]]) >= 0; });
+    const auto is_live = [up = graph.up](int from, int to) { return static_cast<int>((up[from] | up[to]) >= 0); };
+    int* const next_edge = graph.first_edge + 1;
+    fill(team, graph.first_edge, doublets + 1, 0);
+    const auto far_up = [&](int n) { return addresses(graph.up + doublet_of[2 * n + 1]); };
+    for_each_scattered(team, count, far_up, [&](int n) {
+      add_to(team, next_edge[doublet_of[2 * n]], is_live(doublet_of[2 * n], doublet_of[2 * n + 1]));
+    });
+    const int edges = exclusive_sums(team, doublets, next_edge, [=](int doublet) { return next_edge[doublet]; });
     int* const keys = table;
-    int* const targets = table + edges;
-    deal_into_groups(
-        team, edges, doublets, graph.first_edge, [&](int edge) { return doublet_of[2 * live[edge]]; },
-        [&](int edge, int slot) {
-          graph.from[slot] = doublet_of[2 * live[edge]];
-          targets[slot] = doublet_of[2 * live[edge] + 1];
-          keys[slot] = event.sites.rank[triplets[live[edge]].sites[2]];
-        });
+    int* const targets = graph.paths_before;
+    const auto far_ends = [&](int n) {
+      return addresses(graph.up + doublet_of[2 * n + 1], graph.outer_rank + doublet_of[2 * n + 1]);
+    };
+    for_each_scattered(team, count, far_ends, [&](int n) {
+      const int from = doublet_of[2 * n];
+      const int to = doublet_of[2 * n + 1];
+      const int live = is_live(from, to);
+      // The others all go to the slot after the last.
+      const int slot = edges + (add_to(team, next_edge[from], live) - edges) * live;
+      graph.from[slot] = from;
+      targets[slot] = to;
+      keys[slot] = graph.outer_rank[to];
+    });
     for_each(team, edges, [&](int slot) {
       const int* const own = graph.first_edge + graph.from[slot];
       graph.to[own[0] + count_below(keys + own[0], own[1] - own[0], keys[slot])] = targets[slot];
@@ -105,11 +148,12 @@ struct LinkDoublets {
   using Bounds = Kokkos::LaunchBounds<512>;
 
   Batch batch;
+  Balance balance;
   bool fishbone;
   float fishbone_cos2;
 
   KOKKOS_FUNCTION void operator()(const Team& team, const SegmentMemory& /*memory*/) const {
-    const Event event = batch.event(team.league_rank());
+    const Event event = batch.event(balance.segment(team));
     if (event.state->skipped) return;
     const Linker linker{team, event, Graph::of(batch, event), batch.triplets + event.state->first_triplet,
                         event.state->triplets};
@@ -122,7 +166,9 @@ struct LinkDoublets {
 }  // namespace
 
 void link_doublets(const Exec& exec, TeamKernel& kernel, const Batch& batch, const Parameters& parameters) {
-  kernel.launch<NoSpace>(exec, batch.events(), LinkDoublets{batch, parameters.fishbone, parameters.fishbone_cos2});
+  kernel.launch<NoSpace>(
+      exec, batch.events(),
+      LinkDoublets{batch, {exec, kernel, batch.offsets}, parameters.fishbone, parameters.fishbone_cos2});
 }
 
 }  // namespace kreco::candidates

@@ -33,11 +33,6 @@ struct GraphLinks {
   int* first_edge;       ///< and one more
   std::uint64_t* paths;  ///< the ways from here to the end of a candidate. It saturates
 
-  // By edge. Those of one doublet go by the rising id of the hit that they add.
-  int* from;
-  int* to;            ///< once paths are counted, an edge that no candidate can take leads back to `from`
-  int* paths_before;  ///< over the doublet's earlier edges
-
   int* roots;  ///< lists the doublets with which candidates begin
   int* work;   ///< two for each triplet, for one step at a time
 
@@ -48,17 +43,27 @@ struct GraphLinks {
         down(arena.take<int>(2 * triplets, lane_count)),
         first_edge(arena.take<int>(2 * triplets + 1, lane_count)),
         paths(arena.take<std::uint64_t>(2 * triplets + lane_count)),
-        from(arena.take<int>(triplets)),
-        to(arena.take<int>(triplets)),
-        paths_before(arena.take<int>(triplets + 1, lane_count)),
         roots(arena.take<int>(triplets + 1, lane_count)),
         work(arena.take<int>(2 * triplets, lane_count)) {}
 };
 
-struct Graph : GraphHits, GraphLinks {
+/// They take the triplets' memory once the doublets are numbered. Those of one doublet go by the rising id of the hit
+/// that they add.
+struct GraphEdges {
+  int* paths_before;  ///< over the doublet's earlier edges
+  int* from;
+  int* to;  ///< once paths are counted, an edge that no candidate can take leads back to `from`
+
+  KRECO_INLINE GraphEdges(Triplet* triplets, int count)
+      : paths_before(reinterpret_cast<int*>(triplets)), from(paths_before + count), to(from + count) {}
+};
+
+struct Graph : GraphHits, GraphLinks, GraphEdges {
   static KRECO_INLINE Graph of(const Batch& batch, const Event& event) {
     Arena arena(batch.graphs + event.state->graph_place);
-    return {{arena, event.hits}, {arena, event.state->triplets}};
+    return {{arena, event.hits},
+            {arena, event.state->triplets},
+            {batch.triplets + event.state->first_triplet, event.state->triplets}};
   }
 
   static std::size_t bytes(int hits, int triplets) {

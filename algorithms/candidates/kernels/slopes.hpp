@@ -1,7 +1,7 @@
 #pragma once
 
 // A quick test that is passed by every two doublets that are straight in r and z, and by few others: their slopes dz/dr
-// differ by no more than the inner one's reach. It takes a third of the operations of is_straight(), which then
+// differ by no more than the outer one's reach. It takes a third of the operations of is_straight(), which then
 // decides.
 
 #include "kreco/candidates/kernels/counting.hpp"
@@ -19,64 +19,62 @@ KRECO_INLINE InPlane gather_in_plane(const Sites& sites, const int* pack) {
   return {places[Site::r], places[Site::z]};
 }
 
-/// The least and the greatest dr of the outer doublets.
+/// The least and the greatest dr of the inner doublets.
 struct Steps {
   float least;
   float most;
 };
 
-/// Fills `slopes`, which has a margin of one pack.
-KRECO_INLINE Steps measure_outer_slopes(const Sites& sites, InPlane middle, const int* outer, int count,
+/// Fills `slopes`. Both lists end with a whole pack.
+KRECO_INLINE Steps measure_inner_slopes(const Sites& sites, InPlane middle, const int* inner, int count,
                                         float* slopes) {
   Floats least = infinity;
   Floats most = 0.0f;
   for (int first = 0; first < count; first += lane_count) {
-    const InPlane partner = gather_in_plane(sites, outer + first);
-    const Floats dr = partner.r - middle.r;
-    store(slopes + first, (partner.z - middle.z) / dr);
-    least = min(least, max(dr, Floats{0.0f}));  // the rough cuts let dr fall a little below 0
+    const InPlane partner = gather_in_plane(sites, inner + first);
+    const Floats dr = middle.r - partner.r;
+    store(slopes + first, (middle.z - partner.z) / dr);
+    least = min(least, dr);
     most = max(most, dr);
   }
-  return {least_lane(least), greatest_lane(most)};
+  return {max(least_lane(least), 0.0f), greatest_lane(most)};  // the keys let dr fall below 0
 }
-
-/// Of a pack of inner doublets.
-struct SlopeWindows {
-  Floats slope;
-  Floats reach;
-};
 
 /// With s and s' for the slopes and d and d' for the steps in r, is_straight() says |s - s'| <= g hypot(1, S). Here
 /// g = tolerance (d + d')^2 / d d', and S lies between the slopes, so that |s - s'| <= g hypot(1, s) / (1 - g).
 /// g is greatest for the d' whose ratio to d is furthest from 1. The constants cover rounding and underflow amply.
-KRECO_INLINE SlopeWindows slope_windows(InPlane inner, InPlane middle, Steps outer, float tolerance) {
-  const Floats dr = middle.r - inner.r;
-  const Floats worst_dr = select(dr * dr > outer.least * outer.most, Floats{outer.least}, Floats{outer.most});
+KRECO_INLINE Floats reach_of(Floats slope, Floats dr, Steps inner, float tolerance) {
+  const Floats worst_dr = select(dr * dr > inner.least * inner.most, Floats{inner.least}, Floats{inner.most});
   const Floats g = (1.001f * tolerance * square(dr + worst_dr) + 1e-18f) / (dr * worst_dr) + 1e-5f;
-  const Floats slope = (middle.z - inner.z) / dr;
   // 1 + 2 g exceeds 1 / (1 - g) as long as g < 1/2.
-  return {slope, select(g < 0.5f, g * (1.0f + 2.0f * g) * sqrt(1.0f + slope * slope), infinity)};
+  return select(g < 0.5f, fma(2.0f * g, g, g) * sqrt(fma(slope, slope, Floats{1.0f})), infinity);
 }
 
-inline constexpr int slopes_per_word = 28;
+/// A list of outer doublets.
+struct SlopeWindows {
+  const float* slopes;
+  const float* reaches;
+  int count;
+};
 
-/// In each lane, bit n tells whether slopes[n] is within reach. It may read on to a multiple of four.
-KRECO_INLINE Ints within_reach(const SlopeWindows& windows, const float* slopes, int count) {
+inline constexpr int windows_per_word = 28;
+
+/// In each lane, bit n tells whether the slope is in window n. It may read on to a multiple of four.
+KRECO_INLINE Ints within_reach(Floats slopes, const SlopeWindows& windows) {
   constexpr int step = lane_count > 1 ? 4 : 1;
-  const auto append = [&](Ints bits, int n) {
-    return increment(bits + bits, abs(windows.slope - slopes[n]) <= windows.reach);
-  };
   Ints bits = 0;
-  for (int end = divide_up(count, step) * step; end > 0; end -= step) {
+  KRECO_UNROLL_ON_DEVICE
+  for (std::ptrdiff_t first = (windows.count - 1) & -step; first >= 0; first -= step) {
     Ints group = 0;
     KRECO_UNROLL
-    for (int n = 1; n <= step; ++n) group = append(group, end - n);
+    for (int n = step - 1; n >= 0; --n)
+      group = increment(group + group, abs(slopes - windows.slopes[first + n]) <= windows.reaches[first + n]);
     bits = (bits << step) + group;
   }
-  return bits & ((1 << count) - 1);
+  return bits & ((1 << windows.count) - 1);
 }
 
-/// A long list of outer slopes, sorted into bins, so that a window meets only the few near it. The map from slopes to
+/// A long list of inner slopes, sorted into bins, so that a window meets only the few near it. The map from slopes to
 /// bins never falls, so no match is lost, whatever its range.
 template <int capacity>
 class SlopeBins {
@@ -103,17 +101,21 @@ class SlopeBins {
     store(slopes_.data() + count, Floats{0.0f});
   }
 
-  /// For the first `count` lanes, calls take(lane, place, bits). Bit n tells whether place + n is within reach.
+  /// Calls take(window, place, bits). Bit n tells whether the slope at place + n is in that window.
   template <class Take>
-  KRECO_INLINE void look_up(const SlopeWindows& windows, int count, const Take& take) const {
-    const PerLane<int> lowest = unpack(bin_of(windows.slope - windows.reach));
-    const PerLane<int> highest = unpack(bin_of(windows.slope + windows.reach));
-    for (int lane = 0; lane < count; ++lane) {
-      const Floats slope = lane_of(windows.slope, lane);
-      const Floats reach = lane_of(windows.reach, lane);
-      int place = starts_[lowest[lane]];
-      const int end = max(starts_[highest[lane] + 1], place);
-      do take(lane, place, lane_bits(abs(slope - load(slopes_.data() + place)) <= reach) & first_lanes(end - place));
+  KRECO_INLINE void look_up(const SlopeWindows& windows, const Take& take) const {
+    Array<int, capacity + lane_count> lowest;
+    Array<int, capacity + lane_count> highest;
+    for (int first = 0; first < windows.count; first += lane_count) {
+      store(lowest.data() + first, bin_of(load(windows.slopes + first) - load(windows.reaches + first)));
+      store(highest.data() + first, bin_of(load(windows.slopes + first) + load(windows.reaches + first)));
+    }
+    for (int n = 0; n < windows.count; ++n) {
+      const Floats slope = windows.slopes[n];
+      const Floats reach = windows.reaches[n];
+      int place = starts_[lowest[n]];
+      const int end = max(starts_[highest[n] + 1], place);
+      do take(n, place, lane_bits(abs(load(slopes_.data() + place) - slope) <= reach) & first_lanes(end - place));
       while ((place += lane_count) < end);
     }
   }

@@ -2,7 +2,7 @@
 
 #include "kreco/candidates/kernels/azimuth.hpp"
 #include "kreco/candidates/kernels/counting.hpp"
-#include "kreco/candidates/kernels/steps.hpp"
+#include "kreco/candidates/kernels/keys.hpp"
 #include "kreco/core/math/segmented_sort.hpp"
 
 namespace kreco::candidates {
@@ -26,12 +26,13 @@ struct SortHits {
   using Bounds = Kokkos::LaunchBounds<512>;
 
   Batch batch;
+  Balance balance;
   Hits hits;
   Detector detector;
   int triplets_per_hit;
 
   KOKKOS_FUNCTION void operator()(const Team& team, const SegmentMemory& memory) const {
-    const Event event = batch.event(team.league_rank());
+    const Event event = batch.event(balance.segment(team));
     const auto space = memory.carve<HitSpace>(event.first_row, event.hits);
     if (team.team_rank() == 0) {
       EventState state{};
@@ -40,7 +41,6 @@ struct SortHits {
       state.triplet_room =
           static_cast<int>(Kokkos::min(std::int64_t{triplets_per_hit} * event.hits, std::int64_t{no_row}));
       state.first_triplet = static_cast<std::size_t>(triplets_per_hit) * event.first_row;
-      state.has_sizes = hits.size_v.extent(0) > 0;
       *event.state = state;
     }
     barrier(team);
@@ -128,12 +128,14 @@ struct SortHits {
   /// No pack reaches beyond the event, where another team may be writing.
   KRECO_INLINE void fill_columns(const Team& team, const Event& event) const {
     const Sites sites = event.sites;
+    const float z0_max = batch.detector.z0_max;
     const int whole = event.hits / lane_count * lane_count;
     const auto copy = [=](int first, const auto& row, const auto& put) {
       put(sites.r + first, row[Site::r]);
       put(sites.z + first, row[Site::z]);
       put(sites.phi + first, row[Site::phi]);
       put(sites.size + first, row[Site::size]);
+      put(sites.z0_key + first, z0_key(row[Site::r], row[Site::z], z0_max));
       put(sites.rank + first, bits_of(row[Site::rank_bits]));
     };
     for_each_pack(team, whole, [=](int first) {
@@ -156,7 +158,7 @@ struct SortHits {
 void sort_hits(const Exec& exec, TeamKernel& kernel, const Batch& batch, const Hits& hits, const Detector& detector,
                int largest_event, int triplets_per_hit) {
   kernel.launch_on_segments<HitSpace>(exec, batch.events(), largest_event, hits.hit.extent_int(0),
-                                      SortHits{batch, hits, detector, triplets_per_hit});
+                                      SortHits{batch, {exec, kernel, batch.offsets}, hits, detector, triplets_per_hit});
 }
 
 }  // namespace kreco::candidates

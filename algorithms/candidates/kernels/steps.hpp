@@ -6,7 +6,7 @@
 
 #include "kreco/candidates/data.hpp"
 #include "kreco/candidates/kernels/detector.hpp"
-#include "kreco/core/teams/team_kernel.hpp"
+#include "kreco/core/teams/balance.hpp"
 
 namespace kreco::candidates {
 
@@ -28,6 +28,7 @@ struct Sites {
   float* z;
   float* phi;
   float* size;  ///< NaN where it is unknown, which no cut on sizes rejects
+  int* z0_key;
   int* rank;
 };
 
@@ -47,9 +48,13 @@ struct Bins {
   }
 };
 
+/// Three sites of one event, inside out. Its doublets 0 and 1 lead from the site of that number to the next.
 struct Triplet {
-  Array<int, 3> sites;  ///< of one event, inside out
-  int starts;           ///< 1 if a chain may begin with its first doublet
+  /// Each site is doubled, and 1 is added if a chain may begin with its doublet.
+  Array<int, 3> codes;
+
+  [[nodiscard]] KRECO_INLINE int site(int number) const { return codes[number] >> 1; }
+  [[nodiscard]] KRECO_INLINE int starts(int doublet) const { return codes[doublet] & 1; }
 };
 
 /// Of one event. More would overflow the numbers of its doublets.
@@ -70,7 +75,6 @@ struct EventState {
   int unknown_module_row;  ///< the first, or `no_row`
   int repeated_hit_row;
   float greatest_r;
-  bool has_sizes;
 
   int triplets;  ///< it may exceed the room, but counting stops soon above the limit
   int triplet_room;
@@ -118,7 +122,7 @@ struct Batch {
             first,
             hits,
             {sites.rows + first, sites.r + first, sites.z + first, sites.phi + first, sites.size + first,
-             sites.rank + first},
+             sites.z0_key + first, sites.rank + first},
             {bin_starts + Bins::entries_before(first, number, detector.layers), 1 << (16 - shift), shift},
             rows_by_rank + first};
   }

@@ -1,49 +1,36 @@
 // Finds the triplets by their middle hit. Its inner partners are compared with its outer ones by their slopes in r
-// and z, and the few that agree wait until they fill packs for the exact cuts. No doublet is stored.
+// and z, and the few that agree go on to the exact cuts. No doublet is stored.
 //
 // Each thread takes middle hits of its own, with its lists in the team's scratch, so there is no barrier. Neighbouring
 // threads of a GPU take neighbouring hits, and so read nearly the same partners.
 
-#include "kreco/candidates/kernels/partners.hpp"
+#include <algorithm>
+
 #include "kreco/candidates/kernels/slopes.hpp"
-#include "kreco/core/teams/relaxed.hpp"
+#include "kreco/candidates/kernels/waiting.hpp"
 #include "kreco/core/teams/segments.hpp"
 
 namespace kreco::candidates {
 namespace {
 
-constexpr int middles_per_thread = takes_device_routes ? 1 : 512;
-constexpr int word_capacity = takes_device_routes ? 4 : 64;
-constexpr int inner_capacity = takes_device_routes ? 4 : 512;
-constexpr int outer_capacity = takes_device_routes ? 24 : 512;
-constexpr int waiting_capacity = takes_device_routes ? 1 : 256;
-/// From so many pairs of partners on, a host gains by sorting the outer ones.
+constexpr int middles_per_thread = takes_device_routes ? 1 : 128;
+constexpr int inner_capacity = takes_device_routes ? std::max(12, lane_count) : 640;
+constexpr int outer_capacity = takes_device_routes ? 24 : 384;
+/// From so many pairs of partners on, a host gains by sorting the inner ones.
 constexpr int many_pairs = 2048;
-constexpr int margin = lane_count > 1 ? lane_count : 0;
-
-/// Three sites that are nearly straight, and the pairs of their two doublets.
-struct Straight {
-  int inner;
-  int middle;
-  int outer;
-  int inner_pair;
-  int outer_pair;
-};
 
 struct ThreadLists {
-  Array<PartnerWord, word_capacity> inner_words;
-  Array<PartnerWord, word_capacity> outer_words;
-  PartnerList<inner_capacity, word_capacity> inner;
-  PartnerList<outer_capacity, word_capacity> outer;
-  Array<float, outer_capacity + margin> outer_slopes;
-  Array<int, inner_capacity + margin> matches;  ///< by inner partner: a bit for each of some outer ones
-  Array<int, inner_capacity + margin> matched;  ///< lists those that have any
-  Array<float, inner_capacity + margin> inner_slopes;
-  Array<float, inner_capacity + margin> inner_reaches;
-  Array<Straight, waiting_capacity> waiting;
-  Array<int, waiting_capacity + margin + 1> passed;
+  PartnerLists<inner_capacity> inner;
+  Lists<float, inner_capacity> inner_slopes;
+  Lists<int, inner_capacity> matches;                        ///< by inner partner: a bit for each of some outer ones
+  Array<int, lane_count * inner_capacity + margin> matched;  ///< lists those that have any
+  PartnerLists<outer_capacity> outer;
+  Lists<float, outer_capacity> outer_slopes;
+  Lists<float, outer_capacity> outer_reaches;
+  WaitingTriplets::Columns waiting;
 };
-static_assert(!takes_device_routes || sizeof(ThreadLists) % 8 == 4, "an odd number of words spreads over the banks");
+static_assert(!takes_device_routes || lane_count > 1 || sizeof(ThreadLists) % 8 == 4,
+              "an odd number of words spreads over the banks");
 
 struct TripletSpace {
   ThreadLists* lists;
@@ -51,211 +38,153 @@ struct TripletSpace {
   KRECO_INLINE TripletSpace(Arena& arena, int threads) : lists(arena.take<ThreadLists>(threads)) {}
 };
 
-/// One thread's work on one event.
+/// One thread's work on middle hits of one layer. It takes a pack of them through each step before the next, since the
+/// lists of one are too short to keep a host's core busy.
 class TripletSearch {
  public:
-  KRECO_INLINE TripletSearch(const Batch& batch, int event, int limit, ThreadLists& lists)
+  KRECO_INLINE TripletSearch(const Batch& batch, const Event& event, int layer, int limit, ThreadLists& lists)
       : detector_(batch.detector),
-        event_(batch.event(event)),
-        rough_cuts_(batch.detector, *event_.state),
-        triplets_(batch.triplets + event_.state->first_triplet),
-        limit_(limit),
-        lists_(lists) {}
+        event_(event),
+        links_(batch.detector.links[layer]),
+        keys_(batch.detector, event),
+        lists_(lists),
+        waiting_(batch, event, links_, limit, lists.waiting) {}
 
   /// Takes the sites from `begin` up to `end` as middle hits.
   KRECO_INLINE void run(int begin, int end) {
-    const auto layer_end = [&](int layer) { return event_.bins.of_layer(layer + 1)[0]; };
-    int layer = partition_point(detector_.layers, [&](int number) { return layer_end(number) <= begin; });
-    for (; layer < detector_.layers && begin < end; begin = layer_end(layer++)) {
-      const LayerLinks links = detector_.links[layer];
-      if (links.first_inner == links.first_outer || links.first_outer == links.end) continue;
-      const int stop = min(end, layer_end(layer));
-      for (int first = begin; first < stop; first += lane_count)
-        search_around(links, first, min(stop - first, int{lane_count}));
-    }
-    if (waiting_ > 0) test_waiting(waiting_);
+    for (int first = begin; first < end; first += lane_count) search_around(first, min(end - first, int{lane_count}));
+    waiting_.test();
   }
 
  private:
-  [[nodiscard]] KRECO_INLINE bool is_over_limit() const { return load_relaxed(&event_.state->triplets) > limit_; }
+  // A match is two numbers in one.
+  static constexpr int low_bits = 16;
+  static constexpr int low_mask = (1 << low_bits) - 1;
 
-  /// For a pack of middle hits.
-  KRECO_INLINE void search_around(const LayerLinks& links, int first, int count) {
+  KRECO_INLINE void search_around(int first, int count) {
     const Middles middles(event_.sites, first, count);
-    PartnerSearch<Side::outer> outwards(detector_.neighbours, links);
-    while (const int outer_words =
-               outwards.next(event_, rough_cuts_, middles, lists_.outer_words.data(), word_capacity)) {
-      PartnerSearch<Side::inner> inwards(detector_.neighbours, links);
-      while (const int inner_words =
-                 inwards.next(event_, rough_cuts_, middles, lists_.inner_words.data(), word_capacity)) {
-        unsigned lanes = first_lanes(count) & lanes_with_partners(lists_.inner_words.data(), inner_words) &
-                         lanes_with_partners(lists_.outer_words.data(), outer_words);
-        for (; lanes != 0; lanes &= lanes - 1) {
-          if (is_over_limit()) return;
-          const int lane = lowest_bit(lanes);
-          match_partners(first + lane, links.rz_tolerance, {lists_.inner_words.data(), inner_words, lane},
-                         {lists_.outer_words.data(), outer_words, lane});
-        }
+    PartnerSearch<Side::outer> outwards(detector_.neighbours, links_, first_lanes(count));
+    while (const unsigned with_outer = outwards.next(event_, keys_, middles, lists_.outer)) {
+      PartnerSearch<Side::inner> inwards(detector_.neighbours, links_, with_outer);
+      while (const unsigned with_both = inwards.next(event_, keys_, middles, lists_.inner)) {
+        if (waiting_.is_over_limit()) return;
+        measure_slopes(first, with_both);
+        match_slopes(first, with_both);
       }
     }
   }
 
-  KRECO_INLINE void match_partners(int site, float tolerance, const WordReader& all_inner, WordReader outer_words) {
-    const InPlane middle{event_.sites.r[site], event_.sites.z[site]};
-    while (const int outers = outer_words.next(lists_.outer)) {
-      const Steps steps =
-          measure_outer_slopes(event_.sites, middle, lists_.outer.sites.data(), outers, lists_.outer_slopes.data());
-      WordReader inner_words = all_inner;
-      while (const int inners = inner_words.next(lists_.inner)) {
-        for (int first = 0; first < inners; first += lane_count) {
-          const InPlane inner = gather_in_plane(event_.sites, lists_.inner.sites.data() + first);
-          const SlopeWindows windows = slope_windows(inner, middle, steps, tolerance);
-          store(lists_.inner_slopes.data() + first, windows.slope);
-          store(lists_.inner_reaches.data() + first, windows.reach);
-        }
-        if constexpr (!takes_device_routes) {
-          if (inners * outers >= many_pairs) {
-            match_in_bins(site, inners, outers);
-            continue;
-          }
-        }
-        for (int first = 0; first < outers; first += slopes_per_word) {
-          const int matched = match_slopes(inners, first, min(outers - first, int{slopes_per_word}));
-          queue_matches(site, matched, first);
-        }
+  KRECO_STEP void measure_slopes(int first_middle, unsigned lanes) const {
+    const Sites sites = event_.sites;
+    ThreadLists& lists = lists_;
+    const auto middle = [&](int lane) { return InPlane{sites.r[first_middle + lane], sites.z[first_middle + lane]}; };
+    PerLane<Steps> steps;
+    for_each_bit(lanes, [&](int lane) {
+      steps[lane] = measure_inner_slopes(sites, middle(lane), lists.inner.sites[lane].data(), lists.inner.counts[lane],
+                                         lists.inner_slopes[lane].data());
+    });
+    for_each_bit(lanes, [&](int lane) {
+      const InPlane from = middle(lane);
+      for (int first = 0, count = lists.outer.counts[lane]; first < count; first += lane_count) {
+        const InPlane partner = gather_in_plane(sites, &lists.outer.sites[lane][first]);
+        store(&lists.outer_reaches[lane][first], partner.r - from.r);
+        store(&lists.outer_slopes[lane][first], (partner.z - from.z) / (partner.r - from.r));
       }
-    }
+    });
+    for_each_bit(lanes, [&, tolerance = links_.rz_tolerance](int lane) {
+      for (int first = 0, count = lists.outer.counts[lane]; first < count; first += lane_count) {
+        float* const reach = &lists.outer_reaches[lane][first];  // it holds dr so far
+        store(reach, reach_of(load(&lists.outer_slopes[lane][first]), load(reach), steps[lane], tolerance));
+      }
+    });
   }
 
-  /// Compares all inner partners with as many outer ones as a word has bits for. Returns how many have a match.
-  [[nodiscard]] KRECO_INLINE int match_slopes(int inners, int first_outer, int outers) {
+  KRECO_INLINE void match_slopes(int first_middle, unsigned lanes) {
+    const Ints outers = load(lists_.outer.counts.data());
+    if constexpr (!takes_device_routes) {
+      const unsigned crowded = lanes & lane_bits(load(lists_.inner.counts.data()) * outers > many_pairs);
+      for_each_bit(crowded, [&](int lane) { match_in_bins(first_middle + lane, lane); });
+      lanes ^= crowded;
+    }
+    for (int first_outer = 0; (lanes &= lane_bits(outers > first_outer)) != 0; first_outer += windows_per_word)
+      queue_matches(first_middle, first_outer, match_word(lanes, first_outer));
+  }
+
+  [[nodiscard]] KRECO_INLINE SlopeWindows windows(int lane, int first, int most) const {
+    return {&lists_.outer_slopes[lane][first], &lists_.outer_reaches[lane][first],
+            min(lists_.outer.counts[lane] - first, most)};
+  }
+
+  /// Compares all inner partners with as many outer ones as a word has bits for. Returns how many have a match, and
+  /// lists each as its lane above its entry.
+  [[nodiscard]] KRECO_STEP int match_word(unsigned lanes, int first_outer) const {
+    ThreadLists& lists = lists_;
+    for_each_bit(lanes, [&](int lane) {
+      const SlopeWindows word = windows(lane, first_outer, windows_per_word);
+      for (int first = 0, inners = lists.inner.counts[lane]; first < inners; first += lane_count)
+        store(&lists.matches[lane][first], within_reach(load(&lists.inner_slopes[lane][first]), word));
+    });
     int count = 0;
-    for (int first = 0; first < inners; first += lane_count) {
-      const SlopeWindows windows{load(lists_.inner_slopes.data() + first), load(lists_.inner_reaches.data() + first)};
-      const Ints bits = within_reach(windows, lists_.outer_slopes.data() + first_outer, outers);
-      const unsigned lanes = lane_bits(bits > 0) & first_lanes(inners - first);
-      store(lists_.matches.data() + first, bits);
-      store(lists_.matched.data() + count, set_lanes(lanes) + first);
-      count += count_bits(lanes);
-    }
+    for_each_bit(lanes, [&](int lane) {
+      for (int first = 0, inners = lists.inner.counts[lane]; first < inners; first += lane_count) {
+        const unsigned matched = lane_bits(load(&lists.matches[lane][first]) > 0) & first_lanes(inners - first);
+        store(lists.matched.data() + count, set_lanes(matched) + ((lane << low_bits) + first));
+        count += count_bits(matched);
+      }
+    });
     return count;
   }
 
   /// Each round takes one match of every inner partner that has any left, since a loop over one's own would be too
   /// short to predict.
-  KRECO_INLINE void queue_matches(int middle, int matched, int first_outer) {
-    int waiting = waiting_;
+  KRECO_STEP void queue_matches(int first_middle, int first_outer, int matched) {
+    ThreadLists& lists = lists_;
     while (matched > 0) {
       int left = 0;
-      for (int n = 0; n < matched; ++n) {
-        const int inner = lists_.matched[n];
-        const int bits = lists_.matches[inner];
-        const int others = bits & (bits - 1);
-        lists_.matches[inner] = others;
-        lists_.matched[left] = inner;
+      waiting_.add(matched, [&](int n) {
+        const int match = lists.matched[n];
+        const int lane = match >> low_bits;
+        const int inner = match & low_mask;
+        const int bits = lists.matches[lane][inner];
+        const int others = lists.matches[lane][inner] = bits & (bits - 1);
+        lists.matched[left] = match;
         left += static_cast<int>(others != 0);
-        queue(waiting, inner, middle, first_outer + lowest_bit(bits));
-      }
+        return Array<int, 3>{lists.inner.sites[lane][inner], first_middle + lane,
+                             lists.outer.sites[lane][first_outer + lowest_bit(bits)]};
+      });
       matched = left;
     }
-    waiting_ = waiting;
   }
 
-  KRECO_STEP void match_in_bins(int middle, int inners, int outers) {
-    const SlopeBins<outer_capacity> bins(lists_.outer_slopes.data(), outers,
+  /// Here a match is its outer partner's entry, above the place of its inner one.
+  KRECO_STEP void match_in_bins(int middle, int lane) {
+    const SlopeBins<inner_capacity> bins(lists_.inner_slopes[lane].data(), lists_.inner.counts[lane],
                                          {event_.sites.r[middle], event_.sites.z[middle]}, detector_.z0_max);
-    // A match is its inner partner's entry, above the place of its outer one.
-    constexpr int place_bits = 16;
-    int* const matches = lists_.matches.data();
+    const int* const inner = lists_.inner.sites[lane].data();
+    const int* const outer = lists_.outer.sites[lane].data();
+    int* const matches = lists_.matches[lane].data();
     int count = 0;
     const auto queue_all = [&](int total) {
-      int waiting = waiting_;
-      for (int n = 0; n < total; ++n)
-        queue(waiting, matches[n] >> place_bits, middle, bins.entry_at(matches[n] & ((1 << place_bits) - 1)));
-      waiting_ = waiting;
-    };
-    for (int first = 0; first < inners; first += lane_count) {
-      const SlopeWindows windows{load(lists_.inner_slopes.data() + first), load(lists_.inner_reaches.data() + first)};
-      bins.look_up(windows, min(inners - first, int{lane_count}), [&](int lane, int place, unsigned bits) {
-        store(matches + count, set_lanes(bits) + (((first + lane) << place_bits) + place));
-        count += count_bits(bits);
-        if (count < inner_capacity) return;
-        queue_all(count);
-        count = 0;
+      waiting_.add(total, [&](int n) {
+        return Array<int, 3>{inner[bins.entry_at(matches[n] & low_mask)], middle, outer[matches[n] >> low_bits]};
       });
-    }
+    };
+    bins.look_up(windows(lane, 0, outer_capacity), [&](int entry, int place, unsigned bits) {
+      store(matches + count, set_lanes(bits) + ((entry << low_bits) + place));
+      count += count_bits(bits);
+      if (count < inner_capacity) return;
+      queue_all(count);
+      count = 0;
+    });
     queue_all(count);
   }
 
-  /// `inner` and `outer` are entries of the lists. `waiting` stands for `waiting_`, which every store might change.
-  KRECO_INLINE void queue(int& waiting, int inner, int middle, int outer) {
-    lists_.waiting[waiting++] = {lists_.inner.sites[inner], middle, lists_.outer.sites[outer],
-                                 lists_.inner.pair_of(inner), lists_.outer.pair_of(outer)};
-    if (waiting < waiting_capacity) return;
-    test_waiting(waiting);
-    waiting = 0;
-  }
-
-  /// The cuts on the three hits come first, since they reject more than those on the doublets.
-  KRECO_STEP void test_waiting(int waiting) {
-    const int shaped = keep_waiting(waiting, [&](const Straight* pack) { return have_good_shape(pack); });
-    const int count = keep_waiting(shaped, [&](const Straight* pack) { return have_doublets(pack); });
-    if (count == 0 || is_over_limit()) return;
-    const int place = Kokkos::atomic_fetch_add(&event_.state->triplets, count);
-    if (place + count > event_.state->triplet_room) return;
-    for (int n = 0; n < count; ++n) {
-      const Straight& found = lists_.waiting[n];
-      triplets_[place + n] = {{found.inner, found.middle, found.outer}, detector_.pairs[found.inner_pair].start};
-    }
-  }
-
-  /// Moves those of the first `count` that pass to the front, and returns their number. `test` takes a pack of them.
-  template <class Test>
-  KRECO_INLINE int keep_waiting(int count, const Test& test) {
-    if (count == 0) return 0;
-    for (int n = count; n % lane_count != 0; ++n) lists_.waiting[n] = lists_.waiting[0];
-    int kept = 0;
-    for (int first = 0; first < count; first += lane_count) {
-      const unsigned lanes = lane_bits(test(lists_.waiting.data() + first)) & first_lanes(count - first);
-      store(lists_.passed.data() + kept, set_lanes(lanes) + first);
-      kept += count_bits(lanes);
-    }
-    for (int n = 0; n < kept; ++n) lists_.waiting[n] = lists_.waiting[lists_.passed[n]];
-    return kept;
-  }
-
-  template <class Pack>
-  [[nodiscard]] KRECO_INLINE Array<Pack, 3> sites_of(const Straight* pack) const {
-    const Site* const sites = event_.sites.rows;
-    return {Pack([&](int lane) { return sites[pack[lane].inner].row.data(); }),
-            Pack([&](int lane) { return sites[pack[lane].middle].row.data(); }),
-            Pack([&](int lane) { return sites[pack[lane].outer].row.data(); })};
-  }
-
-  [[nodiscard]] KRECO_INLINE Mask have_good_shape(const Straight* pack) const {
-    const auto sites = sites_of<PlacePack>(pack);
-    const Floats tolerance = gather([&](int lane) { return detector_.pairs[pack[lane].inner_pair].rz_tolerance; });
-    const Floats d0_max = gather([&](int lane) { return detector_.pairs[pack[lane].inner_pair].d0_max; });
-    return is_straight(sites[0], sites[1], sites[2], tolerance) &&
-           has_good_circle(sites[0], sites[1], sites[2], detector_.triplet_diameter2, d0_max);
-  }
-
-  [[nodiscard]] KRECO_INLINE Mask have_doublets(const Straight* pack) const {
-    using Cuts = LaneRows<PairCuts::fields>;
-    const auto sites = sites_of<SitePack>(pack);
-    const Cuts inner_cuts([&](int lane) { return detector_.pairs[pack[lane].inner_pair].row.data(); });
-    const Cuts outer_cuts([&](int lane) { return detector_.pairs[pack[lane].outer_pair].row.data(); });
-    return is_doublet(detector_, inner_cuts, sites[0], sites[1]) &&
-           is_doublet(detector_, outer_cuts, sites[1], sites[2]);
-  }
-
   const DetectorLayout& detector_;
-  Event event_;
-  RoughCuts rough_cuts_;
-  Triplet* triplets_;
-  int limit_;
+  const Event& event_;
+  LayerLinks links_;
+  KeyMaker keys_;
   ThreadLists& lists_;
-  int waiting_ = 0;
+  WaitingTriplets waiting_;
 };
 
 struct FindTriplets {
@@ -273,8 +202,18 @@ struct FindTriplets {
       const int event = segment_of(batch.offsets, row);
       const int first = batch.offsets(event);
       const int stop = min(end, batch.offsets(event + 1));
-      TripletSearch(batch, event, limit, lists).run(row - first, stop - first);
+      search_sites(batch.event(event), row - first, stop - first, lists);
       row = stop;
+    }
+  }
+
+  KRECO_INLINE void search_sites(const Event& event, int begin, int end, ThreadLists& lists) const {
+    const auto layer_end = [&](int layer) { return event.bins.of_layer(layer + 1)[0]; };
+    const int layers = batch.detector.layers;
+    int layer = partition_point(layers, [&](int number) { return layer_end(number) <= begin; });
+    for (; layer < layers && begin < end; begin = layer_end(layer++)) {
+      if (batch.detector.links[layer].has_both_sides())
+        TripletSearch(batch, event, layer, limit, lists).run(begin, min(end, layer_end(layer)));
     }
   }
 };

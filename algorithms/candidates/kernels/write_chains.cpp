@@ -9,16 +9,11 @@
 namespace kreco::candidates {
 namespace {
 
-/// The roots in the order in which they are walked, and where the candidates of each begin.
-struct PlacedRoots {
-  int* root;
-  int* link;
-};
-
 struct WriteChains {
   using Bounds = Kokkos::LaunchBounds<512>;
 
   Batch batch;
+  Balance balance;
   Hits hits;
   Rows total;
   Links links;
@@ -26,38 +21,39 @@ struct WriteChains {
   int* skipped;
 
   KOKKOS_FUNCTION void operator()(const Team& team, const SegmentMemory& /*memory*/) const {
-    const int number = team.league_rank();
-    const bool is_beyond = number == batch.events();
+    const int number = balance.segment(team);
     if (team.team_rank() == 0) {
-      const Rows first = is_beyond ? total : batch.states[number].first;
-      links.events(number) = first.links;
-      used.events(number) = first.hits;
-      skipped[number] = first.skipped;
+      if (number == 0) write_offsets(batch.events(), total);
+      if (number < batch.events()) write_offsets(number, batch.states[number].first);
     }
-    if (is_beyond || batch.states[number].skipped) return;
+    if (number == batch.events() || batch.states[number].skipped) return;
     const Event event = batch.event(number);
     const Graph graph = Graph::of(batch, event);
     write_links(team, event, graph);
     copy_hits(team, event, graph);
   }
 
+  KRECO_INLINE void write_offsets(int entry, const Rows& first) const {
+    links.events(entry) = first.links;
+    used.events(entry) = first.hits;
+    skipped[entry] = first.skipped;
+  }
+
   KRECO_INLINE void write_links(const Team& team, const Event& event, const Graph& graph) const {
     // The counting has left these arrays free.
-    const PlacedRoots placed{graph.from, graph.up};
-    const int count = place_roots(team, event, graph, placed);
+    int* const first_ranks = graph.from;
+    int* const root_links = graph.up;
+    const int count = place_roots(team, event, graph, first_ranks, root_links);
 
     const int begin = event.state->first.links;
     int* const order = links.order.data() + begin;
     int* const hit = links.hit.data() + begin;
-    const auto far_apart = [&](int n) {
-      const int next = graph.to[graph.first_edge[placed.root[n]]];
-      return addresses(order + placed.link[n], hit + placed.link[n], graph.outer_rank + next, graph.first_edge + next);
-    };
+    const auto far_apart = [&](int n) { return addresses(order + root_links[n], hit + root_links[n]); };
     for_each_scattered(team, event.state->roots, far_apart, [&](int n) {
-      const int root = placed.root[n];
+      const int root = graph.roots[n];
       const int length = graph.down[root] + 1;
-      const Array<int, 2> ranks{event.sites.rank[graph.inner_site[root]], graph.outer_rank[root]};
-      int link = placed.link[n];
+      const Array<int, 2> ranks{first_ranks[n], graph.outer_rank[root]};
+      int link = root_links[n];
       for (int path = 0, end = static_cast<int>(graph.paths[root]); path < end; ++path) {
         const auto write = [&](int place, int rank) {
           order[link] = place;
@@ -85,43 +81,45 @@ struct WriteChains {
         });
   }
 
-  /// Returns the number of all links.
-  static KRECO_INLINE int place_roots(const Team& team, const Event& event, const Graph& graph, PlacedRoots placed) {
+  /// Gives each root the rank of its first hit, and the link where its candidates begin. Returns the number of all
+  /// links.
+  static KRECO_INLINE int place_roots(const Team& team, const Event& event, const Graph& graph, int* ranks,
+                                      int* links) {
     const int roots = event.state->roots;
-    const auto inner_rank = [&](int root) { return event.sites.rank[graph.inner_site[root]]; };
-    const auto links_of = [&](int root) { return static_cast<int>(graph.paths[root]) * (graph.down[root] + 1); };
+    const auto second_rank = [&](int n) { return graph.outer_rank[graph.roots[n]]; };
+    const auto size_of = [&](int root) { return static_cast<int>(graph.paths[root]) * (graph.down[root] + 1); };
     int* const first_link = graph.first_link;
     fill(team, first_link, event.hits, 0);
-    for_each(team, roots,
-             [&](int n) { add_to(team, first_link[inner_rank(graph.roots[n])], links_of(graph.roots[n])); });
+    for_each(team, roots, [&](int n) {
+      ranks[n] = event.sites.rank[graph.inner_site[graph.roots[n]]];
+      add_to(team, first_link[ranks[n]], links[n] = size_of(graph.roots[n]));
+    });
     const int count = exclusive_sums(team, event.hits, first_link, [=](int rank) { return first_link[rank]; });
 
     int* const starts = graph.first_doublet;
+    int* const dealt = graph.work;
     if (is_solo(team)) {
-      // Taken by their outer hits, the roots of each inner hit come in order.
-      deal_into_groups(
-          team, roots, event.hits, starts, [&](int n) { return graph.outer_rank[graph.roots[n]]; },
-          [&](int n, int slot) { placed.root[slot] = graph.roots[n]; });
-      for (int n = 0; n < roots; ++n) {
-        placed.link[n] = add_to(team, first_link[inner_rank(placed.root[n])], links_of(placed.root[n]));
+      // Taken by their second hits, the roots of each first hit come in order.
+      deal_into_groups(team, roots, event.hits, starts, second_rank, [=](int n, int slot) { dealt[slot] = n; });
+      for (int slot = 0; slot < roots; ++slot) {
+        const int n = dealt[slot];
+        links[n] = add_to(team, first_link[ranks[n]], links[n]);
       }
       return count;
     }
-    int* const keys = graph.work;
-    int* const sizes = graph.work + roots;
+    int* const sizes = dealt + roots;
     deal_into_groups(
-        team, roots, event.hits, starts, [&](int n) { return inner_rank(graph.roots[n]); },
+        team, roots, event.hits, starts, [=](int n) { return ranks[n]; },
         [&](int n, int slot) {
-          const int root = placed.root[slot] = graph.roots[n];
-          keys[slot] = graph.outer_rank[root];
-          sizes[slot] = links_of(root);
+          dealt[slot] = second_rank(n);
+          sizes[slot] = links[n];
         });
     for_each(team, roots, [&](int n) {
-      const int rank = inner_rank(placed.root[n]);
-      int link = first_link[rank];
-      for (int other = starts[rank]; other < starts[rank + 1]; ++other)
-        link += select(keys[other] < keys[n], sizes[other], 0);
-      placed.link[n] = link;
+      const int own = second_rank(n);
+      int link = first_link[ranks[n]];
+      for (int other = starts[ranks[n]]; other < starts[ranks[n] + 1]; ++other)
+        link += select(dealt[other] < own, sizes[other], 0);
+      links[n] = link;
     });
     return count;
   }
@@ -164,9 +162,10 @@ struct WriteChains {
 
 void write_chains(const Exec& exec, TeamKernel& kernel, const Batch& batch, const Hits& hits, const Rows& total,
                   const Candidates& found) {
-  // One more team writes the ends of the offsets.
-  kernel.launch<NoSpace>(exec, batch.events() + 1,
-                         WriteChains{batch, hits, total, found.links, found.hits, found.skipped.data()});
+  // Even a batch without events has the ends of its offsets.
+  kernel.launch<NoSpace>(
+      exec, max(batch.events(), 1),
+      WriteChains{batch, {exec, kernel, batch.offsets}, hits, total, found.links, found.hits, found.skipped.data()});
 }
 
 }  // namespace kreco::candidates
