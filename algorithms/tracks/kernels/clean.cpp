@@ -1,5 +1,6 @@
 // Marks the duplicates and the doubtful among the tracks of quality 1. A team takes an event.
 
+#include "kreco/core/teams/balance.hpp"
 #include "kreco/tracks/kernels/anchor_density.hpp"
 #include "kreco/tracks/kernels/duplicates.hpp"
 
@@ -9,6 +10,7 @@ namespace {
 struct Clean {
   using Bounds = Kokkos::LaunchBounds<512>;
 
+  Balance balance;
   Offsets hit_offsets;
   Offsets link_offsets;
   const int* hit_rows;
@@ -20,20 +22,20 @@ struct Clean {
   float anchor_error_max;
 
   KOKKOS_FUNCTION void operator()(const Team& team, const SegmentMemory& memory) const {
-    const int number = team.league_rank();
+    const int number = balance.segment(team);
     const int first_hit = hit_offsets(number);
     const int first_link = link_offsets(number);
-    const EventTracks event{team,      tracks, hit_rows, first_links, first_hit, hit_offsets(number + 1) - first_hit,
-                            first_link};
+    const EventTracks event{team, tracks, hit_rows, first_links, first_hit, hit_offsets(number + 1) - first_hit};
     const auto space =
         memory.carve<CleaningSpace>(first_hit + first_link, event.hits + link_offsets(number + 1) - first_link);
     const int count = rank(event, space, tracks.events(number), tracks.events(number + 1));
     if (count == 0) return;
+    const RankedTracks ranked(event, space, count);
     if (cleaning == Cleaning::cms) {
-      clean_by_doublets(event, space, count);
-      clean_by_hits(event, space, count);
+      clean_by_doublets(ranked, space);
+      clean_by_hits(ranked, space);
     } else {
-      clean_greedily(event, space, count);
+      clean_greedily(ranked, space);
       if (anchor_chi2_max > 0.0f) require_anchors(event, space, count);
     }
   }
@@ -142,12 +144,18 @@ struct Clean {
 
 void clean(const Exec& exec, TeamKernel& kernel, const Parameters& parameters, const Candidates& candidates,
            const FitBatch& batch, int largest_event) {
-  kernel.launch_on_segments<CleaningSpace>(
-      exec, candidates.events.extent_int(0) - 1, largest_event,
-      batch.hits.hit.extent_int(0) + candidates.hit.extent_int(0),
-      Clean{batch.hits.events, candidates.events, batch.hit_rows, batch.bins.first_links, batch.tracks,
-            parameters.cleaning, parameters.cleaning_triplet_score_max, parameters.cleaning_anchor_chi2_max,
-            parameters.cleaning_anchor_error_max});
+  kernel.launch_on_segments<CleaningSpace>(exec, candidates.events.extent_int(0) - 1, largest_event,
+                                           batch.hits.hit.extent_int(0) + candidates.hit.extent_int(0),
+                                           Clean{{exec, kernel, candidates.events},
+                                                 batch.hits.events,
+                                                 candidates.events,
+                                                 batch.hit_rows,
+                                                 batch.bins.first_links,
+                                                 batch.tracks,
+                                                 parameters.cleaning,
+                                                 parameters.cleaning_triplet_score_max,
+                                                 parameters.cleaning_anchor_chi2_max,
+                                                 parameters.cleaning_anchor_error_max});
 }
 
 }  // namespace kreco::tracks

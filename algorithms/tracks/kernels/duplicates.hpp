@@ -14,9 +14,12 @@ struct CleaningSpace {
   int size;
   int* first;
   int* second;
+  int* open_links;
+  int* ranked_hits;
   // For the tracks that take part, which have at least three links each.
   int* rows;
   int* ranked;
+  int* ranked_links;
   float* scores;
   float* rough_ranks;
   SortSpace sort;
@@ -24,15 +27,18 @@ struct CleaningSpace {
   KRECO_INLINE CleaningSpace(Arena& arena, int count)
       : size(count),
         first(arena.take<int>(count)),
-        second(arena.take<int>(count)),
+        second(arena.take<int>(count, lane_count)),
+        open_links(arena.take<int>(count, lane_count)),
+        ranked_hits(arena.take<int>(count)),
         rows(arena.take<int>(count / 3 + 1, lane_count)),
         ranked(arena.take<int>(count / 3 + 1)),
+        ranked_links(arena.take<int>(count / 3 + 1)),
         scores(arena.take<float>(count / 3 + 1, lane_count)),
         rough_ranks(arena.take<float>(count / 3 + 1, lane_count)),
         sort(arena, count / 3 + 1) {}
 };
 
-/// One event. Its tracks go by their rows in the batch, and its hits and links count from its first.
+/// One event. Its tracks go by their rows in the batch.
 struct EventTracks {
   const Team& team;
   const Tracks& tracks;
@@ -40,12 +46,8 @@ struct EventTracks {
   const int* first_links;
   int first_hit;
   int hits;
-  int first_link;
 
   [[nodiscard]] KRECO_INLINE int length(int row) const { return tracks.n_hits(row); }
-  [[nodiscard]] KRECO_INLINE int link(int row, int order) const { return first_links[row] - first_link + order; }
-  [[nodiscard]] KRECO_INLINE int hit_of(int link) const { return hit_rows[first_link + link] - first_hit; }
-  [[nodiscard]] KRECO_INLINE int hit(int row, int order) const { return hit_of(link(row, order)); }
   [[nodiscard]] KRECO_INLINE bool is_kept(int row) const { return tracks.quality(row) == 1; }
 
   KRECO_INLINE void mark(int row, Cleaned reason) const {
@@ -58,138 +60,187 @@ struct EventTracks {
     tracks.cleaned(row) = static_cast<int>(applies) * reason;
     tracks.quality(row) = static_cast<int>(!applies);
   }
+};
 
-  /// Whether the hit is among the track's first `count`.
-  [[nodiscard]] KRECO_INLINE bool holds(int row, int count, int wanted) const {
+/// For a track that takes part, and so has at least three links. A loop over all would be too short for a host.
+template <class Visit>
+KRECO_INLINE void for_each_order(int length, const Visit& visit) {
+  KRECO_UNROLL
+  for (int order = 0; order < 3; ++order) visit(order);
+  for (int order = 3; order < length; ++order) visit(order);
+}
+
+/// The tracks that take part go by their ranks. Their hits are copied in that order, so that the rules find them in
+/// the cache. Hits count from the event's first, and links from the best track's.
+struct RankedTracks {
+  const EventTracks& event;
+  int count;
+  const int* rows;
+  const int* first_links;  ///< and one more
+  const int* hits;         ///< by link
+
+  KRECO_INLINE RankedTracks(const EventTracks& its_event, const CleaningSpace& space, int its_count)
+      : event(its_event),
+        count(its_count),
+        rows(space.ranked),
+        first_links(space.ranked_links),
+        hits(space.ranked_hits) {
+    const EventTracks from = event;
+    lay_out(
+        from.team, count, [&](int rank) { return from.length(space.ranked[rank]); },
+        [&](int rank, int link, int length) {
+          const int* const hit_rows = from.hit_rows + from.first_links[space.ranked[rank]];
+          for_each_order(length,
+                         [&](int order) { space.ranked_hits[link + order] = hit_rows[order] - from.first_hit; });
+          if (rank == 0) space.ranked_links[0] = 0;
+          space.ranked_links[rank + 1] = link + length;
+        });
+  }
+
+  [[nodiscard]] KRECO_INLINE int begin(int rank) const { return first_links[rank]; }
+  [[nodiscard]] KRECO_INLINE int end(int rank) const { return first_links[rank + 1]; }
+  [[nodiscard]] KRECO_INLINE int length(int rank) const { return end(rank) - begin(rank); }
+
+  template <class Visit>
+  KRECO_INLINE void for_each_link(int rank, const Visit& visit) const {
+    for_each_order(length(rank), [&, first = begin(rank)](int order) { visit(first + order); });
+  }
+
+  /// Whether one of the links from `first` up to `last` has this hit.
+  [[nodiscard]] KRECO_INLINE bool hold(int first, int last, int hit) const {
     bool found = false;
-    for (int order = 0; order < count; ++order) found |= hit(row, order) == wanted;
+    for (int link = first; link < last; ++link) found |= hits[link] == hit;
     return found;
   }
 
-  /// Leaves in `best` the best rank of the kept tracks that hold each hit. rank_of(n) gives the n-th of `count`.
-  template <class RankOf>
-  KRECO_INLINE void claim_hits(const int* ranked, int count, int* best, const RankOf& rank_of) const {
-    for_each(team, hits, [=](int hit) { best[hit] = nobody; });
-    for_each(team, count, [&](int n) {
-      const int rank = rank_of(n);
-      if (!is_kept(ranked[rank])) return;
-      for (int order = 0; order < length(ranked[rank]); ++order) lower_to(team, best[hit(ranked[rank], order)], rank);
+  /// Leaves in `best` the best rank that holds each hit, among so many `ranks` of tracks that are still kept.
+  KRECO_INLINE void claim_hits(const int* ranks, int claimants, int* best) const {
+    for_each(event.team, event.hits, [=](int hit) { best[hit] = nobody; });
+    for_each(event.team, claimants, [&](int n) {
+      const int rank = ranks[n];
+      if (!event.is_kept(rows[rank])) return;
+      for_each_link(rank, [&](int link) { lower_to(event.team, best[hits[link]], rank); });
     });
   }
 };
 
-/// CMS's rule has two passes of one kind. Each track claims some places, and yields if a better one has claimed any,
-/// whether or not that one yields too. A lone thread meets the better ones first, and so needs no pass for the claims.
-/// claims_of(row, claim) calls claim(place). yields_to(row, the best rival's row) gives 0 to spare the track, else 1.
-template <class ClaimsOf, class YieldsTo>
-KRECO_INLINE void contest(const EventTracks& event, const int* ranked, int count, int* best, int places,
-                          const ClaimsOf& claims_of, const YieldsTo& yields_to) {
-  const Team& team = event.team;
-  const bool is_alone = is_solo(team);
-  for_each(team, places, [=](int place) { best[place] = nobody; });
-  if (!is_alone) {
-    for_each(team, count,
-             [&](int rank) { claims_of(ranked[rank], [&](int place) { Kokkos::atomic_min(best + place, rank); }); });
-  }
-  for_each(team, count, [&](int rank) {
-    int rival = rank;
-    claims_of(ranked[rank], [&](int place) {
-      const int first = min(best[place], rank);
-      if (is_alone) best[place] = first;
-      rival = min(rival, first);
+/// Gives each link the first that begins the same doublet, or itself if it ends a track. In each round the first link
+/// in a slot of a hash table answers for those of its own doublet, and the others try again with another hash. So no
+/// branch depends on the hits.
+KRECO_INLINE void find_first_doublets(const RankedTracks& ranked, const CleaningSpace& space, int* firsts) {
+  const Team& team = ranked.event.team;
+  const int links = ranked.begin(ranked.count);
+  const int* const hits = ranked.hits;
+  int* const open = space.open_links;
+  int* const table = space.first;
+  for_each(team, links, [=](int link) { firsts[link] = nobody; });
+  for_each(team, ranked.count, [&](int rank) { firsts[ranked.end(rank) - 1] = ranked.end(rank) - 1; });
+  for (unsigned factor = 0x85ebca6bU;; factor *= 0xc2b2ae35U) {
+    const int left = compact_packs(team, links, open, [=](int first) { return load(firsts + first) == int{nobody}; });
+    if (left == 0) return;
+    const int slots = left + min(left, space.size - left);
+    const auto slot_of = [=](int link) -> int& {
+      const unsigned hash = (hits[link] * factor + hits[link + 1]) * 0x9e3779b9U;
+      return table[std::uint64_t{hash} * slots >> 32];
+    };
+    if (is_solo(team)) {
+      for (int n = left - 1; n >= 0; --n) slot_of(open[n]) = open[n];
+    } else {
+      for_each(team, slots, [=](int slot) { table[slot] = nobody; });
+      for_each(team, left, [=](int n) { Kokkos::atomic_min(&slot_of(open[n]), open[n]); });
+    }
+    for_each(team, left, [=](int n) {
+      const int link = open[n];
+      const int first = slot_of(link);
+      const int differs = static_cast<int>(((hits[first] ^ hits[link]) | (hits[first + 1] ^ hits[link + 1])) != 0);
+      firsts[link] = first | (nobody & -differs);
     });
-    event.mark_if((static_cast<int>(rival < rank) & yields_to(ranked[rank], ranked[rival])) != 0, ranked[rank],
-                  duplicate);
-  });
+  }
 }
 
-/// The first: a track yields to any better one that has one of its doublets.
-KRECO_INLINE void clean_by_doublets(const EventTracks& event, const CleaningSpace& space, int count) {
-  int* const slots = space.first;  // a hash table of doublets, each as its first link
-  const int size = space.size;
-  const bool is_alone = is_solo(event.team);
-  const auto slot_of = [&](int link) {
-    const int inner = event.hit_of(link);
-    const int outer = event.hit_of(link + 1);
-    const unsigned hash = (inner * 0x85ebca6bU + outer) * 0x9e3779b9U;
-    for (int slot = static_cast<int>(std::uint64_t{hash} * size >> 32);; slot = slot + 1 == size ? 0 : slot + 1) {
-      const int found = is_alone ? slots[slot] : Kokkos::atomic_compare_exchange(slots + slot, -1, link);
-      // One comparison for "vacant or the same", since a host cannot predict which.
-      const int held = found + ((link + 1) & found >> 31);
-      if (is_alone) slots[slot] = held;
-      if (((event.hit_of(held) ^ inner) | (event.hit_of(held + 1) ^ outer)) == 0) return slot;
-    }
-  };
-  for_each(event.team, size, [=](int slot) { slots[slot] = -1; });
-  const auto doublets_of = [&](int row, const auto& claim) {
-    for (int link = event.link(row, 0), last = link + event.length(row) - 1; link < last; ++link) claim(slot_of(link));
-  };
-  contest(event, space.ranked, count, space.second, size, doublets_of, [](int, int) { return 1; });
+/// CMS's rule has two passes, in which a track yields to a better one whether or not that one yields too. In the first
+/// they have a doublet in common.
+KRECO_INLINE void clean_by_doublets(const RankedTracks& ranked, const CleaningSpace& space) {
+  int* const firsts = space.second;
+  find_first_doublets(ranked, space, firsts);
+  for_each(ranked.event.team, ranked.count, [&](int rank) {
+    int first = nobody;
+    ranked.for_each_link(rank, [&](int link) { first = min(first, firsts[link]); });
+    ranked.event.mark_if(first < ranked.begin(rank), ranked.rows[rank], duplicate);
+  });
 }
 
 /// The second: among the rest, a track yields to a longer one that has one of its hits, and a triplet to any better
 /// one.
-KRECO_INLINE void clean_by_hits(const EventTracks& event, const CleaningSpace& space, int count) {
+KRECO_INLINE void clean_by_hits(const RankedTracks& ranked, const CleaningSpace& space) {
+  const EventTracks& event = ranked.event;
   int* const rest = space.rows;
-  const int kept = compact(event.team, count, rest, [&](int rank) { return event.is_kept(space.ranked[rank]); });
-  for_each(event.team, kept, [&](int n) { rest[n] = space.ranked[rest[n]]; });
-  const auto hits_of = [&](int row, const auto& claim) {
-    for (int link = event.link(row, 0), end = link + event.length(row); link < end; ++link) claim(event.hit_of(link));
-  };
-  contest(event, rest, kept, space.second, event.hits, hits_of, [&](int row, int rival) {
-    return static_cast<int>(event.length(row) == 3) | static_cast<int>(event.length(rival) > event.length(row));
+  int* const best = space.second;
+  const int kept = compact(event.team, ranked.count, rest, [&](int rank) { return event.is_kept(ranked.rows[rank]); });
+  ranked.claim_hits(rest, kept, best);
+  for_each(event.team, kept, [&](int n) {
+    const int rank = rest[n];
+    int rival = rank;
+    ranked.for_each_link(rank, [&](int link) { rival = min(rival, best[ranked.hits[link]]); });
+    const bool yields = ranked.length(rank) == 3 ? rival < rank : ranked.length(rival) > ranked.length(rank);
+    event.mark_if(yields, ranked.rows[rank], duplicate);
   });
 }
 
 /// For each hit, a linked list of the tracks that hold it and have been kept.
 struct Holders {
-  const EventTracks& event;
-  int* newest;  ///< a link, by hit
-  int* next;    ///< by link
-  int* row_of;  ///< by link
+  const RankedTracks& ranked;
+  int* newest;   ///< a link, by hit
+  int* next;     ///< by link
+  int* rank_of;  ///< by link
 
-  KRECO_INLINE void add(int row) const {
-    for (int order = 0; order < event.length(row); ++order) {
-      const int link = event.link(row, order);
-      row_of[link] = row;
-      next[link] = newest[event.hit_of(link)];
-      newest[event.hit_of(link)] = link;
+  KRECO_INLINE void add(int rank) const {
+    for (int link = ranked.begin(rank), end = ranked.end(rank); link < end; ++link) {
+      rank_of[link] = rank;
+      next[link] = newest[ranked.hits[link]];
+      newest[ranked.hits[link]] = link;
     }
   }
 
-  [[nodiscard]] KRECO_INLINE bool repeat(int row) const {
-    const int allowed = (event.length(row) - 2) / 2;
+  [[nodiscard]] KRECO_INLINE bool repeat(int rank) const {
+    const int allowed = (ranked.length(rank) - 2) / 2;
+    if (allowed == 0) {
+      const int* const hits = ranked.hits + ranked.begin(rank);
+      return min(min(newest[hits[0]], newest[hits[1]]), newest[hits[2]]) != nobody;
+    }
     // A track with more hits in common than are allowed has one beyond the first `allowed`.
-    for (int order = allowed; order < event.length(row); ++order) {
-      for (int link = newest[event.hit(row, order)]; link != nobody; link = next[link]) {
-        if (allowed == 0 || hits_in_common(row, row_of[link]) > allowed) return true;
+    for (int own = ranked.begin(rank) + allowed; own < ranked.end(rank); ++own) {
+      for (int link = newest[ranked.hits[own]]; link != nobody; link = next[link]) {
+        if (hits_in_common(rank, rank_of[link]) > allowed) return true;
       }
     }
     return false;
   }
 
-  [[nodiscard]] KRECO_INLINE int hits_in_common(int row, int other) const {
+  [[nodiscard]] KRECO_INLINE int hits_in_common(int rank, int other) const {
     int count = 0;
-    for (int order = 0; order < event.length(row); ++order) {
-      const int hit = event.hit(row, order);
-      count += static_cast<int>(event.holds(other, event.length(other), hit) && !event.holds(row, order, hit));
+    for (int link = ranked.begin(rank); link < ranked.end(rank); ++link) {
+      const int hit = ranked.hits[link];
+      count += static_cast<int>(ranked.hold(ranked.begin(other), ranked.end(other), hit)) &
+               static_cast<int>(!ranked.hold(ranked.begin(rank), link, hit));
     }
     return count;
   }
 };
 
 /// Keeps each track in turn, by rank, unless it repeats one that has been kept.
-KRECO_INLINE void clean_greedily(const EventTracks& event, const CleaningSpace& space, int count) {
+KRECO_INLINE void clean_greedily(const RankedTracks& ranked, const CleaningSpace& space) {
+  const EventTracks& event = ranked.event;
   const Team& team = event.team;
-  const Holders holders{event, space.first, space.first + event.hits, space.second + event.hits};
+  const int count = ranked.count;
+  const Holders holders{ranked, space.first, space.first + event.hits, space.second + event.hits};
   for_each(team, event.hits, [&](int hit) { holders.newest[hit] = nobody; });
   if (is_solo(team)) {
     for (int rank = 0; rank < count; ++rank) {
-      const int row = space.ranked[rank];
-      if (holders.repeat(row)) {
-        event.mark(row, duplicate);
+      if (holders.repeat(rank)) {
+        event.mark(ranked.rows[rank], duplicate);
       } else {
-        holders.add(row);
+        holders.add(rank);
       }
     }
     return;
@@ -204,17 +255,16 @@ KRECO_INLINE void clean_greedily(const EventTracks& event, const CleaningSpace& 
   });
   for (int left = count; left > 0; left = compact(team, count, open, [=](int rank) { return is_closed[rank] == 0; })) {
     for_each(team, left, [&](int n) {
-      if (!holders.repeat(space.ranked[open[n]])) return;
-      event.mark(space.ranked[open[n]], duplicate);
+      if (!holders.repeat(open[n])) return;
+      event.mark(ranked.rows[open[n]], duplicate);
       is_closed[open[n]] = 1;
     });
-    event.claim_hits(space.ranked, left, best, [=](int n) { return open[n]; });
+    ranked.claim_hits(open, left, best);
     for_each(team, left, [&](int n) {
-      const int row = space.ranked[open[n]];
-      for (int order = 0; order < event.length(row); ++order) {
-        if (best[event.hit(row, order)] != open[n]) return;
+      for (int link = ranked.begin(open[n]); link < ranked.end(open[n]); ++link) {
+        if (best[ranked.hits[link]] != open[n]) return;
       }
-      holders.add(row);
+      holders.add(open[n]);
       is_closed[open[n]] = 1;
     });
   }
