@@ -31,7 +31,8 @@ struct LabelTile {
   View<int*> hit_counts;
 
   KOKKOS_INLINE_FUNCTION void operator()(const Team& team, const SegmentMemory& memory) const {
-    Tile& tile = batch.tile(pixels.events, batch.event_of(team.league_rank()), team.league_rank());
+    const int event = batch.event_of(team.league_rank());
+    Tile& tile = batch.tile(pixels.events, event, team.league_rank());
     const auto space = memory.carve<TileSpace>(tile.first_place, tile.rows);
     const KeySort& sorted = space.sorted;
     const int live = sort_live_pixels(team, space, tile);
@@ -41,6 +42,10 @@ struct LabelTile {
     int* const labels = sorted.spare.first;
     const int clusters = Neighbours(team, sorted.keys, count, detector.keys.stride())
                              .label(team, labels, sorted.spare.second, space.keys);
+    Kokkos::single(Kokkos::PerTeam(team), [&] {
+      tile.first_cluster = Kokkos::atomic_fetch_add(&batch.tiles[pixels.events(event)].next_cluster, clusters);
+    });
+    barrier(team);
     const LabelledPixels labelled{count, repeated > 0, sorted.keys, labels, sorted.order, space.charges};
     int* const cluster_hit = space.keys;
     const int hits = sum_and_cut(team, space, tile, labelled, clusters, cluster_hit);
@@ -84,7 +89,7 @@ struct LabelTile {
     return count - singles;
   }
 
-  KRECO_INLINE int sum_and_cut(const Team& team, [[maybe_unused]] const TileSpace& space, Tile& tile,
+  KRECO_INLINE int sum_and_cut(const Team& team, [[maybe_unused]] const TileSpace& space, const Tile& tile,
                                const LabelledPixels& labelled, int clusters, int* cluster_hit) const {
 #ifdef KRECO_VECTOR_LANES
     if (is_solo(team) && batch.estimator == Estimator::generic && QuickSums::can_hold(labelled)) {
@@ -100,10 +105,7 @@ struct LabelTile {
   /// Adds the clusters that have enough charge to the batch's, and returns their number. For the others, `cluster_hit`
   /// is -1.
   template <class Sums>
-  KRECO_STEP int cut(const Team& team, Tile& tile, const Sums* sums, int clusters, int* cluster_hit) const {
-    Kokkos::single(Kokkos::PerTeam(team),
-                   [&] { tile.first_cluster = Kokkos::atomic_fetch_add(&batch.tally->clusters, clusters); });
-    barrier(team);
+  KRECO_STEP int cut(const Team& team, const Tile& tile, const Sums* sums, int clusters, int* cluster_hit) const {
     Cluster* const kept = batch.clusters + tile.first_cluster;
     const Readout* const readouts = detector.readouts.data();
     const KeyLayout layout = detector.keys;

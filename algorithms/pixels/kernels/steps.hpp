@@ -26,6 +26,8 @@ struct Tile {
   int first_place;
   int rows;
   int first_cluster;
+  /// In an event's first tile: where its next clusters go. One counter for all would mix the memory of a host's cores.
+  int next_cluster;
 };
 
 /// Both estimators need two sums along each axis, which depend on the estimator:
@@ -57,7 +59,6 @@ struct ClusterSums {
 /// What the teams count together.
 struct Tally {
   int largest_tile;
-  int clusters;
   int rows_from_first_bad;  ///< counted from the end, so that it too starts at 0
   Counts counts;
 };
@@ -71,7 +72,7 @@ struct Batch {
   Tile* tiles;
   View<int*> event_tiles;  ///< offsets that number the tiles of all events without gaps
   ClusterSums* sums;       ///< at a tile's first place
-  Cluster* clusters;       ///< those of a tile are adjacent, and tiles come in any order
+  Cluster* clusters;       ///< those of a tile are adjacent, and an event's tiles come in any order
   int* place_hit;          ///< with links: a row's hit among those of its tile, or -1
   Tally* tally;
 

@@ -79,7 +79,7 @@ struct TileEvent {
       const int first = module_starts[tile_starts[tile]];
       const int end = tile + 1 < tiles ? module_starts[tile_starts[tile + 1]] : count;
       const int rows = runs[end - 1].place + runs[end - 1].rows - runs[first].place;
-      batch.tiles[begin + tile] = {begin + first, end - first, runs[first].place, rows, 0};
+      batch.tiles[begin + tile] = {begin + first, end - first, runs[first].place, rows, 0, begin};
       if (rows > load_relaxed(&batch.tally->largest_tile)) Kokkos::atomic_max(&batch.tally->largest_tile, rows);
     });
     return tiles;
