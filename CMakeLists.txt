@@ -33,7 +33,7 @@ if(KRECO_PROGRAMS)
   find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
   find_package(Threads REQUIRED)
   if(KRECO_HDF5)
-    find_package(HDF5 REQUIRED COMPONENTS C)
+    find_package(HDF5 1.10.5 REQUIRED COMPONENTS C)
     # Only Debian adds a CMake package to liblzf.
     find_path(LZF_INCLUDE_DIR lzf.h PATH_SUFFIXES liblzf REQUIRED)
     find_library(LZF_LIBRARY lzf REQUIRED)

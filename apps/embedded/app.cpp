@@ -41,10 +41,7 @@ bool may_merge_events(const io::DatasetReader& input, const io::Schema& table) {
 
 io::Table own_copy(const io::Table& table) {
   io::Table copy(table.schema());
-  copy.resize(table.rows());
-  for (std::size_t field = 0; field < table.schema().fields.size(); ++field) {
-    std::copy(table.bytes(field), table.bytes(field, table.rows()), copy.bytes(field));
-  }
+  copy.append(table, 0, table.rows());
   return copy;
 }
 
@@ -205,7 +202,7 @@ std::pair<Result, RunRecord> App::run_once(const Source& source, const io::IdWid
   const Chain& chain = prepared_->chain;
 
   ResultWriter output(options.target, "kreco-" + setup.algorithm.name);
-  const auto event_list = input.has("events") ? apps::read_event_list(job_, chain) : std::nullopt;
+  const auto event_list = input.has("events") ? apps::find_event_list(job_, chain) : std::nullopt;
   std::optional<apps::StepTimer> timer;
   if (options.times_steps && setup.machine.is_host) timer.emplace(setup.algorithm.name);
   const ArrayTable* const leader = arrays != nullptr ? arrays->find(leading_table) : nullptr;
@@ -214,7 +211,7 @@ std::pair<Result, RunRecord> App::run_once(const Source& source, const io::IdWid
   if (arrays != nullptr) arrays->lends_device_memory = true;
   stream(pipeline, output, leader, events);
   if (arrays != nullptr) arrays->lends_device_memory = false;
-  apps::write_event_list(event_list, output);
+  if (event_list) apps::copy_event_list(job_, chain, *event_list, output);
   if (options.lists_events) {
     for (const std::string& table : prepared_->unread_tables) list_events_of(input, table, events);
   }

@@ -7,10 +7,10 @@
 
 namespace kreco::apps {
 
-/// Nothing unless every input has such a list. Refuses an event that two of them have.
-std::optional<io::Table> read_event_list(const Job& job, const Chain& chain);
+/// The list's columns. Nothing unless every input has such a list. Refuses an event that two of them have.
+std::optional<io::Schema> find_event_list(const Job& job, const Chain& chain);
 
 /// Leaves alone a table of that name that is the user's or another app's.
-void write_event_list(const std::optional<io::Table>& list, io::DatasetWriter& output);
+void copy_event_list(const Job& job, const Chain& chain, const io::Schema& list, io::DatasetWriter& output);
 
 }  // namespace kreco::apps

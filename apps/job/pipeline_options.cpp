@@ -6,6 +6,9 @@
 namespace kreco::apps {
 namespace {
 
+/// Larger blocks leave the third-level cache before their turn comes, which slows the track fit by a third.
+constexpr std::size_t host_block_rows = 36'000;
+
 /// A lone thread is fastest on batches that stay in its cache. More threads need more events to divide evenly.
 std::size_t automatic_batch_rows(const Machine& machine) {
   // With its buffers' margins and a second batch in flight, no app needs more than this.
@@ -36,7 +39,8 @@ io::BatchSize batch_size(const LaunchSettings& launch, const Machine& machine) {
   // Most team kernels give a host's thread a whole event.
   return {.events = launch.batch_events.value,
           .rows = automatic_batch_rows(machine),
-          .event_multiple = static_cast<std::size_t>(machine.is_host ? machine.threads : 1)};
+          .event_multiple = static_cast<std::size_t>(machine.is_host ? machine.threads : 1),
+          .block_rows = machine.has_own_memory ? 0 : host_block_rows};
 }
 
 PipelineOptions pipeline_options(const LaunchSettings& launch, const Machine& machine, const Ranks& ranks) {

@@ -29,7 +29,7 @@ void stream_piece(const Work& work, const Piece& piece, Pipeline& pipeline, io::
 Totals write_directly(const Work& work) {
   const Job& job = work.job;
   const auto output = io::create_dataset(job.output, job.maker);
-  const std::optional<io::Table> event_list = read_event_list(job, work.chain);
+  const std::optional<io::Schema> event_list = find_event_list(job, work.chain);
   Pipeline pipeline(work.chain, work.pipeline);
   if (job.inputs.size() == 1 && job.events == EventRange()) {
     pipeline.run(*open_input(job.inputs[0], work.chain), *output);
@@ -39,7 +39,7 @@ Totals write_directly(const Work& work) {
     pipeline.finish(*output);
   }
   const ProfilingRegion region("write");
-  write_event_list(event_list, *output);
+  if (event_list) copy_event_list(work.job, work.chain, *event_list, *output);
   commit(*output, job.output, work.metadata);
   return pipeline.totals();
 }
@@ -141,10 +141,10 @@ std::vector<std::vector<Count>> counts_over_ranks(const Chain& chain, const Rank
 WorkDone write_in_parts(const Work& work, PartFolder& folder, Ranks& ranks) {
   std::vector<Assignment> plan;
   PartFolder::Numbers earlier(counts_so_far(work.chain).size());
-  std::optional<io::Table> event_list;
+  std::optional<io::Schema> event_list;
   ranks.together([&] {
     if (!ranks.is_first()) return;
-    event_list = read_event_list(work.job, work.chain);
+    event_list = find_event_list(work.job, work.chain);
     plan = plan_parts(work, folder, ranks.size(), earlier);
   });
   plan = ranks.gather(plan).front();
@@ -179,7 +179,7 @@ WorkDone write_in_parts(const Work& work, PartFolder& folder, Ranks& ranks) {
   ranks.together([&] {
     if (!ranks.is_first()) return;
     const ProfilingRegion region("write");
-    write_event_list(event_list, folder.output());
+    if (event_list) copy_event_list(work.job, work.chain, *event_list, folder.output());
     done.totals.output_rows = folder.join(plan.size(), work.chain.outputs(), work.metadata);
     folder.remove();
   });

@@ -1,6 +1,7 @@
 #include "kreco/core/io/dataset.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <stdexcept>
 #include <utility>
 
@@ -23,14 +24,24 @@ class FallbackFiller : public TableReader {
   std::size_t read(Table& table, std::size_t most) override {
     const std::size_t first = table.rows();
     const std::size_t count = reader_->read(table, most);
+    for (const std::size_t index : absent_) fill(table, index, first);
+    return count;
+  }
+
+  [[nodiscard]] bool is_columnar() const override { return reader_->is_columnar(); }
+
+  std::size_t read_events(Table& table, std::size_t most) override {
+    const std::size_t first = table.rows();
+    const std::size_t count = reader_->read_events(table, most);
     for (const std::size_t index : absent_) {
-      const Field& field = table.schema().fields[index];
-      with_type(field.type, [&]<class T>(T) {
-        std::ranges::fill(table.column<T>(field.name).subspan(first * field.width),
-                          static_cast<T>(field.fallback.value_or(0)));
-      });
+      if (numbers_events(table.schema().fields[index])) fill(table, index, first);
     }
     return count;
+  }
+
+  void read_rest(Table& table) override {
+    reader_->read_rest(table);
+    for (const std::size_t index : absent_) fill(table, index, 0);
   }
 
   [[nodiscard]] bool can_seek() const override { return reader_->can_seek(); }
@@ -38,6 +49,14 @@ class FallbackFiller : public TableReader {
   void seek(const TablePosition& position) override { reader_->seek(position); }
 
  private:
+  static void fill(Table& table, std::size_t index, std::size_t first) {
+    const Field& field = table.schema().fields[index];
+    with_type(field.type, [&]<class T>(T) {
+      std::ranges::fill(table.column<T>(field.name).subspan(first * field.width),
+                        static_cast<T>(field.fallback.value_or(0)));
+    });
+  }
+
   std::unique_ptr<TableReader> reader_;
   std::vector<std::size_t> absent_;
 };
@@ -73,6 +92,12 @@ std::unique_ptr<DatasetReader> open_hdf5(const Path& file, const OpenOptions& /*
 TablePosition TableReader::position() const { throw std::logic_error("this table's reader has no position"); }
 
 void TableReader::seek(const TablePosition& /*position*/) { throw std::logic_error("this table's reader cannot seek"); }
+
+std::size_t TableReader::read_events(Table& /*table*/, std::size_t /*most*/) {
+  throw std::logic_error("this table's reader is not columnar");
+}
+
+void TableReader::read_rest(Table& /*table*/) { throw std::logic_error("this table's reader is not columnar"); }
 
 std::vector<std::string> DatasetReader::columns(const std::string& table) const {
   std::vector<std::string> names;
@@ -110,9 +135,10 @@ std::unique_ptr<TableReader> DatasetReader::open(const Schema& schema) const {
 }
 
 Table DatasetReader::read_all(const Schema& schema) const {
-  const std::size_t step = schema.rows_per_step();
   Table table(schema);
   const auto reader = open(schema);
+  // Others make room for all that they are asked for.
+  const std::size_t step = reader->is_columnar() ? std::numeric_limits<std::size_t>::max() : schema.rows_per_step();
   while (reader->read(table, step) == step) {
   }
   return table;

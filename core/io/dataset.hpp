@@ -46,6 +46,14 @@ class TableReader {
   [[nodiscard]] virtual TablePosition position() const;
   /// Goes forwards or back, at most to the end. Messages still count rows and lines from the table's start.
   virtual void seek(const TablePosition& position);
+
+  /// Whether each column is stored by itself. Then the reader can seek, and has the next two: with them a caller finds
+  /// where an event ends, and reads the other columns just that far. If not, they throw a std::logic_error.
+  [[nodiscard]] virtual bool is_columnar() const { return false; }
+  /// As read(), but only `run` and `event` get their values.
+  virtual std::size_t read_events(Table& table, std::size_t most);
+  /// Gives the other columns their values. The table's rows are those just before position().
+  virtual void read_rest(Table& table);
 };
 
 /// A hash of each row's value in a column of numbers or text. It serves to tell rows apart.

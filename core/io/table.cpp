@@ -47,7 +47,7 @@ void Table::own_column(std::size_t field, std::size_t rows) {
   const std::byte* const lent = std::exchange(column.loan, {}).first;
   const std::size_t row_bytes = schema_.fields[field].row_bytes();
   if (rows > column.capacity) {
-    const std::size_t capacity = rows + rows / 2;
+    const std::size_t capacity = std::max(rows + rows / 8, column.capacity + column.capacity / 2);
     const std::size_t size = capacity * row_bytes + page;
     Storage grown{{static_cast<std::byte*>(memory_->allocate(size)), {memory_, size}}, nullptr, capacity};
     prefer_huge_pages(grown.bytes.get(), size);
@@ -85,6 +85,14 @@ void Table::extend(std::size_t count, std::span<const Loan> loans) {
 
 void Table::append(const Table& other, std::size_t first, std::size_t count) {
   if (count == 0) return;
+  resize(rows_ + count);
+  for (std::size_t field = 0; field < columns_.size(); ++field) {
+    std::copy(other.bytes(field, first), other.bytes(field, first + count), bytes(field, rows_ - count));
+  }
+}
+
+void Table::append_keeping_loans(const Table& other, std::size_t first, std::size_t count) {
+  if (count == 0) return;
   for (std::size_t field = 0; field < columns_.size(); ++field) {
     const Loan& loan = other.loan(field);
     const std::byte* const rows = other.bytes(field, first);
@@ -92,6 +100,15 @@ void Table::append(const Table& other, std::size_t first, std::size_t count) {
     if (loan.first == nullptr) std::copy(rows, other.bytes(field, first + count), bytes(field, rows_));
   }
   rows_ += count;
+}
+
+void Table::refer_to(const Table& other, std::size_t first, std::size_t count) {
+  resize(0);
+  if (count == 0) return;
+  for (std::size_t field = 0; field < columns_.size(); ++field) {
+    columns_[field].loan = {other.bytes(field, first), other.loan(field).is_on_device};
+  }
+  rows_ = count;
 }
 
 void Table::borrow(std::string_view name, const Table& lender) {

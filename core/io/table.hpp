@@ -64,6 +64,7 @@ struct Schema {
 inline Field event_field() { return {"event", Type::uint64}; }
 /// Where a table has this column too, an event is a pair of both numbers.
 inline Field run_field() { return {"run", Type::uint64}; }
+inline bool numbers_events(const Field& field) { return field.name == "run" || field.name == "event"; }
 
 /// Rows of a column in the memory of a caller, who keeps them unchanged for as long as a table refers to them.
 struct Loan {
@@ -87,8 +88,14 @@ class Table {
   void extend(std::size_t count, std::span<const Loan> loans);
   [[nodiscard]] const Loan& loan(std::size_t field) const { return columns_[field].loan; }
 
-  /// Appends rows of a table that has the same schema. Lent rows are lent on.
+  // These take rows of a table that has the same schema.
+
+  /// Appends a copy of them.
   void append(const Table& other, std::size_t first, std::size_t count);
+  /// Likewise, but rows that are lent to the other table are lent on.
+  void append_keeping_loans(const Table& other, std::size_t first, std::size_t count);
+  /// Drops its own rows and has these as a loan.
+  void refer_to(const Table& other, std::size_t first, std::size_t count);
 
   /// Until the next resize(), a column is that of the same name in a table of as many rows. Nothing is copied.
   void borrow(std::string_view name, const Table& lender);

@@ -9,7 +9,7 @@
 namespace kreco {
 
 /// Stands between the files, whose ids may be wide, and a batch, which has codes for those. Modules and channels have
-/// the codes of the conditions. Any other id has its code for one batch, so memory does not grow with the file.
+/// the codes of the conditions. Any other id has its code for one block, so memory does not grow with the file.
 /// Where all ids are narrow, it does nothing.
 class BatchIds {
  public:

@@ -1,19 +1,18 @@
 #include "kreco/core/pipeline/pipeline.hpp"
 
 #include <algorithm>
-#include <future>
 #include <utility>
 
-#include "kreco/core/io/events/batch_reader.hpp"
 #include "kreco/core/io/output/interrupt.hpp"
+#include "kreco/core/pipeline/block.hpp"
+#include "kreco/core/pipeline/file_thread.hpp"
 #include "kreco/core/pipeline/region.hpp"
-#include "kreco/core/pipeline/slot.hpp"
 #include "kreco/core/pipeline/stopwatch.hpp"
 
 namespace kreco {
 namespace {
 
-/// Handing batches from core to core has its price, so it does not pay where the files take nearly all the time.
+/// Handing single batches from core to core has its price, so it does not pay where parsing takes nearly all the time.
 bool overlap_pays(std::size_t batches, double compute_seconds, double seconds) {
   constexpr std::size_t trial_batches = 8;
   constexpr double least_compute_fraction = 0.25;
@@ -31,22 +30,6 @@ Space with_threads(const Space& all, [[maybe_unused]] int threads) {
   return all;
 }
 
-/// Writes a slot's results, and reads the next batch into it. False at the end.
-bool turn_over(Slot& slot, io::BatchReader& reader, io::DatasetWriter& output) {
-  if (std::exchange(slot.has_results, false)) {
-    const ProfilingRegion region("write");
-    for (const io::Table* table : slot.results()) output.append(slot.ids.decoded(*table));
-  }
-  {
-    const ProfilingRegion region("read");
-    if (!reader.next(slot.events, slot.ids.stored(slot.inputs))) return false;
-    slot.ids.encode(slot.inputs);
-  }
-  const ProfilingRegion region("copy_in");
-  slot.copy_in();
-  return true;
-}
-
 }  // namespace
 
 class Pipeline::Driver {
@@ -56,7 +39,7 @@ class Pipeline::Driver {
     restart();
     if (ProfilingRegion::is_watched()) options_.overlap = Overlap::never;
     for (std::size_t branch = 0; branch < chain.branches(); ++branch) {
-      slots_.emplace_back(std::make_unique<Slot>(chain, branch), std::make_unique<Slot>(chain, branch));
+      blocks_.emplace_back(std::make_unique<Block>(chain, branch), std::make_unique<Block>(chain, branch));
     }
   }
 
@@ -66,27 +49,28 @@ class Pipeline::Driver {
     // An output has every table, even one that gets no rows.
     for (const io::Schema& schema : outputs_) output.append(io::Table(schema));
 
-    auto& [current, previous] = slots_[branch];
+    auto& [current, previous] = blocks_[branch];
+    current->clear();
+    previous->clear();
     const Totals before = totals_;
     const Stopwatch stopwatch;
-    bool overlapping = options_.overlap == Overlap::always;
-    for (bool more = turn_over(*current, reader, output); more;) {
-      stop_if_interrupted();
+    bool overlapping =
+        options_.overlap == Overlap::always || (options_.overlap == Overlap::if_worthwhile && reader.is_columnar());
+    FileThread files;  // one for both reading and writing, since HDF5 serves one at a time
+    for (bool more = current->turn_over(reader, output); more;) {
       if (overlapping) {
-        // One thread does all reading and writing, since HDF5 serves one at a time.
-        auto next = std::async(std::launch::async, turn_over, std::ref(*previous), std::ref(reader), std::ref(output));
+        auto next = files.start(FileThread::Task([&, &block = *previous] { return block.turn_over(reader, output); }));
         compute(branch, *current, input);
         more = next.get();
         std::swap(current, previous);
-        if (!more) turn_over(*previous, reader, output);
+        if (!more) previous->turn_over(reader, output);
       } else {
         compute(branch, *current, input);
-        more = turn_over(*current, reader, output);
+        more = current->turn_over(reader, output);
         overlapping = options_.overlap == Overlap::if_worthwhile &&
                       overlap_pays(totals_.batches - before.batches, totals_.compute_seconds - before.compute_seconds,
                                    stopwatch.seconds());
       }
-      options_.on_progress(totals_);
     }
     stop_if_interrupted();
   }
@@ -119,12 +103,20 @@ class Pipeline::Driver {
   [[nodiscard]] const Totals& totals() const { return totals_; }
 
  private:
-  void compute(std::size_t branch, Slot& slot, const io::DatasetReader& input) {
+  void compute(std::size_t branch, const Block& block, const io::DatasetReader& input) {
+    for (const std::unique_ptr<Slot>& slot : block.batches()) {
+      stop_if_interrupted();
+      compute_batch(branch, *slot, block.ids(), input);
+      options_.on_progress(totals_);
+    }
+  }
+
+  void compute_batch(std::size_t branch, Slot& slot, const BatchIds& ids, const io::DatasetReader& input) {
     choose_threads();
     options_.on_events(slot.events);
     const Stopwatch stopwatch;
     for (std::size_t number = 0; number < chain_.links().size(); ++number) {
-      if (chain_.links()[number].branch == branch) run_stage(number, slot, input);
+      if (chain_.links()[number].branch == branch) run_stage(number, slot, ids, input);
     }
     const double stage_seconds = stopwatch.seconds();
     {
@@ -142,14 +134,14 @@ class Pipeline::Driver {
     }
   }
 
-  void run_stage(std::size_t number, Slot& slot, const io::DatasetReader& input) {
+  void run_stage(std::size_t number, Slot& slot, const BatchIds& ids, const io::DatasetReader& input) {
     const Chain::Link& link = chain_.links()[number];
     const ProfilingRegion region(link.app);
     const Stopwatch stopwatch;
     try {
       link.stage->run(slot.batch_for(link, exec_));
     } catch (const RowError& error) {
-      throw slot.ids.decoded(locate(error, link, slot, input));
+      throw ids.decoded(locate(error, link, slot, input));
     }
     if (times_copies()) exec_.fence("kreco::pipeline::timing");
     totals_.apps[number].compute_seconds += stopwatch.seconds();
@@ -185,8 +177,8 @@ class Pipeline::Driver {
   const Chain& chain_;
   PipelineOptions options_;
   std::vector<io::Schema> outputs_;
-  std::vector<std::size_t> rows_made_;                                          ///< by table, before the present batch
-  std::vector<std::pair<std::unique_ptr<Slot>, std::unique_ptr<Slot>>> slots_;  ///< by branch
+  std::vector<std::size_t> rows_made_;  ///< by table, before the present batch
+  std::vector<std::pair<std::unique_ptr<Block>, std::unique_ptr<Block>>> blocks_;  ///< by branch
   Exec exec_;
   Totals totals_;
 };

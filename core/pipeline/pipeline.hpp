@@ -41,7 +41,7 @@ struct PipelineOptions {
   std::function<void(std::span<const io::EventId>)> on_events = [](auto) {};  ///< of each batch, before its stages run
 };
 
-/// Streams input through a prepared chain, with two batches in memory at most. Kokkos must be running.
+/// Streams input through a prepared chain, with two blocks of batches in memory at most. Kokkos must be running.
 class Pipeline {
  public:
   Pipeline(const Chain& chain, PipelineOptions options);

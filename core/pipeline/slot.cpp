@@ -33,21 +33,21 @@ Exec new_instance() {
   }
 }
 
+}  // namespace
+
 std::pmr::memory_resource& table_memory() {
   static PinnedMemory pinned;
   return takes_device_routes ? pinned : *std::pmr::new_delete_resource();
 }
 
-}  // namespace
-
-Slot::Slot(const Chain& chain, std::size_t branch) : ids(chain, branch, table_memory()), sender_(new_instance()) {
+Slot::Slot(const Chain& chain, std::size_t branch) : sender_(new_instance()) {
   // The Columns point into these.
-  inputs.reserve(chain.tables().size());
+  inputs_.reserve(chain.tables().size());
   made_.reserve(chain.tables().size());
   for (const Chain::Table& table : chain.tables()) {
     std::unique_ptr<Columns>& columns = tables_.emplace_back();
     if (table.branch != branch) continue;
-    io::EventBatch& host = (table.maker ? made_ : inputs).emplace_back(table.schema, table_memory());
+    io::EventBatch& host = (table.maker ? made_ : inputs_).emplace_back(table.schema, table_memory());
     columns = std::make_unique<Columns>(host, !table.maker);
     if (!table.is_kept) continue;
     kept_.push_back(columns.get());
@@ -55,7 +55,10 @@ Slot::Slot(const Chain& chain, std::size_t branch) : ids(chain, branch, table_me
   }
 }
 
-void Slot::copy_in() {
+void Slot::copy_in(std::span<const io::EventId> block_events, std::span<const io::EventBatch> block, std::size_t first,
+                   std::size_t end) {
+  events.assign(block_events.begin() + first, block_events.begin() + end);
+  for (std::size_t table = 0; table < block.size(); ++table) inputs_[table].refer_to(block[table], first, end);
   const Stopwatch stopwatch;
   for (const std::unique_ptr<Columns>& columns : tables_) {
     if (columns && columns->as_read() != nullptr) columns->copy_in(sender_);
@@ -79,7 +82,6 @@ void Slot::copy_out(const Exec& exec) {
   for (Columns* const columns : kept_) columns->copy_out(exec, events.size());
   exec.fence("kreco::pipeline::results");
   for (Columns* const columns : kept_) columns->fill_events(events);
-  has_results = true;
 }
 
 }  // namespace kreco

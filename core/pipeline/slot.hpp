@@ -1,21 +1,26 @@
 #pragma once
 
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "kreco/core/pipeline/batch.hpp"
-#include "kreco/core/pipeline/batch_ids.hpp"
 #include "kreco/core/pipeline/chain.hpp"
 
 namespace kreco {
+
+/// For the tables that are read and written.
+std::pmr::memory_resource& table_memory();
 
 /// Room for one batch of a chain's branch, from the rows that are read to those that are written.
 class Slot {
  public:
   Slot(const Chain& chain, std::size_t branch);
 
-  /// Starts to use what has been read. A device gets its copy on a stream of its own, and has it when this returns.
-  void copy_in();
+  /// Starts to use a block's events from `first` up to `end`. A device gets its copy on a stream of its own, and has it
+  /// when this returns.
+  void copy_in(std::span<const io::EventId> block_events, std::span<const io::EventBatch> block, std::size_t first,
+               std::size_t end);
   [[nodiscard]] Batch batch_for(const Chain::Link& link, const Exec& exec);
   /// Brings the kept tables to host memory, with one fence.
   void copy_out(const Exec& exec);
@@ -25,13 +30,11 @@ class Slot {
   [[nodiscard]] const std::vector<const io::Table*>& results() const { return results_; }
 
   std::vector<io::EventId> events;
-  std::vector<io::EventBatch> inputs;
-  BatchIds ids;
   double seconds_copying_in = 0;
-  bool has_results = false;  ///< that are still to be written
 
  private:
   Exec sender_;
+  std::vector<io::EventBatch> inputs_;  ///< refer to the block's rows
   std::vector<io::EventBatch> made_;
   std::vector<std::unique_ptr<Columns>> tables_;  ///< null for those of other branches
   std::vector<Columns*> kept_;

@@ -25,7 +25,7 @@ BatchReader::BatchReader(const DatasetReader& dataset, const std::vector<Schema>
   for (std::size_t table = 1; table < tables.size(); ++table) {
     require_like_numbering(dataset, tables[0].name, tables[table].name);
     const RowSpan span = spans.empty() ? RowSpan() : spans[table];
-    followers_.push_back({dataset.location(tables[table].name), {dataset, tables[table], span}, span.start.row});
+    followers_.push_back({dataset.location(tables[table].name), {dataset, tables[table], size, span}});
   }
 }
 
@@ -42,20 +42,10 @@ bool BatchReader::next(std::vector<EventId>& events, std::span<EventBatch> table
 }
 
 void BatchReader::follow(const std::vector<EventId>& events, Follower& follower, EventBatch& batch) const {
-  auto& [location, cursor, rows_done] = follower;
-  batch.table.resize(0);
-  batch.offsets = {0};
-  batch.first_row = rows_done;
-  for (const EventId& event : events) {
-    const auto [table, first, count] = cursor.take(event);
-    batch.table.append(table, first, count);
-    if (batch.table.rows() > most_batch_rows) refuse_large_batch(location);
-    batch.offsets.push_back(static_cast<int>(batch.table.rows()));
-  }
-  rows_done += batch.table.rows();
-
-  const std::optional<EventId> waiting = cursor.peek();
+  auto& [location, reader] = follower;
+  const std::optional<EventId> waiting = reader.next_among(events, batch);
   if (!waiting) return;
+  const std::size_t rows_done = batch.first_row + batch.table.rows();
   if (leader_.has_read(*waiting)) {
     throw RowError(location, rows_done, "event",
                    fmt::format("{} comes earlier in {}. Sort both tables by event, so that their orders agree: "

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "kreco/core/io/events/event_cursor.hpp"
+#include "kreco/core/io/events/event_reader.hpp"
 
 namespace kreco::io {
 
@@ -17,11 +17,14 @@ class BatchReader {
   /// Throws an InputError if the tables disagree.
   bool next(std::vector<EventId>& events, std::span<EventBatch> tables);
 
+  // As the leader's.
+  [[nodiscard]] const std::vector<std::size_t>& batch_ends() const { return leader_.batch_ends(); }
+  [[nodiscard]] bool is_columnar() const { return leader_.is_columnar(); }
+
  private:
   struct Follower {
     std::string location;
-    EventCursor cursor;
-    std::size_t rows_done;
+    EventReader reader;
   };
 
   void follow(const std::vector<EventId>& events, Follower& follower, EventBatch& batch) const;

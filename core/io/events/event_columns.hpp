@@ -8,8 +8,6 @@
 
 namespace kreco::io {
 
-inline bool numbers_events(const Field& field) { return field.name == "run" || field.name == "event"; }
-
 /// The schema, led by `run` if the dataset's table `like` has that column.
 inline Schema with_any_run(Schema schema, const DatasetReader& dataset, const std::string& like) {
   if (dataset.width_of(like, "run") > 0) schema.fields.insert(schema.fields.begin(), run_field());

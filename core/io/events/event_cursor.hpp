@@ -15,7 +15,7 @@ class EventCursor {
   };
 
   EventCursor(const DatasetReader& dataset, const Schema& schema, const RowSpan& span = {})
-      : reader_(dataset, schema, {.rows = 4096}, span), batch_(schema) {}
+      : reader_(dataset, schema, {}, span), batch_(schema) {}
 
   /// The event that comes next, if any.
   std::optional<EventId> peek() {

@@ -3,6 +3,7 @@
 #include <limits>
 #include <memory>
 #include <optional>
+#include <span>
 
 #include "kreco/core/io/dataset.hpp"
 #include "kreco/core/io/events/event_id.hpp"
@@ -19,6 +20,9 @@ struct EventBatch {
   std::size_t first_row = 0;    ///< in the file
 
   [[nodiscard]] std::size_t events() const { return offsets.size() - 1; }
+
+  /// Becomes the events of a block from `first` up to `end`, without a copy. Without events, it becomes all rows.
+  void refer_to(const EventBatch& block, std::size_t first, std::size_t end);
 };
 
 /// The event of a row.
@@ -38,27 +42,35 @@ struct BatchSize {
   std::size_t most_event_rows = 100'000'000;  ///< a larger event is refused before it fills the memory
   /// Without `events`, a batch goes on to a multiple of so many events, unless it has four times `rows` already.
   std::size_t event_multiple = 1;
+  /// A columnar reader gives a block of several batches at once, of about so many rows, since small reads are slow.
+  std::size_t block_rows = 0;
 };
-
-inline constexpr std::size_t most_batch_rows = std::numeric_limits<int>::max();
-[[noreturn]] void refuse_large_batch(const std::string& location);
 
 /// Streams a table in batches. Refuses an event whose rows are not adjacent.
 class EventReader {
  public:
   EventReader(const DatasetReader& dataset, const Schema& schema, BatchSize size, const RowSpan& span = {});
 
-  /// False at the end.
-  bool next(EventBatch& batch);
+  /// Gives a batch, or a block of them. False at the end.
+  bool next(EventBatch& block);
+  /// Where each batch of that block ends, counted in events.
+  [[nodiscard]] const std::vector<std::size_t>& batch_ends() const { return batch_ends_; }
+
+  /// Gives these events, of which those that do not come next get no rows. Returns the event that is next after that.
+  std::optional<EventId> next_among(std::span<const EventId> events, EventBatch& block);
 
   [[nodiscard]] bool has_read(const EventId& event) const { return seen_.contains(event); }
+  [[nodiscard]] bool is_columnar() const { return is_columnar_; }
 
  private:
   std::size_t read(Table& table, std::size_t most);
   bool next_rows(EventBatch& batch);
-  [[nodiscard]] bool may_end(const EventBatch& batch) const;
-  [[nodiscard]] bool is_full(const EventBatch& batch) const;
-  void find_events(EventBatch& batch, std::size_t from) const;
+  void begin(EventBatch& block);
+  bool has_row(Table& table, std::size_t row);
+  bool add_batch(EventBatch& block);
+  bool add_event(EventBatch& block, std::size_t row_limit);
+  void finish(EventBatch& block);
+  [[noreturn]] void refuse_return(const EventBatch& block, std::size_t row) const;
   void check_open_event(const EventBatch& batch);
   std::optional<EventId> event_ahead(std::size_t rows);
   [[noreturn]] void refuse_large_event(const EventBatch& batch, std::size_t first) const;
@@ -66,12 +78,15 @@ class EventReader {
   std::string location_;
   std::unique_ptr<TableReader> reader_;
   BatchSize size_;
-  Table left_over_;        ///< read, but beyond the last batch
-  std::size_t rows_done_;  ///< in the file, before the next batch
-  std::size_t rows_left_;  ///< unread, of the span
+  bool is_columnar_;           ///< then a block's end is found from `run` and `event` alone, and nothing is left over
+  Table left_over_;            ///< read, but beyond the last batch
+  std::size_t expected_rows_;  ///< of the next block
+  std::size_t rows_done_;      ///< in the file, before the next batch
+  std::size_t rows_left_;      ///< unread, of the span
   bool knows_end_;
   TablePosition farthest_;  ///< where event_ahead() has got to
   SeenEvents seen_;
+  std::vector<std::size_t> batch_ends_;
 };
 
 }  // namespace kreco::io

@@ -51,6 +51,7 @@ Handle file_access() {
   cache.set_initial_size = true;
   cache.initial_size = cache.min_size = cache.max_size = cache_bytes;
   H5Pset_mdc_config(access, &cache);
+  H5Pset_fapl_sec2(access);  // whatever HDF5_DRIVER says, since root_text() needs the file's descriptor
   return access;
 }
 
@@ -60,14 +61,19 @@ hid_t native_type(Type type) {
   return natives[static_cast<std::size_t>(type)];
 }
 
-Slab select_rows(hid_t column, std::size_t first, std::size_t count, int width) {
+Slab::Slab(hid_t column, int width)
+    : in_file(H5Dget_space(column)),
+      in_memory(H5Screate(H5S_SIMPLE)),
+      rank_(H5Sget_simple_extent_ndims(in_file)),
+      width_(width) {}
+
+// NOLINTNEXTLINE(readability-make-member-function-const): it changes what the handles stand for
+void Slab::select(std::size_t first, std::size_t count) {
   const std::array<hsize_t, 2> start{first, 0};
-  const std::array<hsize_t, 2> extent{count, static_cast<hsize_t>(width)};
-  Handle in_file(H5Dget_space(column));
+  const std::array<hsize_t, 2> extent{count, width_};
   H5Sselect_hyperslab(in_file, H5S_SELECT_SET, start.data(), nullptr, extent.data(), nullptr);
   // With the file's shape in memory too, the library copies whole chunks rather than single values.
-  Handle in_memory(H5Screate_simple(H5Sget_simple_extent_ndims(in_file), extent.data(), nullptr));
-  return {std::move(in_file), std::move(in_memory)};
+  H5Sset_extent_simple(in_memory, rank_, extent.data(), nullptr);
 }
 
 }  // namespace kreco::io::hdf5

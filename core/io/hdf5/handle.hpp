@@ -47,10 +47,17 @@ Handle file_access();
 hid_t native_type(Type type);
 
 /// Some rows of a column, in the file and in memory.
-struct Slab {
+class Slab {
+ public:
+  Slab(hid_t column, int width);
+  void select(std::size_t first, std::size_t count);
+
   Handle in_file;
   Handle in_memory;
+
+ private:
+  int rank_;
+  hsize_t width_;
 };
-Slab select_rows(hid_t column, std::size_t first, std::size_t count, int width);
 
 }  // namespace kreco::io::hdf5

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <array>
-#include <memory>
 #include <vector>
 
 #include <fmt/format.h>
 
+#include "kreco/core/io/hdf5/root_text.hpp"
 #include "kreco/core/io/hdf5/walk.hpp"
 #include "kreco/core/io/output/crash_guard.hpp"
 #include "kreco/core/io/output/interrupt.hpp"
@@ -23,18 +23,6 @@ std::vector<std::string> attribute_names(hid_t object) {
   };
   H5Aiterate2(object, H5_INDEX_NAME, H5_ITER_NATIVE, nullptr, collect, &names);
   return names;
-}
-
-/// Empty unless the root has such an attribute, and it is one text.
-std::string root_text(hid_t file, const Path& path, const std::string& name) {
-  const Suspect suspect(path, 1);
-  const Handle attribute(H5Aopen(file, name.c_str(), H5P_DEFAULT));
-  const Handle type(H5Aget_type(attribute));
-  if (H5Tis_variable_str(type) <= 0 || H5Sget_simple_extent_npoints(Handle(H5Aget_space(attribute))) != 1) return "";
-  char* text = nullptr;
-  if (H5Aread(attribute, type, static_cast<void*>(&text)) < 0 || text == nullptr) return "";
-  const std::unique_ptr<void, herr_t (*)(void*)> owner(text, H5free_memory);
-  return text;
 }
 
 struct ColumnShape {
@@ -64,11 +52,12 @@ bool add_stored_column(const std::string& path, hid_t column, Contents& contents
   const std::size_t step = (std::size_t{1} << 20) / row_bytes + 1;
   std::vector<char> bytes;
   Checksum values;
+  Slab slab(column, static_cast<int>(width));
   for (std::size_t first = 0; first < rows; first += step) {
     stop_if_interrupted();
     const std::size_t count = std::min<std::size_t>(step, rows - first);
     bytes.resize(count * row_bytes);
-    const Slab slab = select_rows(column, first, count, static_cast<int>(width));
+    slab.select(first, count);
     if (H5Dread(column, shape.type, slab.in_memory, slab.in_file, H5P_DEFAULT, bytes.data()) < 0) return false;
     values.add({bytes.data(), bytes.size()});
   }
@@ -76,11 +65,11 @@ bool add_stored_column(const std::string& path, hid_t column, Contents& contents
   return true;
 }
 
-bool is_as_made(hid_t file, const Path& path) {
+bool is_as_made(hid_t file) {
   Contents contents;
   for (const std::string& name : attribute_names(file)) {
     if (name == checksum_attribute || name == "format_version") continue;
-    contents.add_attribute(name, root_text(file, path, name).c_str());
+    contents.add_attribute(name, root_text(file, name).value_or("").c_str());
   }
   for (const Link& link : all_links(file)) {
     if (link.type != H5L_TYPE_HARD) return false;
@@ -92,7 +81,7 @@ bool is_as_made(hid_t file, const Path& path) {
       return false;
     }
   }
-  return contents.checksum() == root_text(file, path, checksum_attribute);
+  return contents.checksum() == root_text(file, checksum_attribute);
 }
 
 }  // namespace
@@ -123,8 +112,8 @@ void require_replaceable(const Path& file, const std::string& command) {
   if (!opened.valid()) refuse_to_replace(file, "cannot be read as HDF5 (" + last_error() + ")");
   H5G_info_t root{};
   if (H5Gget_info(opened, &root) >= 0 && root.nlinks == 0 && attribute_names(opened).empty()) return;
-  require_same_maker(file, root_text(opened, file, maker_attribute), command);
-  if (!is_as_made(opened, file)) refuse_to_replace(file, "was changed after it was made");
+  require_same_maker(file, root_text(opened, maker_attribute).value_or(""), command);
+  if (!is_as_made(opened)) refuse_to_replace(file, "was changed after it was made");
 }
 
 }  // namespace kreco::io::hdf5

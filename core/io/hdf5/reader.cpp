@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <map>
 
 #include <fmt/format.h>
 
@@ -6,6 +7,7 @@
 #include "kreco/core/io/columns.hpp"
 #include "kreco/core/io/formats.hpp"
 #include "kreco/core/io/hdf5/lzf.hpp"
+#include "kreco/core/io/hdf5/root_text.hpp"
 #include "kreco/core/io/hdf5/table.hpp"
 #include "kreco/core/io/ids/id_widths.hpp"
 #include "kreco/core/io/names.hpp"
@@ -39,31 +41,13 @@ class Hdf5TableReader : public TableReader {
   }
 
   std::size_t read(Table& table, std::size_t most) override {
-    const std::size_t first = table.rows();
-    const std::size_t count = std::min(most, rows_ - next_row_);
-    if (count == 0) return 0;
-    const Suspect suspect(location_);
-    hdf5::start();
-    table.resize(first + count);
-    std::vector<std::byte*> destinations;
-    for (Source& source : sources_) {
-      const Field& wanted = table.schema().fields[source.field];
-      const Field& held = source.column.field;
-      const bool is_as_wanted = wanted.type == held.type && wanted.width == held.width && !source.column.is_extended;
-      source.values.resize(is_as_wanted ? 0 : count * source.column.row_bytes());
-      destinations.push_back(is_as_wanted ? table.bytes(source.field, first) : source.values.data());
-    }
-    stored_->read(next_row_, count, destinations);
-    for (std::size_t index = 0; index < sources_.size(); ++index) {
-      const Source& source = sources_[index];
-      const Field& wanted = table.schema().fields[source.field];
-      if (is_real(source.column.field.type) && (source.is_identifier || !is_real(wanted.type))) {
-        refuse_lost_digits(source.column, destinations[index], count);
-      }
-      if (!source.values.empty()) convert(source, count, wanted, table.bytes(source.field, first));
-    }
-    next_row_ += count;
-    return count;
+    return extend(table, most, [](const Field& /*any*/) { return true; });
+  }
+
+  [[nodiscard]] bool is_columnar() const override { return stored_->is_columnar(); }
+  std::size_t read_events(Table& table, std::size_t most) override { return extend(table, most, numbers_events); }
+  void read_rest(Table& table) override {
+    fill(table, 0, [](const Field& field) { return !numbers_events(field); });
   }
 
   [[nodiscard]] bool can_seek() const override { return true; }
@@ -79,6 +63,47 @@ class Hdf5TableReader : public TableReader {
     bool is_identifier;
     std::vector<std::byte> values{};  ///< as read, unless they go straight to the table
   };
+
+  using FieldChoice = bool (*)(const Field&);
+
+  std::size_t extend(Table& table, std::size_t most, FieldChoice is_chosen) {
+    const std::size_t first = table.rows();
+    const std::size_t count = std::min(most, rows_ - next_row_);
+    if (count == 0) return 0;
+    table.resize(first + count);
+    next_row_ += count;
+    fill(table, first, is_chosen);
+    return count;
+  }
+
+  /// Reads some columns of the table's rows from `first` on, which are those just before next_row_.
+  void fill(Table& table, std::size_t first, FieldChoice is_chosen) {
+    const std::size_t count = table.rows() - first;
+    if (count == 0) return;
+    const Suspect suspect(location_);
+    hdf5::start();
+    first_filled_ = next_row_ - count;
+    std::vector<std::byte*> destinations(sources_.size());
+    for (std::size_t index = 0; index < sources_.size(); ++index) {
+      Source& source = sources_[index];
+      const Field& wanted = table.schema().fields[source.field];
+      if (!is_chosen(wanted)) continue;
+      const Field& held = source.column.field;
+      const bool is_as_wanted = wanted.type == held.type && wanted.width == held.width && !source.column.is_extended;
+      source.values.resize(is_as_wanted ? 0 : count * source.column.row_bytes());
+      destinations[index] = is_as_wanted ? table.bytes(source.field, first) : source.values.data();
+    }
+    stored_->read(first_filled_, count, destinations);
+    for (std::size_t index = 0; index < sources_.size(); ++index) {
+      if (destinations[index] == nullptr) continue;
+      const Source& source = sources_[index];
+      const Field& wanted = table.schema().fields[source.field];
+      if (is_real(source.column.field.type) && (source.is_identifier || !is_real(wanted.type))) {
+        refuse_lost_digits(source.column, destinations[index], count);
+      }
+      if (!source.values.empty()) convert(source, count, wanted, table.bytes(source.field, first));
+    }
+  }
 
   void add(const hdf5::StoredColumn& column, std::size_t field, int first_entry) {
     if (!sources_.empty() && column.rows != sources_[0].column.rows) {
@@ -141,7 +166,7 @@ class Hdf5TableReader : public TableReader {
   }
 
   [[nodiscard]] RowError error_at(const Field& field, std::size_t k, const std::string& complaint) const {
-    return {location_, next_row_ + k / field.width, field.entry_name(static_cast<int>(k % field.width)), complaint};
+    return {location_, first_filled_ + k / field.width, field.entry_name(static_cast<int>(k % field.width)), complaint};
   }
 
   std::unique_ptr<hdf5::StoredTable> stored_;
@@ -149,24 +174,12 @@ class Hdf5TableReader : public TableReader {
   std::vector<Source> sources_;
   std::size_t rows_ = 0;
   std::size_t next_row_ = 0;
+  std::size_t first_filled_ = 0;  ///< in the file, for messages
 };
 
 Handle open_scalar_attribute(hid_t file, const char* name) {
   Handle attribute(H5Aopen(file, name, H5P_DEFAULT));
   return H5Sget_simple_extent_npoints(Handle(H5Aget_space(attribute))) == 1 ? std::move(attribute) : Handle();
-}
-
-/// Empty if the file has no such text.
-std::string read_text_attribute(hid_t file, const Path& path, const char* name) {
-  const Handle attribute = open_scalar_attribute(file, name);
-  const Handle type(H5Aget_type(attribute));
-  if (H5Tis_variable_str(type) <= 0) return "";
-  char* text = nullptr;
-  if (H5Aread(attribute, type, static_cast<void*>(&text)) < 0) {
-    throw InputError(fmt::format("{}: it is corrupt: attribute {}: {}", path.string(), name, hdf5::last_error()));
-  }
-  const std::unique_ptr<void, herr_t (*)(void*)> owner(text, H5free_memory);
-  return text == nullptr ? "" : text;
 }
 
 /// Call right after the file has failed to open.
@@ -187,10 +200,10 @@ class Hdf5DatasetReader : public DatasetReader {
     const Handle access = hdf5::file_access();
     file_ = Handle(H5Fopen(path_.c_str(), H5F_ACC_RDONLY, access));
     if (!file_.valid()) refuse_unopened(path_);
+    tables_ = hdf5::members(file_);
     // Under a key such as "df", a frame would otherwise be reported as a missing table.
-    const std::vector<std::string> names = hdf5::members(file_);
     const auto is_frame = [&](const std::string& name) { return hdf5::is_pandas_frame(file_, name); };
-    if (!names.empty() && std::ranges::all_of(names, is_frame)) hdf5::refuse_pandas_frame(path_);
+    if (!tables_.empty() && std::ranges::all_of(tables_, is_frame)) hdf5::refuse_pandas_frame(path_);
     int version = 0;
     has_metadata_ = H5Aread(open_scalar_attribute(file_, "format_version"), H5T_NATIVE_INT, &version) >= 0;
     if (has_metadata_) check_format_version(path_, version);
@@ -202,17 +215,20 @@ class Hdf5DatasetReader : public DatasetReader {
   }
   [[nodiscard]] std::string location(const std::string& table) const override { return path_.string() + ":/" + table; }
 
-  /// Read only on request, since damage to the heap that holds texts can crash the library.
+  /// Read only on request, since a run has no use for it.
   [[nodiscard]] std::optional<Metadata> metadata() const override {
     if (!has_metadata_) return std::nullopt;
-    const Suspect suspect(path_, 1);
-    const auto text = [&](const char* name) { return read_text_attribute(file_, path_, name); };
+    const Suspect suspect(path_);
+    const auto text = [&](const char* name) {
+      const std::optional<std::string> value = hdf5::root_text(file_, name);
+      if (!value) throw InputError(fmt::format("{}: it is corrupt: attribute {} cannot be read", path_.string(), name));
+      return *value;
+    };
     return Metadata{text("program_version"), text("backend"), text("configuration")};
   }
 
   [[nodiscard]] std::vector<std::string> tables() const override {
-    const Suspect suspect(path_);
-    std::vector<std::string> names = hdf5::members(file_);
+    std::vector<std::string> names = tables_;
     std::ranges::sort(names);
     return names;
   }
@@ -238,10 +254,11 @@ class Hdf5DatasetReader : public DatasetReader {
   }
 
   [[nodiscard]] std::vector<std::string> columns(const std::string& table) const override {
+    if (const auto known = columns_.find(table); known != columns_.end()) return known->second;
     const Suspect suspect(path_);
     std::vector<std::string> names = open_stored(table)->columns();
     std::erase_if(names, [&](const std::string& name) { return std::ranges::count(dropped_, lower_case(name)) > 0; });
-    return names;
+    return columns_[table] = names;
   }
 
   [[nodiscard]] std::vector<Labels> labels(const std::string& table, const std::vector<std::string>& names,
@@ -257,7 +274,7 @@ class Hdf5DatasetReader : public DatasetReader {
 
  private:
   [[nodiscard]] std::string stored_name(const std::string& table) const {
-    return in_any_case(table, hdf5::members(file_)).value_or(table);
+    return in_any_case(table, tables_).value_or(table);
   }
 
   [[nodiscard]] std::unique_ptr<hdf5::StoredTable> open_stored(const std::string& table) const {
@@ -274,6 +291,8 @@ class Hdf5DatasetReader : public DatasetReader {
   Path path_;
   std::vector<std::string> dropped_;
   Handle file_;
+  std::vector<std::string> tables_;
+  mutable std::map<std::string, std::vector<std::string>> columns_;  ///< by table, since planning asks again and again
   bool has_metadata_ = false;
 };
 

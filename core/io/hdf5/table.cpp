@@ -92,52 +92,55 @@ std::optional<std::string> missing_filter(hid_t dataset) {
   return std::nullopt;
 }
 
+/// Without a fill value, the library passes over a chunk that is not there, and the rows keep what the memory held.
+bool lacks_chunks(hid_t dataset) {
+  const Handle properties(H5Dget_create_plist(dataset));
+  H5D_fill_time_t fill_time = H5D_FILL_TIME_IFSET;
+  H5Pget_fill_time(properties, &fill_time);
+  if (fill_time != H5D_FILL_TIME_NEVER || H5Pget_layout(properties) != H5D_CHUNKED) return false;
+  const Handle space(H5Dget_space(dataset));
+  std::array<hsize_t, H5S_MAX_RANK> extent{};
+  std::array<hsize_t, H5S_MAX_RANK> chunk{};
+  H5Sget_simple_extent_dims(space, extent.data(), nullptr);
+  hsize_t needed = 1;
+  for (int axis = H5Pget_chunk(properties, H5S_MAX_RANK, chunk.data()); axis-- > 0;) {
+    needed *= extent[axis] == 0 ? 0 : (extent[axis] - 1) / std::max<hsize_t>(chunk[axis], 1) + 1;
+  }
+  hsize_t stored = 0;
+  return H5Dget_num_chunks(dataset, space, &stored) < 0 || stored < needed;
+}
+
+Handle open_with_cache(hid_t parent, const std::string& name, int width) {
+  const Handle access(H5Pcreate(H5P_DATASET_ACCESS));
+  const auto open = [&](std::size_t cache) {
+    H5Pset_chunk_cache(access, H5D_CHUNK_CACHE_NSLOTS_DEFAULT, cache, 1.0);
+    return Handle(H5Dopen2(parent, name.c_str(), access));
+  };
+  Handle dataset = open(0);
+  const std::size_t cache = cache_bytes(dataset, width);
+  if (cache == 0) return dataset;
+  // The cache is fixed by the first opening, so that must be over.
+  dataset = Handle();
+  return open(cache);
+}
+
 /// A dataset that is read some rows at a time.
 class RowStream {
  public:
   RowStream(hid_t parent, const std::string& name, int width, std::string place)
-      : width_(width), place_(std::move(place)) {
-    const Handle access(H5Pcreate(H5P_DATASET_ACCESS));
-    // The cache is fixed by the first opening, so the one that finds its size must be over.
-    const std::size_t cache = cache_bytes(Handle(H5Dopen2(parent, name.c_str(), H5P_DEFAULT)), width);
-    H5Pset_chunk_cache(access, H5D_CHUNK_CACHE_NSLOTS_DEFAULT, cache, 1.0);
-    dataset_ = Handle(H5Dopen2(parent, name.c_str(), access));
+      : dataset_(open_with_cache(parent, name, width)), slab_(dataset_, width), place_(std::move(place)) {
+    if (lacks_chunks(dataset_)) refuse_at(place_, "it is corrupt or unfinished: some of its rows are not in the file");
     if (const auto reason = missing_source(dataset_)) {
       refuse_at(place_, "it is virtual, and " + *reason + ". Restore the source, or make the virtual dataset again");
     }
-    rows_ = H5Sget_simple_extent_npoints(Handle(H5Dget_space(dataset_))) / width;
   }
 
   [[nodiscard]] hid_t dataset() const { return dataset_; }
 
-  /// `type` is the same in every call. The library takes as long over a call as over 50 kB, so small reads are served
-  /// from a larger one.
+  /// The library takes as long over a call as over 50 kB, so callers read many rows at once.
   void read(std::size_t first, std::size_t count, hid_t type, std::byte* destination) {
-    constexpr std::size_t block_bytes = std::size_t{256} << 10;
-    if (row_bytes_ == 0) row_bytes_ = width_ * H5Tget_size(type);
-    const std::size_t block_rows = block_bytes / row_bytes_;
-    for (const std::size_t end = first + count; first < end;) {
-      if (first < held_first_ || first >= held_end_) {
-        if (2 * (end - first) >= block_rows || end == rows_) {
-          read_stored(first, end - first, type, destination);
-          return;
-        }
-        held_end_ = 0;
-        held_.resize(std::min(block_rows, rows_ - first) * row_bytes_);
-        read_stored(first, held_.size() / row_bytes_, type, held_.data());
-        held_first_ = first;
-        held_end_ = first + held_.size() / row_bytes_;
-      }
-      const std::size_t rows = std::min(end, held_end_) - first;
-      destination = std::copy_n(&held_[(first - held_first_) * row_bytes_], rows * row_bytes_, destination);
-      first += rows;
-    }
-  }
-
- private:
-  void read_stored(std::size_t first, std::size_t count, hid_t type, std::byte* destination) const {
-    const Slab slab = select_rows(dataset_, first, count, width_);
-    if (H5Dread(dataset_, type, slab.in_memory, slab.in_file, H5P_DEFAULT, destination) >= 0) return;
+    slab_.select(first, count);
+    if (H5Dread(dataset_, type, slab_.in_memory, slab_.in_file, H5P_DEFAULT, destination) >= 0) return;
     const std::string reason = last_error();
     const std::optional<std::string> filter = missing_filter(dataset_);
     refuse_at(place_,
@@ -145,14 +148,10 @@ class RowStream {
                      : "cannot be read: " + reason);
   }
 
+ private:
   Handle dataset_;
-  int width_;
+  Slab slab_;
   std::string place_;
-  std::size_t rows_ = 0;
-  std::size_t row_bytes_ = 0;
-  std::vector<std::byte> held_;  ///< the rows from held_first_ up to held_end_
-  std::size_t held_first_ = 0;
-  std::size_t held_end_ = 0;
 };
 
 /// Visits the first `most` values of a 1-D dataset. `record` is the type to read: `value`, or a compound of it alone.
@@ -164,9 +163,10 @@ void visit_stored_values(hid_t dataset, hid_t value, hid_t record, std::size_t m
   const std::size_t size = H5Tget_size(record);
   const bool holds_pointers = H5Tis_variable_str(value) > 0;
   const std::size_t step = (std::size_t{1} << 20) / size + 1;
+  Slab slab(dataset, 1);
   for (std::size_t first = 0; first < rows; first += step) {
     const std::size_t count = std::min(step, rows - first);
-    const Slab slab = select_rows(dataset, first, count, 1);
+    slab.select(first, count);
     std::vector<char> bytes(count * size);
     if (H5Dread(dataset, record, slab.in_memory, slab.in_file, H5P_DEFAULT, bytes.data()) < 0) return;
     for (std::size_t row = 0; row < count; ++row) {
@@ -186,6 +186,7 @@ class GroupTable : public StoredTable {
  public:
   GroupTable(Handle group, std::string location) : group_(std::move(group)), location_(std::move(location)) {}
 
+  [[nodiscard]] bool is_columnar() const override { return true; }
   [[nodiscard]] std::vector<std::string> columns() const override { return members(group_); }
 
   [[nodiscard]] StoredColumn inspect(const std::string& column) const override {
@@ -214,7 +215,7 @@ class GroupTable : public StoredTable {
   void read(std::size_t first, std::size_t count, std::span<std::byte* const> destinations) override {
     for (std::size_t index = 0; index < selected_.size(); ++index) {
       auto& [stream, type] = selected_[index];
-      stream.read(first, count, type, destinations[index]);
+      if (destinations[index] != nullptr) stream.read(first, count, type, destinations[index]);
     }
   }
 
@@ -234,6 +235,8 @@ class CompoundTable : public StoredTable {
     }
     rows_ = extent_of(space, location)[0];
   }
+
+  [[nodiscard]] bool is_columnar() const override { return false; }
 
   [[nodiscard]] std::vector<std::string> columns() const override {
     std::vector<std::string> names;

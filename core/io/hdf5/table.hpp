@@ -36,6 +36,7 @@ class StoredTable {
  public:
   virtual ~StoredTable() = default;
 
+  [[nodiscard]] virtual bool is_columnar() const = 0;
   [[nodiscard]] virtual std::vector<std::string> columns() const = 0;
   /// Throws an InputError if the column is not one of numbers.
   [[nodiscard]] virtual StoredColumn inspect(const std::string& column) const = 0;
@@ -44,6 +45,7 @@ class StoredTable {
 
   /// Adds a column to those that read() gives.
   virtual void select(const StoredColumn& column) = 0;
+  /// A destination for each selected column. If the table is columnar, a null one leaves its column unread.
   virtual void read(std::size_t first, std::size_t count, std::span<std::byte* const> destinations) = 0;
 };
 

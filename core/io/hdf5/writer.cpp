@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <map>
+#include <numeric>
 #include <stdexcept>
 
 #include "kreco/core/errors.hpp"
@@ -19,13 +19,23 @@ namespace {
 
 using hdf5::Handle;
 
-/// Table::append would go on using memory that is only lent, such as a Python array's.
-void append_copy(Table& target, const Table& source, std::size_t first, std::size_t count) {
-  const std::size_t end = target.rows();
-  target.resize(end + count);
-  for (std::size_t field = 0; field < target.schema().fields.size(); ++field) {
-    std::copy(source.bytes(field, first), source.bytes(field, first + count), target.bytes(field, end));
-  }
+/// Linux caches a write in pages as large as its length and its place in the file allow, at a cost for each page. So
+/// chunks begin at multiples of this, and are written whole.
+constexpr std::size_t large_page = std::size_t{256} << 10;
+
+/// A whole number of large pages, where the row's size and a limit on the table's waiting rows allow it.
+std::size_t chunk_rows(const Field& field, std::size_t columns) {
+  const std::size_t most_bytes = std::min(4 * large_page, 128 * large_page / columns);
+  return std::max<std::size_t>(std::min(std::lcm(field.row_bytes(), large_page), most_bytes) / field.row_bytes(), 1);
+}
+
+/// For a file's root, a group or a dataset.
+Handle creation_properties(hid_t kind) {
+  Handle properties(H5Pcreate(kind));
+  H5Pset_obj_track_times(properties, false);
+  // This brings the kind of header that has a checksum, so that damage to a size or a type is an error and no crash.
+  H5Pset_attr_creation_order(properties, H5P_CRT_ORDER_TRACKED);
+  return properties;
 }
 
 class Hdf5DatasetWriter : public DatasetWriter {
@@ -34,23 +44,32 @@ class Hdf5DatasetWriter : public DatasetWriter {
       : path_(path), maker_(std::move(maker)), lock_(path), staging_(path, Staging::Kind::file) {
     hdf5::start();
     claim_file();
-    const Handle properties(H5Pcreate(H5P_FILE_CREATE));
-    H5Pset_obj_track_times(properties, false);
+    const Handle properties = creation_properties(H5P_FILE_CREATE);
     const Handle access = hdf5::file_access();
-    // The system would zero the rest of a page that a write covers only in part.
-    constexpr hsize_t page = 4096;
-    H5Pset_alignment(access, 8 * page, page);
+    H5Pset_alignment(access, large_page, large_page);
     file_ = Handle(checked(H5Fcreate(staging_.path().c_str(), H5F_ACC_EXCL, properties, access)));
     write_back_ = WriteBack(staging_.path());
+    reservation_ = Reservation(staging_.path());
   }
 
   void append(const Table& table) override {
     StoredTable& stored = tables_.try_emplace(table.schema().name, table.schema()).first->second;
-    for (std::size_t first = 0; first < table.rows();) {
-      const std::size_t count = std::min(table.rows() - first, stored.block_rows - stored.pending.rows());
-      append_copy(stored.pending, table, first, count);
-      first += count;
-      if (stored.pending.rows() == stored.block_rows) write_pending(stored);
+    for (std::size_t index = 0; index < stored.columns.size(); ++index) {
+      StoredColumn& column = stored.columns[index];
+      std::span bytes(table.bytes(index), table.bytes(index, table.rows()));
+      while (!bytes.empty()) {
+        const auto piece = bytes.first(std::min(bytes.size(), column.chunk_bytes - column.pending.size()));
+        bytes = bytes.subspan(piece.size());
+        if (piece.size() == column.chunk_bytes) {
+          write_chunk(stored, column, piece);
+          continue;
+        }
+        column.pending.reserve(column.chunk_bytes);
+        column.pending.insert(column.pending.end(), piece.begin(), piece.end());
+        if (column.pending.size() < column.chunk_bytes) continue;
+        write_chunk(stored, column, column.pending);
+        column.pending.clear();
+      }
     }
   }
 
@@ -58,11 +77,11 @@ class Hdf5DatasetWriter : public DatasetWriter {
     hdf5::start();
     hdf5::Contents contents;
     for (auto& [name, stored] : tables_) {
-      write_pending(stored);
+      if (!stored.is_created) create_columns(stored, true);
       contents.add_table(name);
-      for (std::size_t index = 0; index < stored.columns.size(); ++index) {
-        contents.add_column(name + "/" + stored.pending.schema().fields[index].name, stored.columns[index],
-                            stored.checksums[index]);
+      for (StoredColumn& column : stored.columns) {
+        if (!column.pending.empty()) write_chunk(stored, column, column.pending);
+        contents.add_column(name + "/" + column.field.name, column.dataset, column.checksum);
       }
     }
     write_attribute("format_version", H5T_NATIVE_INT, &format_version);
@@ -77,22 +96,32 @@ class Hdf5DatasetWriter : public DatasetWriter {
     checked(H5Fflush(file_, H5F_SCOPE_LOCAL));
     tables_.clear();
     checked(H5Fclose(file_.release()));
+    reservation_.release();
     claim_file();  // the user may have changed it while the job ran
     stop_if_interrupted();
     staging_.publish();
   }
 
  private:
-  struct StoredTable {
-    explicit StoredTable(const Schema& schema)
-        : block_rows(std::bit_floor(2 * schema.rows_per_step())), pending(schema), checksums(schema.fields.size()) {}
+  struct StoredColumn {
+    Field field;
+    std::size_t chunk_bytes;
+    std::vector<std::byte> pending{};  ///< less than a chunk
+    Checksum checksum{};
+    Handle dataset{-1};
+    std::size_t rows = 0;  ///< in the file
+  };
 
-    /// Rows go out in blocks of whole pages, since a small write costs the library and the system more than a copy.
-    std::size_t block_rows;
-    Table pending;
-    std::vector<Checksum> checksums;
-    std::vector<Handle> columns;
-    std::size_t rows = 0;
+  struct StoredTable {
+    explicit StoredTable(const Schema& schema) : name(schema.name) {
+      for (const Field& field : schema.fields) {
+        columns.push_back({field, chunk_rows(field, schema.fields.size()) * field.row_bytes()});
+      }
+    }
+
+    std::string name;
+    std::vector<StoredColumn> columns;
+    bool is_created = false;
   };
 
   /// Reads the old file only if it has changed since the last call.
@@ -109,37 +138,37 @@ class Hdf5DatasetWriter : public DatasetWriter {
     return status;
   }
 
-  void write_pending(StoredTable& stored) {
+  /// The last chunk may be short.
+  void write_chunk(StoredTable& stored, StoredColumn& column, std::span<const std::byte> bytes) {
     hdf5::start();
-    Table& table = stored.pending;
-    if (stored.columns.empty()) create_columns(stored);
-    if (table.rows() == 0) return;
-    for (std::size_t index = 0; index < stored.columns.size(); ++index) {
-      const Field& field = table.schema().fields[index];
-      const hid_t column = stored.columns[index];
-      const std::array<hsize_t, 2> extent{stored.rows + table.rows(), static_cast<hsize_t>(field.width)};
-      checked(H5Dset_extent(column, extent.data()));
-      const hdf5::Slab slab = hdf5::select_rows(column, stored.rows, table.rows(), field.width);
-      checked(H5Dwrite(column, hdf5::native_type(field.type), slab.in_memory, slab.in_file, H5P_DEFAULT,
-                       table.bytes(index)));
-      const std::size_t bytes = table.rows() * field.row_bytes();
-      stored.checksums[index].add({reinterpret_cast<const char*>(table.bytes(index)), bytes});
-      write_back_.grew_by(bytes);
+    if (!stored.is_created) create_columns(stored, false);
+    const Field& field = column.field;
+    const std::size_t rows = bytes.size() / field.row_bytes();
+    const std::array<hsize_t, 2> extent{column.rows + rows, static_cast<hsize_t>(field.width)};
+    checked(H5Dset_extent(column.dataset, extent.data()));
+    if (bytes.size() == column.chunk_bytes) {
+      const std::array<hsize_t, 2> start{column.rows, 0};
+      checked(H5Dwrite_chunk(column.dataset, H5P_DEFAULT, 0, start.data(), bytes.size(), bytes.data()));
+    } else {
+      hdf5::Slab slab(column.dataset, field.width);
+      slab.select(column.rows, rows);
+      checked(H5Dwrite(column.dataset, hdf5::native_type(field.type), slab.in_memory, slab.in_file, H5P_DEFAULT,
+                       bytes.data()));
     }
-    stored.rows += table.rows();
-    table.resize(0);
+    column.checksum.add({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+    column.rows += rows;
+    write_back_.grew_by(bytes.size());
+    reservation_.grew_by(bytes.size());
   }
 
-  /// A table that does not fill a block is one chunk of just its size.
-  void create_columns(StoredTable& stored) const {
-    const Schema& schema = stored.pending.schema();
-    const std::size_t rows = stored.pending.rows();
-    const Handle group_properties(H5Pcreate(H5P_GROUP_CREATE));
+  /// If all of a table's rows are pending, each column is one chunk of just its size.
+  void create_columns(StoredTable& stored, bool has_all_rows) const {
+    const Handle group_properties = creation_properties(H5P_GROUP_CREATE);
     H5Pset_link_creation_order(group_properties, H5P_CRT_ORDER_TRACKED | H5P_CRT_ORDER_INDEXED);
-    H5Pset_obj_track_times(group_properties, false);
-    const Handle group(checked(H5Gcreate2(file_, schema.name.c_str(), H5P_DEFAULT, group_properties, H5P_DEFAULT)));
+    const Handle group(checked(H5Gcreate2(file_, stored.name.c_str(), H5P_DEFAULT, group_properties, H5P_DEFAULT)));
 
-    for (const Field& field : schema.fields) {
+    for (StoredColumn& column : stored.columns) {
+      const Field& field = column.field;
       if (field.name.find('/') != std::string::npos || field.name == ".") {
         throw InputError(path_.string() + ": HDF5 cannot name a column " + quote(field.name));
       }
@@ -147,19 +176,19 @@ class Hdf5DatasetWriter : public DatasetWriter {
       const auto width = static_cast<hsize_t>(field.width);
       const std::array<hsize_t, 2> extent{0, width};
       const std::array<hsize_t, 2> limit{H5S_UNLIMITED, width};
-      const hsize_t large = std::max(stored.block_rows, std::bit_floor((std::size_t{512} << 10) / field.row_bytes()));
-      const std::array<hsize_t, 2> chunk{rows < stored.block_rows ? std::max<hsize_t>(rows, 1) : large, width};
+      const std::size_t chunk_bytes = has_all_rows ? column.pending.size() : column.chunk_bytes;
+      const std::array<hsize_t, 2> chunk{std::max<hsize_t>(chunk_bytes / field.row_bytes(), 1), width};
       const Handle space(H5Screate_simple(rank, extent.data(), limit.data()));
-      const Handle properties(H5Pcreate(H5P_DATASET_CREATE));
+      const Handle properties = creation_properties(H5P_DATASET_CREATE);
       H5Pset_chunk(properties, rank, chunk.data());
       H5Pset_fill_time(properties, H5D_FILL_TIME_NEVER);
-      H5Pset_obj_track_times(properties, false);
       // Without a cache, rows go straight to the file, and a failure shows at once.
       const Handle access(H5Pcreate(H5P_DATASET_ACCESS));
       H5Pset_chunk_cache(access, H5D_CHUNK_CACHE_NSLOTS_DEFAULT, 0, 1.0);
-      stored.columns.emplace_back(checked(H5Dcreate2(group, field.name.c_str(), hdf5::native_type(field.type), space,
-                                                     H5P_DEFAULT, properties, access)));
+      column.dataset = Handle(checked(H5Dcreate2(group, field.name.c_str(), hdf5::native_type(field.type), space,
+                                                 H5P_DEFAULT, properties, access)));
     }
+    stored.is_created = true;
   }
 
   void write_attribute(const char* name, hid_t type, const void* value) const {
@@ -182,6 +211,7 @@ class Hdf5DatasetWriter : public DatasetWriter {
   std::string checked_stamp_;
   Handle file_;
   WriteBack write_back_;
+  Reservation reservation_;
   std::map<std::string, StoredTable> tables_;
 };
 

@@ -7,7 +7,6 @@
 #include <utility>
 #include <vector>
 
-#include <sys/time.h>
 #include <unistd.h>
 
 #include "kreco/core/io/output/temporary.hpp"
@@ -28,12 +27,11 @@ void handle_crash(int signal, siginfo_t* origin, void* /*context*/) {
   if (suspected_location == nullptr) {
     sigaction(signal, &usual_actions[signal], nullptr);
     // A faulty instruction raises its signal again by itself.
-    if (origin->si_code <= 0 || signal == SIGVTALRM) std::raise(signal);
+    if (origin->si_code <= 0) std::raise(signal);
     return;
   }
-  const std::array<std::string_view, 5> line{guarded_program, ": ", *suspected_location,
-                                             ": it is corrupt, and the HDF5 library ",
-                                             signal == SIGVTALRM ? "hangs on it\n" : "crashes on it\n"};
+  const std::array<std::string_view, 4> line{guarded_program, ": ", *suspected_location,
+                                             ": it is corrupt, and the HDF5 library crashes on it\n"};
   for (const std::string_view part : line) {
     if (write(STDERR_FILENO, part.data(), part.size()) < 0) break;
   }
@@ -58,12 +56,6 @@ class SpareStack {
 
 void give_thread_spare_stack() { thread_local const SpareStack stack; }
 
-/// 0 stops it.
-void set_processor_timer(int seconds) {
-  const itimerval timer{{0, 0}, {seconds, 0}};
-  setitimer(ITIMER_VIRTUAL, &timer, nullptr);
-}
-
 }  // namespace
 
 void catch_crashes(const std::string& program, int status) {
@@ -73,7 +65,7 @@ void catch_crashes(const std::string& program, int status) {
   SignalAction action{};
   action.sa_sigaction = handle_crash;
   action.sa_flags = SA_SIGINFO | SA_ONSTACK;
-  for (const int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGVTALRM}) {
+  for (const int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT}) {
     sigaction(signal, &action, &usual_actions[signal]);
   }
 }
@@ -85,14 +77,6 @@ Suspect::Suspect(std::string location)
   if (!guarded_program.empty()) give_thread_spare_stack();
 }
 
-Suspect::Suspect(std::string location, int most_seconds) : Suspect(std::move(location)) {
-  is_timed_ = !guarded_program.empty();
-  if (is_timed_) set_processor_timer(most_seconds);
-}
-
-Suspect::~Suspect() {
-  if (is_timed_) set_processor_timer(0);
-  suspected_location = outer_;
-}
+Suspect::~Suspect() { suspected_location = outer_; }
 
 }  // namespace kreco::io

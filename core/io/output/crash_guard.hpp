@@ -1,7 +1,7 @@
 #pragma once
 
-// The HDF5 library trusts what a file says of its own structure, so damage there can crash it or make it loop for ever.
-// Neither can be recovered from, but a program can still say why it ends, and leave nothing behind.
+// The HDF5 library trusts what a file says of its own structure, so damage there can crash it.
+// That cannot be recovered from, but a program can still say why it ends, and leave nothing behind.
 
 #include <string>
 
@@ -18,8 +18,6 @@ const std::string& program_name();
 class Suspect {
  public:
   explicit Suspect(std::string location);
-  /// For a step that is always short. It counts as a crash if it takes more processor time than this.
-  Suspect(std::string location, int most_seconds);
   ~Suspect();
   Suspect(const Suspect&) = delete;
   Suspect& operator=(const Suspect&) = delete;
@@ -27,7 +25,6 @@ class Suspect {
  private:
   std::string location_;
   const std::string* outer_;
-  bool is_timed_ = false;
 };
 
 }  // namespace kreco::io

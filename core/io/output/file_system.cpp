@@ -2,6 +2,7 @@
 
 #include <cerrno>
 #include <system_error>
+#include <tuple>
 #include <vector>
 
 #include <fmt/format.h>
@@ -62,6 +63,19 @@ void WriteBack::grew_by(std::size_t bytes) {
   if (pending_bytes_ < piece_bytes) return;
   pending_bytes_ = 0;
   sync_file_range(file_, 0, 0, SYNC_FILE_RANGE_WRITE);  // does not wait; a failure shows in flush_to_disk
+}
+
+void Reservation::grew_by(std::size_t bytes) {
+  constexpr std::size_t piece_bytes = std::size_t{8} << 20;
+  unreserved_bytes_ += bytes;
+  if (unreserved_bytes_ < piece_bytes) return;
+  unreserved_bytes_ = 0;
+  fallocate(file_, FALLOC_FL_KEEP_SIZE, lseek(file_, 0, SEEK_END), 2 * piece_bytes);
+}
+
+void Reservation::release() {
+  std::ignore = ftruncate(file_, lseek(file_, 0, SEEK_END));
+  file_ = Descriptor();
 }
 
 void copy_permissions(const fs::path& original, const fs::path& copy) {

@@ -55,6 +55,22 @@ class WriteBack {
   std::size_t pending_bytes_ = 0;
 };
 
+/// Has the file system set aside blocks ahead of a growing file, which spares it bookkeeping for each block that is
+/// written. The file is the same if that fails, and a full disk shows in the write.
+class Reservation {
+ public:
+  Reservation() = default;
+  explicit Reservation(const std::filesystem::path& file) : file_(file, O_WRONLY) {}
+
+  void grew_by(std::size_t bytes);
+  /// Gives back what lies beyond the file's end.
+  void release();
+
+ private:
+  Descriptor file_;
+  std::size_t unreserved_bytes_ = 0;  ///< written since the last reservation
+};
+
 /// Gives `copy` the mode, group and access list of `original`, if that exists. It never ends up open to more people.
 void copy_permissions(const std::filesystem::path& original, const std::filesystem::path& copy);
 

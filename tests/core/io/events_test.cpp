@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <numeric>
 #include <random>
 #include <set>
 
@@ -6,7 +7,7 @@
 #include <catch2/generators/catch_generators.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
-#include "kreco/core/io/events/event_reader.hpp"
+#include "kreco/core/io/events/batch_reader.hpp"
 #include "kreco/core/io/events/event_sorter.hpp"
 #include "kreco/core/io/output/dataset_writer.hpp"
 #include "kreco/core/io/records.hpp"
@@ -37,11 +38,16 @@ TEST_CASE("Lent rows are copied only if they do not follow each other, and are n
   CHECK(first.column<int>("x").data() == values.data());
 
   io::Table second(schema);
-  second.append(first, 1, 2);
-  second.append(first, 3, 1);
+  second.append_keeping_loans(first, 1, 2);
+  second.append_keeping_loans(first, 3, 1);
   CHECK(second.column<int>("x").data() == &values[1]);
-  second.append(first, 0, 1);
+  second.append_keeping_loans(first, 0, 1);
   CHECK(rows_of(second) == std::vector{1, 2, 3, 0});
+
+  io::Table copy(schema);
+  copy.append(first, 1, 2);
+  CHECK(copy.column<int>("x").data() != &values[1]);
+  CHECK(rows_of(copy) == std::vector{1, 2});
 
   first.resize(6);
   first.column<int>("x")[5] = 9;
@@ -108,6 +114,59 @@ TEST_CASE("A batch goes on to an event for each thread, unless it is large alrea
   CHECK(events_by_batch(3) == std::vector{6, 2, 2, 2, 3, 2});
 }
 
+TEST_CASE("Blocks from HDF5 hold the batches that CSV gives one by one", "[dataset]") {
+  if (!io::hdf5_is_built()) SKIP("this build has no HDF5");
+  const std::vector<io::Schema> schemas{{"leader", {io::run_field(), io::event_field(), {"row", io::Type::int32}}},
+                                        {"follower", {io::run_field(), io::event_field(), {"row", io::Type::int32}}}};
+  const Sandbox sandbox;
+  for (const char* name : {"data", "data.h5"}) {
+    const auto writer = io::create_dataset(sandbox / name, {"test"});
+    std::mt19937 random(1);
+    for (int least_rows = 1; const io::Schema& schema : schemas) {
+      io::Table rows(schema);
+      for (int event = 0, row = 0; event < 60; ++event) {
+        rows.resize(least_rows + random() % 3 * (event == 20 ? 1500 : 30));
+        std::ranges::fill(rows.column<std::uint64_t>("run"), event % 2);
+        std::ranges::fill(rows.column<std::uint64_t>("event"), event / 2);
+        for (int& number : rows.column<int>("row")) number = row++;
+        writer->append(rows);
+      }
+      least_rows = 0;
+    }
+    writer->commit({});
+  }
+
+  const io::BatchSize size =
+      GENERATE(io::BatchSize{.events = 1, .block_rows = 900}, io::BatchSize{.events = 7, .block_rows = 900},
+               io::BatchSize{.rows = 100, .event_multiple = 2, .block_rows = 900});
+  const auto read = [&](const char* name) {
+    io::BatchReader reader(*io::open_dataset(sandbox / name), schemas, size);
+    std::vector<io::EventBatch> block(schemas.begin(), schemas.end());
+    std::vector<std::vector<int>> batches;
+    int blocks = 0;
+    for (std::vector<io::EventId> events; reader.next(events, block); ++blocks) {
+      for (std::size_t first = 0; const std::size_t end : reader.batch_ends()) {
+        for (const io::EventBatch& table : block) {
+          io::EventBatch batch(table.table.schema());
+          batch.refer_to(table, first, end);
+          REQUIRE(std::cmp_equal(batch.table.rows(), batch.offsets.back()));
+          std::vector<int> rows(batch.table.rows());
+          std::iota(rows.begin(), rows.end(), batch.first_row);
+          CHECK(std::ranges::equal(batch.table.column<int>("row"), rows));
+          batches.push_back(batch.offsets);
+        }
+        first = end;
+      }
+    }
+    return std::pair(batches, blocks);
+  };
+  const auto [from_csv, csv_blocks] = read("data");
+  const auto [from_hdf5, hdf5_blocks] = read("data.h5");
+  CHECK(from_hdf5 == from_csv);
+  CHECK(std::cmp_equal(schemas.size() * csv_blocks, from_csv.size()));
+  CHECK(hdf5_blocks < csv_blocks);
+}
+
 TEST_CASE("An event beyond the limit is refused before its end is read", "[dataset]") {
   const Sandbox sandbox;
   std::string text = "event\n1\n1\n1\n";
@@ -137,7 +196,7 @@ TEST_CASE("An event beyond the limit is refused without reading the rows up to t
 TEST_CASE("Events up to the limit are read whole, and a fault ahead waits for its turn", "[dataset]") {
   const std::string name = GENERATE("data", "data.h5");
   if (io::is_hdf5(name) && !io::hdf5_is_built()) SKIP("this build has no HDF5");
-  const std::vector<int> sizes{3000, 5000, 4000, 999, 4000, 5001};
+  const std::vector<int> sizes{3000, 5000, 4000, 999, 4000, 5000};
   const Sandbox sandbox;
   const auto writer = io::create_dataset(sandbox / name, {"test"});
   io::Table written({"t", {io::event_field(), {"size", io::Type::float64}}});

@@ -12,7 +12,9 @@
 
 #include "kreco/core/errors.hpp"
 #include "kreco/core/io/dataset.hpp"
+#include "kreco/core/io/output/dataset_writer.hpp"
 #include "kreco/core/io/records.hpp"
+#include "kreco/core/io/same_bits.hpp"
 #include "kreco/tests/support/sandbox.hpp"
 
 namespace kreco::testing {
@@ -140,7 +142,57 @@ TEST_CASE("Sizes that only damage gives are refused", "[dataset]") {
   CHECK_THROWS_AS(read_samples(sandbox / "h5py/unchecked.h5", "t"), InputError);
 }
 
-TEST_CASE("A file that crashes or hangs the HDF5 library is named, and nothing is left behind", "[dataset]") {
+/// More than a chunk of each column, in pieces of so many rows.
+io::Table write_long_table(const io::Path& file, std::size_t piece_rows) {
+  constexpr std::size_t rows = 70'001;
+  io::Table whole({"t", {io::event_field(), {"z", io::Type::float32}, {"wide", io::Type::uint16, 11}}});
+  whole.resize(rows);
+  for (std::size_t field = 0; field < 3; ++field) {
+    for (unsigned place = 0; std::byte & byte : std::span(whole.bytes(field), whole.bytes(field, rows))) {
+      byte = static_cast<std::byte>(place++ % 61);
+    }
+  }
+  const auto writer = io::create_dataset(file, {"test"});
+  io::Table piece(whole.schema());
+  for (std::size_t first = 0; first < rows; first += piece_rows) {
+    piece.refer_to(whole, first, std::min(piece_rows, rows - first));
+    writer->append(piece);
+  }
+  writer->commit({"1", "host", "text"});
+  return whole;
+}
+
+TEST_CASE("Columns of several chunks are written whole, however their rows arrive", "[dataset]") {
+  const Sandbox sandbox;
+  // The second replaces the first, which it does only if the checksum holds.
+  for (const std::size_t piece_rows : {999, 100'000, 40'000}) {
+    const io::Table whole = write_long_table(sandbox / "t.h5", piece_rows);
+    CHECK(io::same_bits(io::open_dataset(sandbox / "t.h5")->read_all(whole.schema()), whole));
+  }
+}
+
+TEST_CASE("Damage to the structure of our own file is an error", "[dataset]") {
+  const Sandbox sandbox;
+  const io::Schema schema = write_long_table(sandbox / "t.h5", 100'000).schema();
+  const std::string sound = sandbox.read("t.h5");
+  const auto damaged = [&](const std::string& landmark, std::size_t offset, char value) {
+    std::string bytes = sound;
+    bytes.at(bytes.find(landmark) + offset) = value;
+    sandbox.write("bad.h5", bytes);
+    return io::open_dataset(sandbox / "bad.h5");
+  };
+#ifdef __SANITIZE_ADDRESS__
+  const __lsan::ScopedDisabler leaks_unchecked;  // HDF5 1.10 leaks what it fails to decode
+#endif
+  // The number of chunks in a column's index, and a column's number of rows.
+  CHECK_THROWS_WITH(damaged("TREE\1", 6, 1)->read_all(schema), ContainsSubstring("rows are not in the file"));
+  CHECK_THROWS_WITH(damaged(little_endian(70'001), 0, 0)->read_all(schema), ContainsSubstring("checksum"));
+  // The number of the first text in the heap, and its size.
+  CHECK_THROWS_WITH(damaged("GCOL", 16, 0)->metadata(), ContainsSubstring("it is corrupt: attribute"));
+  CHECK_THROWS_WITH(damaged("GCOL", 29, 1)->metadata(), ContainsSubstring("it is corrupt: attribute"));
+}
+
+TEST_CASE("A file with damaged texts is named, and nothing is left behind", "[dataset]") {
   const Sandbox sandbox;
   sandbox.bring("tests/data/version_1", "v1");
   std::string bytes = sandbox.read("v1/input.h5");
@@ -149,7 +201,7 @@ TEST_CASE("A file that crashes or hangs the HDF5 library is named, and nothing i
   bytes.replace(object, 16, GENERATE(std::string(16, '\0'), little_endian(1) + little_endian(1ULL << 40)));
   sandbox.write("bad.h5", bytes);
   for (const std::string output : {"out", "out.h5"}) {
-    sandbox.refuse("ASAN_OPTIONS=replace_intrin=0 kreco convert bad.h5 " + output, "kreco: bad.h5: ");
+    sandbox.refuse("kreco convert bad.h5 " + output, "kreco: bad.h5: ");
   }
   // An app has no use for the texts.
   sandbox.succeed("kreco-vertices --input bad.h5 --output out");
