@@ -44,6 +44,13 @@ int count_devices() { return std::numeric_limits<int>::max(); }
 
 #endif
 
+/// Kokkos counts OpenMP's threads by starting them all, and those that it then leaves out spin for milliseconds each.
+void start_no_more_threads_than([[maybe_unused]] int threads) {
+#ifdef KOKKOS_ENABLE_OPENMP
+  omp_set_num_threads(threads);
+#endif
+}
+
 // Kokkos aborts on a bad number and only warns of a misspelt flag, where a user should get one clear message.
 void check_flag(const std::string& flag, int devices) {
   const std::string name = flag.substr(0, flag.find('='));
@@ -79,7 +86,10 @@ Runtime::Runtime(std::vector<std::string> kokkos_flags) {
   std::vector<char*> arguments{program.data()};
   for (std::string& flag : kokkos_flags) {
     check_flag(flag, devices);
-    has_thread_flag = has_thread_flag || flag.starts_with("--kokkos-num-threads");
+    if (flag.starts_with("--kokkos-num-threads")) {
+      has_thread_flag = true;
+      start_no_more_threads_than(std::stoi(flag.substr(flag.find('=') + 1)));
+    }
     arguments.push_back(flag.data());
   }
   int count = static_cast<int>(arguments.size());

@@ -5,6 +5,7 @@
 #include "kreco/apps/cli/arguments.hpp"
 #include "kreco/apps/cli/command_line.hpp"
 #include "kreco/apps/cli/exit_status.hpp"
+#include "kreco/apps/cli/heap.hpp"
 #include "kreco/apps/mpi/launcher.hpp"
 #include "kreco/core/io/text.hpp"
 #include "kreco/core/machine.hpp"
@@ -85,6 +86,7 @@ int reconstruct_main(const Algorithm& algorithm, int argc, char** argv, Ranks& r
 }  // namespace
 
 int run_app(const std::string& name, int argc, char** argv) {
+  use_huge_page_heap();
   Ranks ranks;
   const int status = with_exit_status("kreco-" + name, [&](ErrorReport& report) {
     return reconstruct_main(algorithm_named(name), argc, argv, ranks, report);
