@@ -14,7 +14,7 @@ void check_pads(const std::vector<Pad>& pads, bool uses_thresholds) {
     require_index("pads", row, "sector", pad.sector, sector_count);
     require_index("pads", row, "row", pad.row, row_count);
     require_index("pads", row, "pad", pad.pad, pad_rows[pad.row].pads);
-    if (uses_thresholds && pad.is_live() && !std::isfinite(pad.threshold)) {
+    if (uses_thresholds && !std::isfinite(pad.threshold) && pad.is_live()) {
       throw RowError("pads", row, "threshold", "must be finite");
     }
     const int number = pad_number(pad.sector, pad.row, pad.pad);

@@ -77,8 +77,10 @@ std::optional<Flaw> find_flaw(const Definition& definition) {
                                   std::to_string(terms) +
                                   (cells > 1 ? " for each of " + std::to_string(cells) + " cells" : "")};
   }
-  for (const double coefficient : definition.coefficients) {
-    if (!std::isfinite(static_cast<Real>(coefficient))) return find_flaw<Real>("coefficients", coefficient);
+  const auto is_bad = [](double coefficient) { return !std::isfinite(static_cast<Real>(coefficient)); };
+  // Counting is vectorised, unlike a search.
+  if (std::ranges::count_if(definition.coefficients, is_bad) > 0) {
+    return find_flaw<Real>("coefficients", *std::ranges::find_if(definition.coefficients, is_bad));
   }
   return find_flaw<Real>("scale", definition.scale);
 }

@@ -28,6 +28,9 @@ PolynomialSet<Real>::PolynomialSet(std::span<const Definition> definitions) {
   std::vector<Real> coefficients;
   std::vector<Axis<Real>> axes;
   std::vector<Step> steps;
+  std::size_t count = overrun;
+  for (const Definition& definition : definitions) count += definition.coefficients.size();
+  coefficients.reserve(count);
   for (const Definition& definition : definitions) {
     refuse(find_flaw<Real>(definition));
     coefficients.insert(coefficients.end(), definition.coefficients.begin(), definition.coefficients.end());

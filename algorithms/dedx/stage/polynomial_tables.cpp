@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <set>
+#include <utility>
 
 #include "kreco/core/io/conditions.hpp"
+#include "kreco/core/io/parts.hpp"
 #include "kreco/core/io/records.hpp"
 
 namespace kreco::dedx {
@@ -79,15 +81,22 @@ template <class Record, class Visit>
 void for_each_row(const io::DatasetReader& dataset, const io::RecordLayout<Record>& layout, std::uint32_t last_id,
                   const Visit& visit) {
   const std::string location = dataset.location(layout.schema().name);
-  const auto reader = dataset.open(layout.schema());
-  io::Table table(layout.schema());
-  // In steps that stay in the cache, since there may be millions of coefficients.
-  for (std::size_t row = 0; reader->read(table, 4096) > 0; table.resize(0)) {
-    for (const Record& record : layout.to_records(table)) {
-      if (record.polynomial <= last_id) visit(record, Place{location, row});
-      ++row;
-    }
+  for (std::size_t row = 0; const Record& record : io::read_records(dataset, layout)) {
+    if (record.polynomial <= last_id) visit(record, Place{location, row});
+    ++row;
   }
+}
+
+/// Adds adjacent coefficients of one polynomial, the first of which is at `place`.
+template <class Real>
+void add_coefficients(std::span<const double> values, const Place& place, Definition& definition) {
+  const auto bad = std::ranges::find_if(values, [](double value) { return !std::isfinite(static_cast<Real>(value)); });
+  if (bad != values.end()) {
+    Place{place.location, place.row + (bad - values.begin())}.refuse(find_flaw<Real>("value", *bad));
+  }
+  // With a limit, since the grid may claim far more than the table has.
+  definition.coefficients.reserve(std::min(cell_count(definition.grid) * definition.shape.terms(), 1 << 22));
+  definition.coefficients.insert(definition.coefficients.end(), values.begin(), values.end());
 }
 
 template <class Check>
@@ -161,18 +170,22 @@ Catalogue read_shapes(const io::DatasetReader& dataset) { return read_shapes_and
 template <class Real>
 Catalogue read_polynomials(const io::DatasetReader& dataset, std::uint32_t last_id) {
   Catalogue catalogue = read_shapes_and_grids<Real>(dataset, last_id);
-  Definition* definition = nullptr;
-  std::uint32_t id = 0;
-  for_each_row(dataset, coefficients_layout(), last_id, [&](const CoefficientRow& row, const Place& place) {
-    if (definition == nullptr || row.polynomial != id) {
-      id = row.polynomial;
-      definition = &place.find(catalogue, id);
-      if (!definition->coefficients.empty()) {
-        place.refuse(Flaw{"polynomial", std::to_string(id) + " comes back after another. Its rows must be adjacent"});
+  const io::Schema schema = coefficients_layout().schema();
+  const std::string location = dataset.location(schema.name);
+  const Definition* latest = nullptr;
+  io::for_each_part(dataset, schema, [&](const io::Table& part, std::size_t first_row) {
+    const std::span ids = part.column<std::uint32_t>("polynomial");
+    for (std::size_t row = 0, end = 0; row < ids.size(); row = end) {
+      while (end < ids.size() && ids[end] == ids[row]) ++end;
+      if (ids[row] > last_id) continue;
+      const Place place{location, first_row + row};
+      Definition& definition = place.find(catalogue, ids[row]);
+      if (std::exchange(latest, &definition) != &definition && !definition.coefficients.empty()) {
+        place.refuse(
+            Flaw{"polynomial", std::to_string(ids[row]) + " comes back after another. Its rows must be adjacent"});
       }
+      add_coefficients<Real>(part.column<double>("value").subspan(row, end - row), place, definition);
     }
-    if (!std::isfinite(static_cast<Real>(row.value))) place.refuse(find_flaw<Real>("value", row.value));
-    definition->coefficients.push_back(row.value);
   });
   check_each(dataset, catalogue, [](const Definition& each) { return find_flaw<Real>(each); });
   return catalogue;

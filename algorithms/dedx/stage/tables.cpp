@@ -1,6 +1,7 @@
 #include "kreco/dedx/stage/tables.hpp"
 
 #include "kreco/core/io/conditions.hpp"
+#include "kreco/core/io/parts.hpp"
 #include "kreco/core/io/records.hpp"
 #include "kreco/dedx/stage/polynomial_tables.hpp"
 
@@ -106,7 +107,11 @@ Conditions read_conditions(const io::DatasetReader& dataset, const Parameters& p
   if (io::has_optional_table(dataset, "pads")) {
     io::Schema schema = pads_layout().schema();
     std::ranges::find(schema.fields, "threshold", &io::Field::name)->fallback = parameters.default_threshold;
-    conditions.pads = pads_layout().to_records(dataset.read_all(schema));
+    conditions.pads.reserve(sector_count * pads_per_sector);
+    io::for_each_part(dataset, schema, [&, layout = pads_layout()](const io::Table& part, std::size_t /*first_row*/) {
+      const std::vector<Pad> pads = layout.to_records(part);
+      conditions.pads.insert(conditions.pads.end(), pads.begin(), pads.end());
+    });
   }
   if (io::has_optional_table(dataset, "stack_corrections")) {
     const auto layout = stack_corrections_layout();
