@@ -6,6 +6,7 @@
 
 #include "kreco/candidates/stage/tables.hpp"
 #include "kreco/simulation/candidates/layer_tables.hpp"
+#include "kreco/simulation/elementary.hpp"
 #include "kreco/tracks/stage/tables.hpp"
 
 namespace kreco::simulation {
@@ -49,7 +50,7 @@ class HitEventMaker {
     const double q_over_pt = (random_.chance(0.5) ? 1 : -1) / pt;
     const Helix helix{random_.uniform(-std::numbers::pi, std::numbers::pi), random_.normal(0, beam_width),
                       tracks::bending_per_tesla * settings_.tracks.field * q_over_pt,
-                      std::sinh(random_.uniform(-detector_.largest_eta, detector_.largest_eta)), vertex.z};
+                      portable::sinh(random_.uniform(-detector_.largest_eta, detector_.largest_eta)), vertex.z};
     const std::vector<PixelHit> hits = transport(detector_, helix, pt, random_);
     const int track = has_truth ? static_cast<int>(event_.truth.size()) : no_true_track;
     if (has_truth && !hits.empty()) {
@@ -70,9 +71,9 @@ class HitEventMaker {
 
   void turn_at_random(const PixelLayer& layer, PixelHit& hit) {
     const double turns = random_.uniform(0, 1);
-    const double r = std::hypot(hit.x, hit.y);
-    hit.x = static_cast<float>(r * std::cos(2 * std::numbers::pi * turns));
-    hit.y = static_cast<float>(r * std::sin(2 * std::numbers::pi * turns));
+    const double r = portable::hypot(hit.x, hit.y);
+    hit.x = static_cast<float>(r * portable::cos(2 * std::numbers::pi * turns));
+    hit.y = static_cast<float>(r * portable::sin(2 * std::numbers::pi * turns));
     hit.module = layer.first_module + static_cast<int>(turns * layer.modules);
     const tracks::Module& module = detector_.modules[hit.module];
     for (int row = 0, entry = 0; row < 3; ++row) {

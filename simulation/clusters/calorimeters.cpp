@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numbers>
 
+#include "kreco/simulation/elementary.hpp"
+
 namespace kreco::simulation {
 namespace {
 
@@ -19,9 +21,9 @@ Channel channel_on_ring(std::size_t number, int layer, int depth, double rho, do
   return {static_cast<std::int64_t>(number),
           layer,
           depth,
-          static_cast<float>(rho * std::cos(phi)),
-          static_cast<float>(rho * std::sin(phi)),
-          static_cast<float>(rho * std::sinh(eta))};
+          static_cast<float>(rho * portable::cos(phi)),
+          static_cast<float>(rho * portable::sin(phi)),
+          static_cast<float>(rho * portable::sinh(eta))};
 }
 
 /// Rings count from 1 on each side of z = 0, and the ring 0 of one side is the ring 1 of the other.
@@ -88,7 +90,7 @@ class Hcal : public Calorimeter {
     constexpr std::array barrel_radius{181.3, 190.6, 214.6, 244.6};
     const bool in_barrel = ring < 16 || (ring == 16 && depth < 4);
     const double eta = (edges_[ring - 1] + edges_[ring]) / 2;
-    const double rho = in_barrel ? barrel_radius.at(depth - 1) : endcap_z(ring, depth) / std::sinh(eta);
+    const double rho = in_barrel ? barrel_radius.at(depth - 1) : endcap_z(ring, depth) / portable::sinh(eta);
     Channel channel = channel_on_ring(number(side, ring, depth, k), in_barrel ? 0 : 1, depth, rho, side * eta,
                                       full_turn * (k + 0.5) / cells_of(ring));
 
@@ -113,7 +115,7 @@ class Ecal : public Calorimeter {
   Ecal() {
     for (int row = 0; row < grid; ++row) {
       for (int column = 0; column < grid; ++column) {
-        const double rho = std::hypot(centre_of(column), centre_of(row));
+        const double rho = portable::hypot(centre_of(column), centre_of(row));
         on_disk_.push_back(rho > 33 && rho < 148.6 ? disk_size_++ : -1);
       }
     }
@@ -130,9 +132,9 @@ class Ecal : public Calorimeter {
     const int side = eta < 0 ? -1 : 1;
     const int ring = std::max(1, floor_of((std::abs(eta) - first_eta) / eta_step + 1.5));
     if (ring <= rings) return in_barrel(side, ring, floor_of(phi / full_turn * crystals) + 10);
-    const double rho = disk_z / std::sinh(std::abs(eta));
-    const int channel = in_endcap(side, floor_of(rho * std::cos(phi) / pitch) + grid / 2,
-                                  floor_of(rho * std::sin(phi) / pitch) + grid / 2);
+    const double rho = disk_z / portable::sinh(std::abs(eta));
+    const int channel = in_endcap(side, floor_of(rho * portable::cos(phi) / pitch) + grid / 2,
+                                  floor_of(rho * portable::sin(phi) / pitch) + grid / 2);
     return channel == no_neighbour ? std::nullopt : std::optional(channel);
   }
 

@@ -10,6 +10,7 @@
 #include "kreco/clusters/stage/tables.hpp"
 #include "kreco/ecal/stage/tables.hpp"
 #include "kreco/simulation/ecal/simulation.hpp"
+#include "kreco/simulation/elementary.hpp"
 
 namespace kreco::simulation {
 namespace {
@@ -106,12 +107,11 @@ Showers ShowerSimulator::collide(Random& random, std::uint64_t event) const {
                 static_cast<float>(std::remainder(phi, 2 * pi))},
                pt, showers);
   };
-  // One draw a statement, since the order of arguments is the compiler's choice.
   for (int jet = 0; jet < settings_.jets; ++jet) {
     constexpr double width = 0.12;
     const double axis_eta = random.uniform(-2.4, 2.4);
     const double axis_phi = random.uniform(-pi, pi);
-    const double pt = std::min(1000.0, 30 * std::pow(1 - random.uniform(0, 1), -0.7));
+    const double pt = std::min(1000.0, 30 * portable::pow(1 - random.uniform(0, 1), -0.7));
     std::array<double, 12> parts{};
     std::ranges::generate(parts, [&] { return random.gamma(0.5, 1); });
     const double whole = std::accumulate(parts.begin(), parts.end(), 0.0);
@@ -130,13 +130,13 @@ Showers ShowerSimulator::collide(Random& random, std::uint64_t event) const {
 
 void ShowerSimulator::add_shower(Random& random, TrueParticle particle, double pt, Showers& showers) const {
   const ShowerModel& model = shower_model(preset_);
-  const double incident = pt * std::cosh(particle.eta);
+  const double incident = pt * portable::cosh(particle.eta);
   if (incident == 0) return;
-  const double variance = std::pow(model.stochastic_term, 2) / incident + std::pow(model.constant_term, 2);
+  const double variance = portable::squared(model.stochastic_term) / incident + portable::squared(model.constant_term);
   const double energy = incident * random.gamma(1 / variance, variance);
   const auto spots =
       static_cast<int>(std::clamp(model.spots_per_gev * energy, model.spot_limits[0], model.spot_limits[1]));
-  const double rho = std::min(model.barrel_radius, model.endcap_z / std::abs(std::sinh(particle.eta)));
+  const double rho = std::min(model.barrel_radius, model.endcap_z / std::abs(portable::sinh(particle.eta)));
   const double start = random.exponential(0.15);
 
   std::map<int, int> spots_by_channel;

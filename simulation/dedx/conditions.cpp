@@ -7,12 +7,13 @@
 
 #include "kreco/core/polynomials/fit.hpp"
 #include "kreco/simulation/dedx/simulation.hpp"
+#include "kreco/simulation/elementary.hpp"
 #include "kreco/simulation/random.hpp"
 
 namespace kreco::simulation {
 namespace {
 
-double squared(double x) { return x * x; }
+using portable::squared;
 
 /// The path over the pad's height, less the electrons lost on the drift.
 double surviving_path(const RowCrossing& crossing) {
@@ -61,7 +62,7 @@ double max_topology(const RowCrossing& crossing, const dedx::Region& region, dou
       (0.04 + squared(transverse_diffusion) * drift + row_variance * tan2) / squared(region.pad_width);
   const double in_time =
       0.25 + (squared(longitudinal_diffusion) * drift + row_variance * squared(crossing.slope)) / squared(time_bin);
-  return surviving_path(crossing) * std::exp(-(squared(pad_offset) / in_pads + squared(rel_time) / in_time) / 2) /
+  return surviving_path(crossing) * portable::exp(-(squared(pad_offset) / in_pads + squared(rel_time) / in_time) / 2) /
          (2 * std::numbers::pi * std::sqrt(in_pads * in_time));
 }
 

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "kreco/dedx/stage/tables.hpp"
+#include "kreco/simulation/elementary.hpp"
 #include "kreco/simulation/random.hpp"
 
 namespace kreco::simulation {
@@ -25,13 +26,14 @@ Species draw_species(Random& random) {
 
 /// ALEPH's form, with ALICE's constants.
 double bethe_bloch(double beta_gamma) {
-  const double beta_power = std::pow(beta_gamma / std::hypot(1, beta_gamma), 2.05873);
-  return 0.0820172 * (9.94795 - beta_power - std::log(8.97292e-5 + std::pow(beta_gamma, -1.65272))) / beta_power;
+  const double beta_power = portable::pow(beta_gamma / portable::hypot(1, beta_gamma), 2.05873);
+  return 0.0820172 * (9.94795 - beta_power - portable::log(8.97292e-5 + portable::pow(beta_gamma, -1.65272))) /
+         beta_power;
 }
 
 /// A Moyal shape with a tail of delta electrons. Its default truncated mean is 1.
 double fluctuation(Random& random) {
-  const double moyal = (1 - 0.33 * std::log(std::pow(random.normal(0, 1), 2))) / 0.986;
+  const double moyal = (1 - 0.33 * portable::log(portable::squared(random.normal(0, 1)))) / 0.986;
   return random.chance(0.02) ? moyal / random.uniform(0.02, 1) : moyal;
 }
 
@@ -46,12 +48,12 @@ std::optional<SimulatedCluster> cross_row(const Trajectory& path, int row) {
   constexpr int sectors_per_side = dedx::sector_count / 2;
   constexpr double sector_angle = 2 * std::numbers::pi / sectors_per_side;
   const dedx::PadRow& pads = dedx::pad_rows[row];
-  const double psi = std::asin(path.curvature * pads.radius / 2);
+  const double psi = portable::asin(path.curvature * pads.radius / 2);
   const double z = 2 * psi * path.tgl / path.curvature;
   const double turns = (path.phi0 + psi) / sector_angle + sectors_per_side;
   const double alpha = (turns - std::floor(turns) - 0.5) * sector_angle;
-  const double snp = std::sin(alpha + psi);
-  const double pad = pads.radius * std::tan(alpha) / dedx::regions[pads.region].pad_width + (pads.pads - 1) / 2.0;
+  const double snp = portable::sin(alpha + psi);
+  const double pad = pads.radius * portable::tan(alpha) / dedx::regions[pads.region].pad_width + (pads.pads - 1) / 2.0;
   if (std::abs(snp) > 0.9 || std::abs(z) > dedx::drift_length || pad < 0 || pad > pads.pads - 1) return {};
   return SimulatedCluster{.sector = static_cast<int>(turns) % sectors_per_side + (z > 0 ? 0 : sectors_per_side),
                           .row = row,
@@ -88,22 +90,6 @@ void deposit(SimulatedCluster& cluster, double energy_loss, const dedx::Conditio
   }
 }
 
-auto clusters_layout() {
-  return io::RecordLayout<SimulatedCluster>("clusters")
-      .column("event", &SimulatedCluster::event)
-      .column("track", &SimulatedCluster::track)
-      .column("sector", &SimulatedCluster::sector)
-      .column("row", &SimulatedCluster::row)
-      .column("pad", &SimulatedCluster::pad)
-      .column("q_tot", &SimulatedCluster::q_tot)
-      .column("q_max", &SimulatedCluster::q_max)
-      .column("snp", &SimulatedCluster::snp)
-      .column("tgl", &SimulatedCluster::tgl)
-      .column("z", &SimulatedCluster::z)
-      .column("rel_time", &SimulatedCluster::rel_time)
-      .column("sub_threshold", &SimulatedCluster::sub_threshold);
-}
-
 class TpcSimulator : public Simulator {
  public:
   TpcSimulator(const TpcSettings& settings, std::uint64_t seed)
@@ -116,7 +102,7 @@ class TpcSimulator : public Simulator {
   [[nodiscard]] std::vector<io::Table> event_tables(std::uint64_t event) const override {
     TpcEvent simulated = simulate_tpc_event(settings_, conditions_, seed_, event);
     std::vector<io::Table> tables;
-    tables.push_back(clusters_layout().to_table(std::move(simulated.clusters)));
+    tables.push_back(tpc_clusters_layout().to_table(std::move(simulated.clusters)));
     tables.push_back(tpc_truth_layout().to_table(std::move(simulated.tracks)));
     return tables;
   }
@@ -135,15 +121,15 @@ TpcEvent simulate_tpc_event(const TpcSettings& settings, const dedx::Conditions&
   // As from a tracker: the tracks in no order, and each from the outside in.
   std::vector<std::uint32_t> ids(settings.tracks);
   std::iota(ids.begin(), ids.end(), 0);
-  std::ranges::shuffle(ids, random.engine());
+  random.shuffle(ids);
   TpcEvent simulated;
   for (const std::uint32_t id : ids) {
     const Species species = draw_species(random);
     const int charge = random.chance(0.5) ? 1 : -1;
-    const double pt = std::exp(random.uniform(std::log(0.2), std::numbers::ln10));
+    const double pt = portable::exp(random.uniform(portable::log(0.2), std::numbers::ln10));
     const Trajectory path{charge * 0.0015 / pt, random.uniform(0, 2 * std::numbers::pi),
-                          std::sinh(random.uniform(-0.9, 0.9))};
-    const double p = pt * std::hypot(1, path.tgl);
+                          portable::sinh(random.uniform(-0.9, 0.9))};
+    const double p = pt * portable::hypot(1, path.tgl);
     const double truth = 50 * bethe_bloch(p / species.mass);
     simulated.tracks.push_back(
         {event, id, charge * species.positive_pdg, static_cast<float>(p), static_cast<float>(truth)});
@@ -158,6 +144,22 @@ TpcEvent simulate_tpc_event(const TpcSettings& settings, const dedx::Conditions&
     }
   }
   return simulated;
+}
+
+io::RecordLayout<SimulatedCluster> tpc_clusters_layout() {
+  return io::RecordLayout<SimulatedCluster>("clusters")
+      .column("event", &SimulatedCluster::event)
+      .column("track", &SimulatedCluster::track)
+      .column("sector", &SimulatedCluster::sector)
+      .column("row", &SimulatedCluster::row)
+      .column("pad", &SimulatedCluster::pad)
+      .column("q_tot", &SimulatedCluster::q_tot)
+      .column("q_max", &SimulatedCluster::q_max)
+      .column("snp", &SimulatedCluster::snp)
+      .column("tgl", &SimulatedCluster::tgl)
+      .column("z", &SimulatedCluster::z)
+      .column("rel_time", &SimulatedCluster::rel_time)
+      .column("sub_threshold", &SimulatedCluster::sub_threshold);
 }
 
 io::RecordLayout<TrueEnergyLoss> tpc_truth_layout() {

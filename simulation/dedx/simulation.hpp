@@ -63,6 +63,7 @@ dedx::Conditions simulate_tpc_conditions(const TpcSettings& settings, std::uint6
 TpcEvent simulate_tpc_event(const TpcSettings& settings, const dedx::Conditions& conditions, std::uint64_t seed,
                             std::uint64_t event);
 
+io::RecordLayout<SimulatedCluster> tpc_clusters_layout();
 io::RecordLayout<TrueEnergyLoss> tpc_truth_layout();
 
 std::unique_ptr<Simulator> make_tpc_simulator(io::Config& config, std::uint64_t seed);

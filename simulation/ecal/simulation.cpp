@@ -4,10 +4,10 @@
 #include <cmath>
 #include <limits>
 #include <numeric>
-
-#include <Eigen/Cholesky>
+#include <span>
 
 #include "kreco/ecal/stage/tables.hpp"
+#include "kreco/simulation/elementary.hpp"
 
 namespace kreco::simulation {
 namespace {
@@ -62,7 +62,20 @@ std::array<double, range_count> gain_factors(const ecal::Channel& channel) {
 /// The ratio method's pulse, this many samples after its peak.
 double model_pulse(const ecal::RegionParameters& region, double since_peak) {
   const double x = since_peak / (region.alpha * region.beta);
-  return 1 + x > 1e-6 ? std::exp(region.alpha * (std::log1p(x) - x)) : 0.0;
+  return 1 + x > 1e-6 ? portable::exp(region.alpha * (portable::log1p(x) - x)) : 0.0;
+}
+
+/// Of a matrix of correlations. Eigen's would depend on the processor, whose vector width shapes its sums.
+auto cholesky_factor(std::span<const float> by_distance) {
+  std::array<std::array<double, sample_count>, sample_count> factor{};
+  for (int i = 0; i < sample_count; ++i) {
+    for (int j = 0; j <= i; ++j) {
+      double rest = by_distance[i - j];
+      for (int k = 0; k < j; ++k) rest -= factor[i][k] * factor[j][k];
+      factor[i][j] = i == j ? std::sqrt(rest) : rest / factor[j][j];
+    }
+  }
+  return factor;
 }
 
 }  // namespace
@@ -82,14 +95,9 @@ EcalSimulator::EcalSimulator(const EcalSettings& settings, ecal::Parameters para
     if (settings.regions != other_region) conditions_.channels.push_back(channel);
   }
 
-  using Matrix = Eigen::Matrix<double, sample_count, sample_count>;
   for (int region = 0; region < 2; ++region) {
     for (int range = 0; range < range_count; ++range) {
-      const auto& by_distance = conditions_.noise_correlations[region].by_range[range];
-      const Matrix correlation =
-          Matrix::NullaryExpr([&](Eigen::Index i, Eigen::Index j) { return double{by_distance[std::abs(i - j)]}; });
-      const Matrix factor = correlation.llt().matrixL();
-      for (int i = 0; i < sample_count; ++i) std::ranges::copy(factor.row(i), noise_factors_[region][range][i].begin());
+      noise_factors_[region][range] = cholesky_factor(conditions_.noise_correlations[region].by_range[range]);
     }
   }
 }
@@ -124,7 +132,8 @@ double EcalSimulator::draw_energy(Random& random, const ecal::Channel& channel, 
     energy += random.exponential(model.deposit_energy);
   }
   if (crossing == 0 && random.chance(settings_.signal_fraction)) {
-    energy += std::exp(random.uniform(std::log(settings_.signal_energy[0]), std::log(settings_.signal_energy[1])));
+    energy += portable::exp(
+        random.uniform(portable::log(settings_.signal_energy[0]), portable::log(settings_.signal_energy[1])));
   }
   return energy;
 }

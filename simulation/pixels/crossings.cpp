@@ -1,13 +1,22 @@
 #include "kreco/simulation/pixels/crossings.hpp"
 
-#include <Eigen/Geometry>
-
+#include "kreco/simulation/elementary.hpp"
 #include "kreco/simulation/tracks/pion.hpp"
 
 namespace kreco::simulation {
 namespace {
 
-using Eigen::Vector3d;
+/// Not Eigen's, whose sums depend on the processor.
+struct Vector3d {
+  double x;
+  double y;
+  double z;
+
+  [[nodiscard]] double dot(const Vector3d& b) const { return x * b.x + y * b.y + z * b.z; }
+  [[nodiscard]] Vector3d cross(const Vector3d& b) const {
+    return {y * b.z - z * b.y, z * b.x - x * b.z, x * b.y - y * b.x};
+  }
+};
 
 Vector3d in_doubles(const std::array<float, 3>& a) { return {a[0], a[1], a[2]}; }
 
@@ -21,8 +30,8 @@ std::optional<Crossing> cross_plane(const Helix& helix, double arc, const pixels
   const Vector3d normal = u.cross(v);
   for (int step = 0; step < most_steps && arc > 0 && std::abs(helix.k) * arc < std::numbers::pi; ++step) {
     const Waypoint point = advance(helix, arc);
-    const Vector3d offset = Vector3d(point.x, point.y, point.z) - in_doubles(module.centre);
-    const Vector3d direction(std::cos(point.phi), std::sin(point.phi), helix.cot_theta);
+    const Vector3d offset{point.x - module.centre[0], point.y - module.centre[1], point.z - module.centre[2]};
+    const Vector3d direction{portable::cos(point.phi), portable::sin(point.phi), helix.cot_theta};
     const double rate = direction.dot(normal);
     if (std::abs(offset.dot(normal)) < tolerance) {
       return Crossing{module.module,
@@ -68,7 +77,7 @@ std::vector<Crossing> SensorCrossings::follow(const Helix& start, double pt, Ran
     const auto place = pion.crossing(with_margin(layer.surface));
     if (!place) continue;
     const std::size_t before = found.size();
-    const double phi = std::atan2(place->y, place->x);
+    const double phi = portable::atan2(place->y, place->x);
     for (const ModuleRing& ring : layer.rings) cross_ring(pion.helix(), place->arc, phi, ring, found);
     if (found.size() > before || pion.crossing(layer.surface)) pion.scatter(layer.surface, *place, random);
   }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "kreco/simulation/elementary.hpp"
+
 namespace kreco::simulation {
 namespace {
 
@@ -22,7 +24,7 @@ int pixel_at(const std::vector<double>& edges, double position) {
 /// Moyal's approximation of the Landau distribution.
 double draw_electrons_per_micrometre(Random& random) {
   const double z = random.normal(0, 1);
-  return std::max(0.0, 50 - 22 * std::log(z * z));
+  return std::max(0.0, 50 - 22 * portable::log(z * z));
 }
 
 }  // namespace
@@ -63,7 +65,7 @@ void Digitiser::deposit(const Crossing& crossing, Random& random, std::vector<De
 
   const LayeredModule& module = geometry_.modules[crossing.module];
   const double thickness = geometry_.sensors[module.sensor].thickness;
-  const double length = thickness * std::hypot(1, crossing.slope[0], crossing.slope[1]);
+  const double length = thickness * portable::hypot(1, crossing.slope[0], crossing.slope[1]);
   const int steps = static_cast<int>(std::min(std::ceil(length / longest_step), most_steps));
   double electrons = 0;
   for (int point = 0; point < steps * points_per_step; ++point) {
@@ -91,7 +93,7 @@ void Digitiser::add_noise(Random& random, std::vector<Deposit>& deposits) const 
     const int rows = geometry_.sensors[module.sensor].u.pixels;
     const double pixels = static_cast<double>(rows) * geometry_.sensors[module.sensor].v.pixels;
     // The gaps between noisy pixels are geometric, so none is drawn twice.
-    const auto gap = [&] { return std::floor(random.exponential(1) / -std::log1p(-noise_occupancy_)); };
+    const auto gap = [&] { return std::floor(random.exponential(1) / -portable::log1p(-noise_occupancy_)); };
     for (double place = gap(); place < pixels;) {
       const int pixel = static_cast<int>(place);
       deposits.push_back({{module.module, pixel / rows, pixel % rows}, 0, true});

@@ -1,7 +1,8 @@
 #include "kreco/simulation/pixels/geometry.hpp"
 
-#include <cmath>
 #include <numbers>
+
+#include "kreco/simulation/elementary.hpp"
 
 namespace kreco::simulation {
 namespace {
@@ -57,8 +58,9 @@ void add_ladders(PixelGeometry& geometry, const BarrelDesign& design) {
       const double r = radius + side * stagger;
       for (int j = 0; j < design.modules_per_ladder; ++j) {
         LayeredModule& added = add_module(geometry, sensor);
-        added.centre = in_floats(r * std::cos(phi), r * std::sin(phi), design.module_spacing * (j + 0.5) - half_length);
-        added.u = in_floats(-side * std::sin(phi), side * std::cos(phi), 0);
+        added.centre =
+            in_floats(r * portable::cos(phi), r * portable::sin(phi), design.module_spacing * (j + 0.5) - half_length);
+        added.u = in_floats(-side * portable::sin(phi), side * portable::cos(phi), 0);
         added.v = {0, 0, 1};
         added.material = static_cast<float>(radiation_lengths);
         added.lorentz_u = static_cast<float>(design.lorentz_u);
@@ -78,12 +80,12 @@ void add_disk(PixelGeometry& geometry, const DiskDesign& design, double distance
       const double phi = sector_phi(blade, blades);
       const double z = side * (distance + offset + design.blade_step * (blade % 4 - 1.5));
       LayeredModule& added = add_module(geometry, sensor);
-      added.centre = in_floats(radius * std::cos(phi), radius * std::sin(phi), z);
-      added.u = in_floats(-std::sin(phi) * std::cos(design.tilt), std::cos(phi) * std::cos(design.tilt),
-                          std::sin(design.tilt));
-      added.v = in_floats(std::cos(phi), std::sin(phi), 0);
+      added.centre = in_floats(radius * portable::cos(phi), radius * portable::sin(phi), z);
+      added.u = in_floats(-portable::sin(phi) * portable::cos(design.tilt),
+                          portable::cos(phi) * portable::cos(design.tilt), portable::sin(design.tilt));
+      added.v = in_floats(portable::cos(phi), portable::sin(phi), 0);
       // Turned blades make up the disk's thickness with more area.
-      added.material = static_cast<float>(radiation_lengths * std::cos(design.tilt));
+      added.material = static_cast<float>(radiation_lengths * portable::cos(design.tilt));
       added.lorentz_v = static_cast<float>(design.lorentz_v);
     }
     offset = -offset;

@@ -1,11 +1,11 @@
 #include "kreco/simulation/pixels/simulation.hpp"
 
-#include <cmath>
 #include <numbers>
 
 #include "kreco/candidates/stage/tables.hpp"
 #include "kreco/pixels/stage/tables.hpp"
 #include "kreco/simulation/candidates/layer_tables.hpp"
+#include "kreco/simulation/elementary.hpp"
 
 namespace kreco::simulation {
 namespace {
@@ -75,7 +75,7 @@ void PixelSimulator::add_particle(const TrueVertex& vertex, double pt, double la
   const double q_over_pt = (random.chance(0.5) ? 1 : -1) / pt;
   const Helix helix{random.uniform(-std::numbers::pi, std::numbers::pi), random.normal(0, beam_width),
                     tracks::bending_per_tesla * settings.field * q_over_pt,
-                    std::sinh(random.uniform(-largest_eta, largest_eta)), vertex.z};
+                    portable::sinh(random.uniform(-largest_eta, largest_eta)), vertex.z};
   const std::vector<Crossing> own = crossings_.follow(helix, pt, random);
   if (own.empty()) return;
   const int track = static_cast<int>(event.truth.size());

@@ -1,8 +1,9 @@
 #include "kreco/simulation/tracks/pixel_detector.hpp"
 
-#include <cmath>
 #include <numbers>
 #include <utility>
+
+#include "kreco/simulation/elementary.hpp"
 
 namespace kreco::simulation {
 namespace {
@@ -21,10 +22,11 @@ void add_layer(PixelDetector& detector, PixelLayer layer, double tilt) {
   };
   for (int number = 0; number < layer.modules; ++number) {
     const double phi = 2 * std::numbers::pi * (number + 0.5) / layer.modules;
-    const auto v = layer.is_disk ? axis(std::cos(tilt) * std::cos(phi), std::cos(tilt) * std::sin(phi), std::sin(tilt))
+    const auto v = layer.is_disk ? axis(portable::cos(tilt) * portable::cos(phi),
+                                        portable::cos(tilt) * portable::sin(phi), portable::sin(tilt))
                                  : axis(0, 0, 1);
-    detector.modules.push_back(
-        {layer.first_module + number, axis(-std::sin(phi), std::cos(phi), 0), v, static_cast<float>(layer.thickness)});
+    detector.modules.push_back({layer.first_module + number, axis(-portable::sin(phi), portable::cos(phi), 0), v,
+                                static_cast<float>(layer.thickness)});
   }
 }
 

@@ -4,6 +4,7 @@
 #include <numbers>
 #include <optional>
 
+#include "kreco/simulation/elementary.hpp"
 #include "kreco/simulation/tracks/pion.hpp"
 
 namespace kreco::simulation {
@@ -16,11 +17,11 @@ constexpr double overlap_thickness = 0.004;
 /// An overlap is seen by the next module around.
 PixelHit measure(const PixelDetector& detector, const PixelLayer& layer, const Waypoint& place, bool overlap,
                  Random& random) {
-  const double turns = std::atan2(place.y, place.x) / (2 * std::numbers::pi) + 1;
+  const double turns = portable::atan2(place.y, place.x) / (2 * std::numbers::pi) + 1;
   const int number = layer.first_module + (static_cast<int>(turns * layer.modules) + (overlap ? 1 : 0)) % layer.modules;
   const tracks::Module& module = detector.modules[number];
-  const double sigma_u = std::lerp(layer.sigma_u[0], layer.sigma_u[1], random.uniform(0, 1));
-  const double sigma_v = std::lerp(layer.sigma_v[0], layer.sigma_v[1], random.uniform(0, 1));
+  const double sigma_u = random.uniform(layer.sigma_u[0], layer.sigma_u[1]);
+  const double sigma_v = random.uniform(layer.sigma_v[0], layer.sigma_v[1]);
   const double miss_u = random.normal(0, sigma_u);
   const double miss_v = random.normal(0, sigma_v);
   const auto smear = [&](double exact, int axis) {
@@ -54,7 +55,7 @@ std::vector<PixelHit> transport(const PixelDetector& detector, const Helix& star
   const auto cross = [&](const PixelLayer& layer, const Waypoint& place, bool overlap) {
     if (layer.modules > 0 && !random.chance(hit_loss)) hits.push_back(measure(detector, layer, place, overlap, random));
     pion.scatter(layer, place, random,
-                 layer.is_disk ? std::asin(double{detector.modules[layer.first_module].v[2]}) : 0);
+                 layer.is_disk ? portable::asin(double{detector.modules[layer.first_module].v[2]}) : 0);
   };
   for (std::vector<PixelLayer> ahead = detector.layers;;) {
     auto next = ahead.end();

@@ -1,9 +1,9 @@
 #include "kreco/simulation/tracks/simulation.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <numbers>
 
+#include "kreco/simulation/elementary.hpp"
 #include "kreco/tracks/stage/tables.hpp"
 
 namespace kreco::simulation {
@@ -16,7 +16,7 @@ void add_track(const PixelDetector& detector, const TrackSettings& settings, Ran
   const double q_over_pt = (random.chance(0.5) ? 1 : -1) / pt;
   const Helix helix{random.uniform(-std::numbers::pi, std::numbers::pi), random.normal(0, beam_width),
                     tracks::bending_per_tesla * settings.field * q_over_pt,
-                    std::sinh(random.uniform(-detector.largest_eta, detector.largest_eta)), vertex.z};
+                    portable::sinh(random.uniform(-detector.largest_eta, detector.largest_eta)), vertex.z};
   const std::vector<PixelHit> hits = transport(detector, helix, pt, random);
   if (hits.size() < tracks::fewest_fitted_hits) return;
   const int track = static_cast<int>(event.truth.size());
@@ -94,7 +94,7 @@ class TrackSimulator : public Simulator {
 
 double draw_pt(const TrackSettings& settings, Random& random) {
   if (random.chance(settings.hard_fraction)) {
-    return settings.hard_pt[0] * std::pow(double{settings.hard_pt[1]} / settings.hard_pt[0], random.uniform(0, 1));
+    return settings.hard_pt[0] * portable::pow(double{settings.hard_pt[1]} / settings.hard_pt[0], random.uniform(0, 1));
   }
   const double mean = settings.heavy_ion ? 0.5 : 0.7;
   const double least = settings.heavy_ion ? 0.12 : 0.3;

@@ -1,8 +1,8 @@
 #include "kreco/simulation/vertices/simulation.hpp"
 
 #include <algorithm>
-#include <cmath>
 
+#include "kreco/simulation/elementary.hpp"
 #include "kreco/simulation/random.hpp"
 
 namespace kreco::simulation {
@@ -15,8 +15,8 @@ constexpr double soft_pt = 0.6;
 SimulatedTrack make_track(Random& random, double true_z, double mean_pt, int true_vertex) {
   const double pt = 0.3 + random.exponential(mean_pt);
   // The hits' resolution and multiple scattering, as fitted to fully simulated CMS tracks.
-  const double path = std::pow(std::cosh(random.uniform(-2.5, 2.5)), 1.5);
-  const double error = std::hypot(0.0035, 0.006 / pt * path);
+  const double path = portable::pow(portable::cosh(random.uniform(-2.5, 2.5)), 1.5);
+  const double error = portable::hypot(0.0035, 0.006 / pt * path);
   const double tail = random.chance(0.03) ? 4.0 : 1.0;
   return {.z0 = static_cast<float>(random.normal(true_z, tail * error)),
           .z0_error = static_cast<float>(error),
@@ -67,7 +67,7 @@ Collisions simulate_collisions(const CollisionSettings& settings, std::uint64_t 
     collisions.tracks.push_back(make_track(random, random.normal(0, beam_spot_length), soft_pt, -1));
   }
 
-  std::ranges::shuffle(collisions.tracks, random.engine());
+  random.shuffle(collisions.tracks);
   for (int number = 0; SimulatedTrack & track : collisions.tracks) {
     track.event = event;
     track.track = number++;

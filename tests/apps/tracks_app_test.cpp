@@ -64,8 +64,10 @@ TEST_CASE("The corrected pulls have unit width from 10 to 100 GeV", "[tracks_app
                 "[10, 100]}}\n");
   sandbox.succeed(
       "kreco simulate tracks stiff.yaml --output in && kreco convert in/modules.csv uniform --drop material");
-  for (const std::string method : {"riemann --conditions uniform", "broken_line --conditions uniform",
-                                   "broken_line --set tracks.scattering_pt_max=100"}) {
+  // The default scattering_pt_max would narrow the Riemann fit's pull of cot_theta to 0.93, as the manual says.
+  for (const std::string method :
+       {"riemann --conditions uniform --set tracks.scattering_pt_max=100", "broken_line --conditions uniform",
+        "broken_line --set tracks.scattering_pt_max=100"}) {
     sandbox.succeed("kreco-tracks stiff.yaml --input in --output out --set tracks.method=" + method);
     sandbox.succeed("kreco validate tracks in out --report figures.json");
     const std::string figures = sandbox.read("figures.json");
