@@ -4,12 +4,22 @@ target_link_libraries(kreco_suite PRIVATE ${KRECO_STAGES} kreco::simulation krec
 kreco_optimise_at(1 kreco_suite)
 kreco_list_device_sources(job/step_timer.cpp)
 
-kreco_find_sources(sources cli commands job mpi study tuning)
+kreco_find_sources(sources cli commands job mpi score study tuning)
 list(REMOVE_ITEM sources job/step_timer.cpp mpi/processors.cpp)
 kreco_add_library(apps ${sources})
 target_link_libraries(kreco_apps PRIVATE kreco::suite kreco::pipeline CLI11::CLI11 nlohmann_json::nlohmann_json
                                          ${KRECO_YAML})
 kreco_optimise_at(1 kreco_apps)
+
+# The commit is looked up at every build. It has a source of its own, so that a new one compiles nothing else.
+set(origin "${CMAKE_CURRENT_BINARY_DIR}/origin.cpp")
+add_custom_target(kreco_origin BYPRODUCTS "${origin}" VERBATIM COMMAND "${CMAKE_COMMAND}"
+                  "-DSOURCE=${PROJECT_SOURCE_DIR}" "-DFILE=${origin}"
+                  "-DCOMPILER=${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}"
+                  "-DKOKKOS_COMPILER=${Kokkos_CXX_COMPILER_ID} ${Kokkos_CXX_COMPILER_VERSION}"
+                  "-DTYPE=$<CONFIG>$<$<BOOL:${KRECO_SANITIZE}>: sanitized>$<$<BOOL:${KRECO_EMULATE_DEVICE}>: emulating>"
+                  -P "${PROJECT_SOURCE_DIR}/cmake/write_origin.cmake")
+target_sources(kreco_apps PRIVATE "${origin}")
 
 if(NOT DEFINED KRECO_MPI)
   find_package(MPI QUIET COMPONENTS C)

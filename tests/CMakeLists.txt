@@ -34,6 +34,14 @@ target_link_libraries(kreco-pipeline-tests PRIVATE kreco::test_main kreco::test_
 kreco_optimise_at(0 kreco-pipeline-tests)
 kreco_discover_tests(kreco-pipeline-tests)
 
+# The workloads of kreco score, and the simulation's arithmetic on which they rest.
+kreco_find_sources(sources score)
+kreco_add_program(kreco-score-tests ${sources})
+target_link_libraries(kreco-score-tests PRIVATE kreco::test_main kreco::apps kreco::reference ${KRECO_STAGES}
+                                                nlohmann_json::nlohmann_json)
+kreco_optimise_at(0 kreco-score-tests)
+kreco_discover_tests(kreco-score-tests)
+
 # Tests of files and configurations.
 kreco_find_sources(sources core/io)
 if(NOT KRECO_HDF5)

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "kreco/apps/cli/subcommands.hpp"
+#include "kreco/apps/score/workloads.hpp"
 #include "kreco/core/machine.hpp"
 
 namespace kreco::apps {
@@ -58,6 +59,9 @@ Subcommand add_scale(CLI::App& program) {
   command.add_option("--scan", options->scans, "Runs only this scan. May be repeated")
       ->type_name("NAME")
       ->allow_extra_args(false);
+  command.add_option("--seconds", options->seconds, "Repeats each point until its runs have taken this long")
+      ->type_name("S")
+      ->check(not_empty("number"));
   add_path(command, "--output", options->output, "The folder for each study's JSON and CSV")->required();
   add_force(command, options->force);
   command.add_flag("--resume", options->resume, "Keeps the runs that the folder has, and does the rest");
@@ -66,6 +70,41 @@ Subcommand add_scale(CLI::App& program) {
               throw InputError(kokkos_flags[0] + ": a study sets its own threads (see docs/scaling.md)");
             }
             scale(*options);
+            return true;
+          }};
+}
+
+Subcommand add_score(CLI::App& program) {
+  const auto options = std::make_shared<ScoreOptions>();
+  const auto compared = std::make_shared<std::vector<std::string>>();
+  std::vector<std::string> names;
+  for (const Workload& workload : workloads()) names.push_back(workload.name);
+  CLI::App& command =
+      *program.add_subcommand("score", "Checks and times fixed workloads, for one figure of this machine");
+  command.add_option("configs", options->configs, "YAML files for their launch settings, such as those of kreco tune")
+      ->type_name(path_type)
+      ->check(not_empty("path"));
+  add_assignments(command, options->assignments, "launch.team_size=64");
+  command.add_option("--seconds", options->seconds, "The time for each workload; 0 only checks them. Default: 5")
+      ->type_name("S")
+      ->check(not_empty("number"));
+  command
+      .add_option("--copies", options->copies, "Processes that divide the processors, or take a card each. Default: 1")
+      ->type_name("N")
+      ->check(CLI::Range(1, 1'000'000).description(""));
+  command.add_option("--workload", options->workloads, "Runs only this one. May be repeated")
+      ->check(CLI::IsMember(names))
+      ->allow_extra_args(false);
+  add_path(command, "--output", options->output, "The JSON file to write");
+  add_force(command, options->force);
+  CLI::Option& compare =
+      *command.add_option("--compare", *compared, "Sets two such files side by side, and runs nothing");
+  compare.type_name(path_type)->expected(2);
+  for (const char* other : {"configs", "--set", "--seconds", "--copies", "--workload", "--output"})
+    compare.excludes(other);
+  return {&command, [options, compared](const KokkosFlags& kokkos_flags) {
+            if (compared->empty()) return score(*options, kokkos_flags);
+            compare_scores(compared->at(0), compared->at(1));
             return true;
           }};
 }

@@ -40,5 +40,6 @@ Subcommand add_compare(CLI::App& program);
 Subcommand add_info(CLI::App& program);
 Subcommand add_tune(CLI::App& program);
 Subcommand add_scale(CLI::App& program);
+Subcommand add_score(CLI::App& program);
 
 }  // namespace kreco::apps

@@ -17,7 +17,7 @@ int tools_main(int argc, char** argv, ErrorReport& report) {
   program.require_subcommand(0, 1)->footer(dataset_help);
   const std::vector<Subcommand> subcommands{add_simulate(program), add_derive(program),  add_validate(program),
                                             add_convert(program),  add_compare(program), add_info(program),
-                                            add_tune(program),     add_scale(program)};
+                                            add_tune(program),     add_scale(program),   add_score(program)};
   bool without_mpi = false;
   for (const Subcommand& subcommand : subcommands) {
     subcommand.arguments->add_flag("--no-mpi", without_mpi, "Does not warn under mpirun or srun that it works alone");
@@ -29,7 +29,8 @@ int tools_main(int argc, char** argv, ErrorReport& report) {
   if (!parse(program, argc, argv, report)) return 0;
   const auto chosen = std::ranges::find_if(subcommands, [](const Subcommand& any) { return any.arguments->parsed(); });
   if (chosen == subcommands.end()) {
-    throw InputError("name a command: simulate, derive, validate, convert, compare, info, tune or scale (see --help)");
+    throw InputError(
+        "name a command: simulate, derive, validate, convert, compare, info, tune, scale or score (see --help)");
   }
   if (!without_mpi) warn_if_launched_many_times("kreco " + chosen->arguments->get_name());
   return chosen->run(kokkos_flags) ? 0 : failure;

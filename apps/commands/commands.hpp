@@ -116,10 +116,24 @@ struct ScaleOptions {
   io::Path base;  ///< a configuration that each study adds to
   std::vector<std::string> assignments;
   std::vector<std::string> scans;  ///< those to run; all if empty
+  std::string seconds;
   io::Path output;
   bool resume = false;
   bool force = false;
 };
 void scale(const ScaleOptions& options);
+
+struct ScoreOptions {
+  std::vector<std::string> configs;  ///< for their launch settings
+  std::vector<std::string> assignments;
+  std::vector<std::string> workloads;  ///< those to run; all if empty
+  double seconds = 5;
+  int copies = 1;
+  io::Path output;
+  bool force = false;
+};
+/// False if a checksum differs. It starts Kokkos itself, in each copy.
+bool score(const ScoreOptions& options, const std::vector<std::string>& kokkos_flags);
+void compare_scores(const io::Path& first, const io::Path& second);
 
 }  // namespace kreco::apps

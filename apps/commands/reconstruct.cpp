@@ -81,7 +81,7 @@ void run_job(const Algorithm& algorithm, io::Config& config, const ReconstructOp
   const Account account{algorithm.name,      chain,          machine, ranks.size(), done, steps,
                         stopwatch.seconds(), chain.kernels()};
   print_warnings(algorithm, warnings_of(account));
-  if (!options.report.empty()) ReportFile(options.report).write_text(report_of(account));
+  if (!options.report.empty()) ReportFile(options.report).write_text(report_of(account, /*with_record=*/true));
   print_summary(account, job.output);
   if (options.steps && done.own_compute_seconds > 0) print_steps(account);
 }

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 #include <fmt/format.h>
@@ -19,6 +20,7 @@ Study load_study(const io::Path& file, const ScaleOptions& options) {
   if (!options.base.empty()) config.load(options.base);
   config.load(file);
   for (const std::string& assignment : options.assignments) config.set(assignment);
+  config.set_flag("study.seconds", options.seconds);
   Study study = read_study(config);
   for (const std::string& name : options.scans) {
     if (std::ranges::count(study.scans, name, &Scan::name) == 0)
@@ -27,13 +29,19 @@ Study load_study(const io::Path& file, const ScaleOptions& options) {
   return study;
 }
 
+bool needs_more_runs(const Study& study, const Point& point) {
+  const double spent = std::accumulate(point.total_seconds.begin(), point.total_seconds.end(), 0.0);
+  return point.refusal.empty() && (std::cmp_less(point.total_seconds.size(), study.repeats) || spent < study.seconds);
+}
+
 /// The points take turns, so that other load on the machine slows all of them alike.
 void run_scan(const Study& study, Series& series, StudyRunner& runner, const Results& results) {
   ProgressLine progress;
-  for (int round = 1; round <= study.repeats; ++round) {
+  const auto is_due = [&](const Point& point) { return needs_more_runs(study, point); };
+  for (std::size_t round = 1; std::ranges::any_of(series.points, is_due); ++round) {
     for (Point& point : series.points) {
-      if (std::cmp_greater_equal(point.compute_seconds.size(), round) || !point.refusal.empty()) continue;
-      progress.show(fmt::format("{}: round {} of {}, at {}", series.scan.name, round, study.repeats, point.value));
+      if (point.total_seconds.size() >= round || !is_due(point)) continue;
+      progress.show(fmt::format("{}: round {}, at {}", series.scan.name, round, point.value));
       runner.measure(series.scan, point);
       results.save();
     }
@@ -50,7 +58,8 @@ void run_study(const Study& study, const io::Path& file, const ScaleOptions& opt
   if (!options.force) results.refuse_foreign_table();
   if (options.resume) results.resume();
   StudyRunner runner(study, results);
-  fmt::print("Study {} of kreco-{}: medians of {}\n", file.stem().string(), study.app, count_of(study.repeats, "run"));
+  fmt::print("Study {} of kreco-{}: medians of {}{}\n", file.stem().string(), study.app, count_of(study.repeats, "run"),
+             study.seconds > 0 ? ", or of as many as fill " + duration_text(study.seconds) : "");
   for (Series& series : results.series) {
     if (!options.scans.empty() && std::ranges::count(options.scans, series.scan.name) == 0) continue;
     run_scan(study, series, runner, results);

@@ -9,13 +9,13 @@
 #include "kreco/apps/commands/commands.hpp"
 #include "kreco/apps/tuning/search.hpp"
 #include "kreco/apps/tuning/statistics.hpp"
+#include "kreco/apps/tuning/tuned_file.hpp"
 #include "kreco/core/io/output/interrupt.hpp"
 #include "kreco/core/io/output/overwrite.hpp"
 
 namespace kreco::apps {
 namespace {
 
-constexpr const char* tuned_mark = "# Tuned by kreco";
 constexpr const char* attempt_columns = "{:<41}{:>8}{:>11}{:>9}{:>8}  {}\n";
 
 void print_attempt(const std::string& key, const std::string& value, const Attempt& attempt) {
@@ -54,7 +54,7 @@ std::string with_settings(io::Config config, const LaunchSettings& launch, const
 
 void require_tuned_or_empty(const io::Path& file) {
   std::string line;
-  if (std::getline(std::ifstream(file), line) && !line.starts_with(tuned_mark))
+  if (std::getline(std::ifstream(file), line) && tuned_app(file).empty())
     io::refuse_to_replace(file, "was not made by kreco tune");
 }
 
@@ -62,10 +62,7 @@ bool search_and_write(const Algorithm& algorithm, const io::Config& given, const
   const Stopwatch stopwatch;
   const Machine machine = describe_machine();
   catch_interrupts();
-  // Several batches, so that larger ones can be tried.
-  const std::size_t batches = machine.is_host ? 4 : 1;
-  const std::size_t rows =
-      options.rows.value_or(std::max<std::size_t>(batches * batch_size({}, machine).rows, 200'000));
+  const std::size_t rows = options.rows.value_or(rows_to_time(machine));
   const Sample sample(algorithm, options.source.added_to(given), {rows, options.seconds / 10});
   protect_sources(options.output, sample.job(), options.source.config.file);
   refuse_dataset(options.output);
@@ -97,8 +94,7 @@ bool search_and_write(const Algorithm& algorithm, const io::Config& given, const
     }
   }
 
-  file.write_text(fmt::format("{} {} for kreco-{} on {}.\n# {}\n{}", tuned_mark, version(), algorithm.name, setting,
-                              finding,
+  file.write_text(fmt::format("{} on {}.\n# {}\n{}", tuned_heading(algorithm.name), setting, finding,
                               with_settings(given, search.best(), machine.backend, algorithm.name, options.output)));
   fmt::print("\n{} Wrote {} after {}\n", finding, options.output.string(), duration_text(stopwatch.seconds()));
   if (std::ranges::count(verdicts, Verdict::out_of_time) > 0) {

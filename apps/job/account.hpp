@@ -18,8 +18,8 @@ struct Account {
   std::vector<KernelReport> kernels;
 };
 
-/// As JSON.
-std::string report_of(const Account& account);
+/// As JSON. The record of the machine and the build takes a millisecond, which is long for a call from Python.
+std::string report_of(const Account& account, bool with_record = false);
 
 /// For the counts that call for one.
 std::vector<std::string> warnings_of(const Account& account);

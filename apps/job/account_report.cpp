@@ -1,9 +1,10 @@
 #include "kreco/apps/cli/json_text.hpp"
 #include "kreco/apps/job/account.hpp"
+#include "kreco/apps/study/machine_record.hpp"
 
 namespace kreco::apps {
 
-std::string report_of(const Account& account) {
+std::string report_of(const Account& account, bool with_record) {
   using Json = nlohmann::ordered_json;
   const Totals& totals = account.done.totals;
   const Machine& machine = account.machine;
@@ -41,6 +42,7 @@ std::string report_of(const Account& account) {
     report["apps"][app] = {
         {"compute_seconds", totals.apps[link].compute_seconds}, {"items", totals.apps[link].items}, {"counts", counts}};
   }
+  if (with_record) report.update(machine_record());
   for (const StepTime& step : account.steps) report["steps"][step.name] = step.seconds;
   return json_text(report);
 }

@@ -1,7 +1,9 @@
 #include "kreco/apps/mpi/processors.hpp"
 
 #include <algorithm>
+#include <array>
 #include <fstream>
+#include <map>
 #include <numeric>
 #include <set>
 #include <string>
@@ -29,6 +31,27 @@ std::vector<int> processors_of_places() {
   return {processors.begin(), processors.end()};
 }
 
+void confine_this_thread([[maybe_unused]] std::span<const int> processors) {
+#ifdef __linux__
+  cpu_set_t allowed;
+  CPU_ZERO(&allowed);
+  for (const int processor : processors) CPU_SET(processor, &allowed);
+  sched_setaffinity(0, sizeof allowed, &allowed);
+#endif
+}
+
+/// The allowed ones, by the number of their core's first hardware thread.
+std::map<int, std::vector<int>> processors_of_cores() {
+  std::map<int, std::vector<int>> cores;
+  for (const int processor : allowed_processors()) {
+    int first = processor;
+    std::ifstream("/sys/devices/system/cpu/cpu" + std::to_string(processor) + "/topology/thread_siblings_list") >>
+        first;
+    cores[first].push_back(processor);
+  }
+  return cores;
+}
+
 }  // namespace
 
 std::vector<int> allowed_processors() {
@@ -48,23 +71,31 @@ std::vector<int> allowed_processors() {
   return processors;
 }
 
-void unbind() {
-#ifdef __linux__
-  cpu_set_t allowed;
-  CPU_ZERO(&allowed);
-  for (const int processor : allowed_processors()) CPU_SET(processor, &allowed);
-  sched_setaffinity(0, sizeof allowed, &allowed);
-#endif
+void unbind() { confine_this_thread(allowed_processors()); }
+
+int allowed_cores() { return static_cast<int>(processors_of_cores().size()); }
+
+std::vector<int> processors_by_core() {
+  std::vector<int> processors;
+  for (const auto& [first, own] : processors_of_cores()) processors.insert(processors.end(), own.begin(), own.end());
+  return processors;
 }
 
-int allowed_cores() {
-  std::set<std::string> cores;
-  for (const int processor : allowed_processors()) {
-    std::string siblings = std::to_string(processor);
-    std::ifstream("/sys/devices/system/cpu/cpu" + siblings + "/topology/thread_siblings_list") >> siblings;
-    cores.insert(siblings);
+void bind_threads(int threads, std::span<const int> processors) {
+#ifdef _OPENMP
+#pragma omp parallel for num_threads(threads) schedule(static, 1)
+#endif
+  for (int thread = 0; thread < threads; ++thread) {
+    confine_this_thread(processors.subspan(thread * processors.size() / threads, 1));
   }
-  return static_cast<int>(cores.size());
+}
+
+std::string openmp_binding() {
+#ifdef _OPENMP
+  return std::array{"false", "true", "primary", "close", "spread"}.at(omp_get_proc_bind());
+#else
+  return "false";
+#endif
 }
 
 }  // namespace kreco::apps

@@ -12,6 +12,7 @@ namespace kreco::apps {
 std::string study_identity(const std::string& yaml) {
   io::YamlEntries entries = io::parse_yaml(yaml, "the study");
   entries.erase("study.repeats");
+  entries.erase("study.seconds");
   for (auto& [key, value] : entries) {
     for (std::string& item : value.items) {
       // A path need not start the text, as in a launcher's --hostfile=/home/me/hosts.

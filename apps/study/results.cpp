@@ -6,7 +6,6 @@
 
 #include <fmt/format.h>
 
-#include "kreco/apps/cli/json_text.hpp"
 #include "kreco/apps/cli/report.hpp"
 #include "kreco/apps/study/figures.hpp"
 #include "kreco/apps/study/identity.hpp"
@@ -47,6 +46,7 @@ void read_counts(const Json& json, Point& point) {
   point.items = json.at("items");
   point.threads = json.at("threads");
   point.ranks = json.at("ranks");
+  point.latest_run = json.value("run", Json());
 }
 
 void restore_point(const Json& saved, std::vector<Series>& series) {
@@ -90,6 +90,8 @@ void Results::resume() {
     const Json json = Json::parse(std::ifstream(json_file_));
     if (!is_saved_as(study_identity(study_.configuration), study_identity(json.at("study")))) throw foreign();
     platform_ = platform_in(json);
+    machine_ = json.value("machine", Json());
+    build_ = json.value("build", Json());
     for (const Json& saved : json.at("points")) restore_point(saved, series);
   } catch (const Json::exception&) {
     throw foreign();
@@ -103,6 +105,8 @@ void Results::add(Point& point, const io::Path& report) {
                                  json_file_.string(), platform_.version, platform_.device, platform_.backend));
   }
   platform_ = platform_in(json);
+  machine_ = json.value("machine", Json());
+  build_ = json.value("build", Json());
   read_counts(json, point);
   point.compute_seconds.push_back(json.at("compute_seconds"));
   point.total_seconds.push_back(json.at("total_seconds"));
@@ -128,6 +132,7 @@ void Results::save() const {
       }
       json["compute_seconds"] = point.compute_seconds;
       json["total_seconds"] = point.total_seconds;
+      json["run"] = point.latest_run;
       points.push_back(json);
     }
   }
@@ -136,6 +141,8 @@ void Results::save() const {
                              {"version", platform_.version},
                              {"backend", platform_.backend},
                              {"device", platform_.device},
+                             {"machine", machine_},
+                             {"build", build_},
                              {"study", study_identity(study_.configuration)},
                              {"points", points}}));
   ReportFile(csv_file_).write_text(csv + "\n");

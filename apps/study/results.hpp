@@ -2,6 +2,7 @@
 
 // What a study has measured, and its JSON and CSV files.
 
+#include "kreco/apps/cli/json_text.hpp"
 #include "kreco/apps/study/study.hpp"
 
 namespace kreco::apps {
@@ -25,6 +26,7 @@ struct Point {
   double ranks = 0;
   std::vector<double> compute_seconds{};
   std::vector<double> total_seconds{};
+  Json latest_run{};  ///< its threads, binding, date and load
 };
 
 struct Series {
@@ -55,6 +57,8 @@ class Results {
   io::Path json_file_;
   io::Path csv_file_;
   Platform platform_;
+  Json machine_;  ///< as the latest run recorded it
+  Json build_;
 };
 
 }  // namespace kreco::apps

@@ -91,6 +91,8 @@ Study read_keys(io::Config& config) {
   require_at_least("simulation.events", study.events, 1);
   config.read("study.repeats", study.repeats);
   require_at_least("study.repeats", study.repeats, 1);
+  config.read("study.seconds", study.seconds);
+  require_at_least("study.seconds", study.seconds, 0.0f);
   if (const auto launcher = items_of(config, "study.launcher", known); !launcher.empty()) study.launcher = launcher;
   for (const std::string& name : scan_names(config)) study.scans.push_back(read_scan(config, name, known));
   config.refuse_unknown_keys(known);

@@ -27,6 +27,7 @@ struct Study {
   bool has_input = false;     ///< if not, it is simulated
   int events = 100;
   int repeats = 5;
+  float seconds = 0;                                  ///< a point gets more runs until they have taken this long
   std::vector<std::string> launcher{"mpirun", "-n"};  ///< the number of ranks follows
   std::vector<io::Path> sources{};                    ///< the datasets that it names
   std::vector<Scan> scans{};

@@ -36,12 +36,12 @@ std::unique_ptr<io::MemoryDataset> simulate_rows(const Algorithm& algorithm, io:
   return dataset;
 }
 
-class NoOutput : public io::DatasetWriter {
-  void append(const io::Table& /*table*/) override {}
-  void commit(const io::Metadata& /*metadata*/) override {}
-};
-
 }  // namespace
+
+std::size_t rows_to_time(const Machine& machine) {
+  const std::size_t batches = machine.is_host ? 4 : 1;
+  return std::max<std::size_t>(batches * batch_size({}, machine).rows, 200'000);
+}
 
 Sample::Sample(const Algorithm& algorithm, io::Config config, const SampleSize& size)
     : algorithm_(algorithm), config_(std::move(config)) {

@@ -8,6 +8,14 @@
 
 namespace kreco::apps {
 
+/// Enough to keep the machine busy. On a host they are several batches, so that larger ones can be tried.
+std::size_t rows_to_time(const Machine& machine);
+
+class NoOutput : public io::DatasetWriter {
+  void append(const io::Table& /*table*/) override {}
+  void commit(const io::Metadata& /*metadata*/) override {}
+};
+
 struct SampleSize {
   std::size_t rows;    ///< it ends with the event that reaches these
   double seconds = 1;  ///< for simulating. After that, the events so far are repeated under new numbers

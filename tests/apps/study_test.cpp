@@ -85,6 +85,20 @@ study:
   CHECK(figure(sandbox.read("r/m.json"), "ranks") == 2);
 }
 
+TEST_CASE("A study repeats a point for a given time, and records the machine", "[study]") {
+  const Sandbox sandbox;
+  sandbox.write("s.yaml", "study: {app: vertices, repeats: 1, scans: {s: {vary: events, values: [2]}}}");
+  sandbox.succeed("kreco scale s.yaml --output r");
+  const double first = points_in(sandbox, "r/s.json").at(0).at("total_seconds").at(0);
+  sandbox.succeed("kreco scale s.yaml --output r --resume --seconds " + Json(first * 1.001).dump());
+  const Json results = Json::parse(sandbox.read("r/s.json"));
+  CHECK(results.at("points").at(0).at("runs") == 2);
+  CHECK(results.at("points").at(0).at("run").at("threads") == 1);
+  CHECK(results.at("machine").at("cores") >= 1);
+  CHECK(results.at("build").at("compiler").is_string());
+  sandbox.refuse("kreco scale s.yaml --output r --seconds -1", "study.seconds");
+}
+
 TEST_CASE("A study's results hold no absolute path, and still tell its inputs apart", "[study]") {
   const Sandbox sandbox;
   sandbox.succeed("kreco simulate vertices --events 2 --output a/in && mkdir b && cp -r a/in b");

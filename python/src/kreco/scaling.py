@@ -1,20 +1,18 @@
 """Plots of the results of `kreco scale`: a panel for each app and scan, and in it a line for each file."""
 
 import argparse
-import json
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter, NullLocator
 
-from kreco.errors import InputError, exit_status, show
-from kreco.outputs import staged
+from kreco.errors import InputError, exit_status
+from kreco.plots.results import as_text, labelled_files, make_parser, results_of, save
 
 MOST_COLUMNS = 4
 
@@ -43,8 +41,7 @@ class Series:
 
 def read_results(path: Path, label: str | None = None) -> list[Series]:
     """The scans in a JSON file of `kreco scale`. The machine is named by `label`, or by its device and back end."""
-    try:
-        results = json.loads(path.read_bytes())
+    with results_of("kreco scale", path) as results:
         machine = label or f"{results['device']} ({results['backend']})"
         series = []
         for scan in dict.fromkeys(point["scan"] for point in results["points"]):
@@ -53,16 +50,7 @@ def read_results(path: Path, label: str | None = None) -> list[Series]:
             times = ("compute_median", "compute_upper_quartile", "compute_lower_quartile")
             points = tuple(Point(point["value"], *(point[unit] / point[time] for time in times)) for point in saved)
             series.append(Series(results["app"], scan, saved[0]["vary"], unit, machine, points))
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from error
-    except (ValueError, KeyError, TypeError, ZeroDivisionError) as error:
-        raise InputError(f"{path}: this is not a JSON file that `kreco scale` wrote") from error
     return series
-
-
-def _as_text(words: str) -> str:
-    """Matplotlib takes what lies between dollar signs for a formula."""
-    return words.replace("$", r"\$")
 
 
 def _place_values(axes: Axes, lines: Sequence[Series]) -> dict[str, float]:
@@ -74,7 +62,7 @@ def _place_values(axes: Axes, lines: Sequence[Series]) -> dict[str, float]:
             axes.set_xscale("log")
     except ValueError:
         places = {value: float(place) for place, value in enumerate(values)}
-    axes.set_xticks(list(places.values()), [_as_text(value) for value in values])
+    axes.set_xticks(list(places.values()), [as_text(value) for value in values])
     axes.xaxis.set_minor_locator(NullLocator())
     return places
 
@@ -99,7 +87,7 @@ def _draw_panel(axes: Axes, lines: Sequence[Series], colours: dict[str, str]) ->
         axes.set_ylim(0, 1.1 * axes.get_ylim()[1])
     axes.yaxis.set_major_formatter(EngFormatter())
     first = lines[0]
-    axes.set(title=_as_text(f"{first.app}: {first.scan}"), xlabel=_as_text(first.vary), ylabel=f"{first.unit}/s")
+    axes.set(title=as_text(f"{first.app}: {first.scan}"), xlabel=as_text(first.vary), ylabel=f"{first.unit}/s")
     axes.grid(alpha=0.3)
 
 
@@ -121,34 +109,23 @@ def draw(series: Sequence[Series], columns: int = MOST_COLUMNS) -> Figure:
     for number, lines in enumerate(panels.values(), 1):
         _draw_panel(figure.add_subplot(rows, columns, number), lines, colours)
     handles = [Line2D([], [], marker="o", color=colour) for colour in colours.values()]
-    figure.legend(handles, [_as_text(machine) for machine in colours], loc="outside lower center", frameon=False)
+    figure.legend(handles, [as_text(machine) for machine in colours], loc="outside lower center", frameon=False)
     return figure
 
 
 def _plot(args: argparse.Namespace) -> None:
-    if args.label and len(args.label) != len(args.results):
-        raise InputError(f"give one --label for each of the {len(args.results)} files, or none")
     if args.columns < 1:
         raise InputError("--columns must be at least 1")
-    if args.output.suffix.lower() not in (".svg", ".png", ".pdf"):
-        raise InputError(f"{args.output}: the name must end in .svg, .png or .pdf")
-    labels = args.label or [None] * len(args.results)
-    series = [line for path, label in zip(args.results, labels, strict=True) for line in read_results(path, label)]
+    series = [line for path, label in labelled_files(args) for line in read_results(path, label)]
     scans = {line.scan for line in series}
     if unknown := set(args.scan) - scans:
         raise InputError(f"there is no scan {min(unknown)}. The results have {', '.join(sorted(scans))}")
-    figure = draw([line for line in series if line.scan in (args.scan or scans)], args.columns)
-    with staged(args.output) as partial, rc_context({"svg.fonttype": "none"}):
-        figure.savefig(partial)
-    show(f"Wrote {args.output}")
+    save(draw([line for line in series if line.scan in (args.scan or scans)], args.columns), args.output)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(prog="kreco-plot scaling", description=__doc__)
-    parser.add_argument("results", nargs="+", type=Path, help="JSON files of `kreco scale`, from any machines")
-    parser.add_argument("-o", "--output", required=True, type=Path, help="the picture: .svg, .png or .pdf")
+    parser = make_parser("scaling", "kreco scale", __doc__)
     parser.add_argument("--scan", action="append", default=[], help="draws only this scan. May be repeated")
-    parser.add_argument("--label", action="append", help="names the machine of each file, in their order")
     parser.add_argument("--columns", type=int, default=MOST_COLUMNS, help="the panels in a row")
     args = parser.parse_args(argv)
     return exit_status(parser.prog, lambda: _plot(args))

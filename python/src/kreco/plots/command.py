@@ -11,7 +11,7 @@ import matplotlib
 from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.figure import Figure
 
-from kreco import plots, scaling
+from kreco import plots, scaling, scores
 from kreco.errors import InputError, exit_status, show
 from kreco.outputs import staged
 
@@ -52,7 +52,9 @@ def make_parser() -> ArgumentParser:
             if flag in inspect.signature(draw).parameters:
                 command.add_argument(f"--{flag}", **settings)
         command.set_defaults(draw=draw)
-    commands.add_parser("scaling", help="the results of `kreco scale`")  # it has a parser of its own
+    # These have parsers of their own.
+    commands.add_parser("scaling", help="the results of `kreco scale`")
+    commands.add_parser("score", help="the results of `kreco score`")
     return parser
 
 
@@ -70,5 +72,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     matplotlib.use("agg")
     if arguments[:1] == ["scaling"]:
         return scaling.main(arguments[1:])
+    if arguments[:1] == ["score"]:
+        return scores.main(arguments[1:])
     options = make_parser().parse_args(arguments)
     return exit_status("kreco-plot", lambda: save(**vars(options)))
