@@ -74,7 +74,7 @@ struct Used {
     shapes.insert(channel.shape_id);
     covariances.insert(channel.covariance_id);
     correlations.insert(channel.correlation_id);
-    if (parameters.front_end.has_gains && !parameters.region(channel.region).gain_switch_max_sample) {
+    if (parameters.front_end.has_gains && !parameters.uses_peak_sample(channel.region)) {
       lower_gain_correlations.insert(channel.correlation_id);
     }
     regions.insert(channel.region);

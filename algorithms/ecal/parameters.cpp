@@ -74,6 +74,11 @@ float Parameters::constant_term(int region_number) const {
   return region(region_number).time_constant_term.value_or(chosen_time_method() == TimeMethod::ratio ? of_cms : 0.0f);
 }
 
+bool Parameters::uses_peak_sample(int region_number) const {
+  // The peak sample answers a slew limit of CMS's amplifier, and holds only for a beam that is locked to the clock.
+  return region(region_number).gain_switch_max_sample.value_or(region_number == 0 && front_end.has_cms_frames());
+}
+
 void check(const Parameters& parameters) {
   check_keys(parameters);
   const FrontEnd& front_end = parameters.front_end;

@@ -66,7 +66,7 @@ struct FrontEnd {
 
 struct RegionParameters {
   float adc_to_gev;
-  bool gain_switch_max_sample;
+  std::optional<bool> gain_switch_max_sample;  ///< see Parameters::uses_peak_sample
   float pedestal_uncertainty;
   float alpha;
   float beta;
@@ -92,7 +92,7 @@ struct Parameters {
 
   RegionParameters barrel{
       .adc_to_gev = 0.035f,
-      .gain_switch_max_sample = true,
+      .gain_switch_max_sample = {},
       .pedestal_uncertainty = 0.0f,
       .alpha = 1.138f,
       .beta = 1.652f,
@@ -107,7 +107,7 @@ struct Parameters {
   };
   RegionParameters endcap{
       .adc_to_gev = 0.060f,
-      .gain_switch_max_sample = false,
+      .gain_switch_max_sample = {},
       .pedestal_uncertainty = 0.0f,
       .alpha = 1.890f,
       .beta = 1.400f,
@@ -131,6 +131,8 @@ struct Parameters {
   [[nodiscard]] std::vector<int> active_crossings() const;  ///< rising
   /// The region's `time_constant_term`. Without one, the ratio method takes CMS's, and the template none.
   [[nodiscard]] float constant_term(int region_number) const;
+  /// The region's `gain_switch_max_sample`. Without one, it holds only in the barrel, and only for CMS's frames.
+  [[nodiscard]] bool uses_peak_sample(int region_number) const;
 };
 
 /// Throws a ParameterError for the first bad value.

@@ -135,6 +135,22 @@ TEST_CASE("A waveform's bits depend on no other frame, team or scratch level", "
   }
 }
 
+TEST_CASE("A waveform that switches gain is fitted, unless the peak sample is asked for", "[ecal]") {
+  WaveformSample sample(sixteen, 60, 3);
+  sample.parameters.time_method = TimeMethod::none;
+  std::erase_if(sample.frames, [](const reference::Waveform& frame) { return std::ranges::max(frame.gain) == 1; });
+  REQUIRE(!sample.frames.empty());
+  const std::vector<Result> by_default = results_of(sample);
+  CHECK(by_default[0].chi2 > 0);
+  sample.parameters.barrel.gain_switch_max_sample = false;
+  CHECK(results_of(sample) == by_default);
+  sample.parameters.barrel.gain_switch_max_sample = true;
+  CHECK(results_of(sample)[0].chi2 == 0);
+
+  CHECK(Parameters().uses_peak_sample(0));
+  CHECK(!Parameters().uses_peak_sample(1));
+}
+
 TEST_CASE("Waveforms that cannot be fitted are flagged, and wrong ones refused", "[ecal]") {
   WaveformSample sample(test_beam, 6, 4);
   sample.parameters.front_end.adc_limits = {0, 16383};

@@ -225,7 +225,7 @@ RecHit reconstruct(const Parameters& parameters, const Conditions& conditions, c
     hit.flags = flag::saturated;
     hit.bx_amplitude[in_time] =
         first_with_gain(0) == in_time ? parameters.saturated_amplitude : samples.signal[in_time];
-  } else if (has_noise && std::ranges::count(frame.gain, 1) < n && region.gain_switch_max_sample) {
+  } else if (has_noise && std::ranges::count(frame.gain, 1) < n && parameters.uses_peak_sample(channel.region)) {
     hit.bx_amplitude[in_time] =
         samples.signal[in_time] / with_id(conditions.pulse_shapes, channel.shape_id).shape[shape_peak];
   } else if (const auto fit = has_noise ? multifit(parameters, conditions, channel, samples) : std::nullopt) {

@@ -184,7 +184,6 @@ class WaveformProblem {
 
 WaveformSample::WaveformSample(const WaveformModel& model, int count, std::uint64_t seed) {
   parameters.front_end = model.front_end;
-  parameters.barrel.gain_switch_max_sample = false;
   conditions.has_covariances = model.has_covariances;
   for (int number = 0; number < waveform_channels; ++number) add_waveform_channel(model, number, conditions);
   simulation::Random random(seed, 0);

@@ -115,7 +115,7 @@ std::vector<Crystal> make_crystals(const Conditions& conditions, const Parameter
         .time_offset = channel.time_offset + region.time_offset,
         .peak_height = conditions.pulse_shapes[shape].at(0),
         .poor_calibration = laser < region.laser_limits[0] || laser > region.laser_limits[1],
-        .uses_peak_sample = region.gain_switch_max_sample,
+        .uses_peak_sample = parameters.uses_peak_sample(channel.region),
     });
   }
   return crystals;

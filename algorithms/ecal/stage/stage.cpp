@@ -1,7 +1,6 @@
 #include "kreco/ecal/stage/stage.hpp"
 
 #include "kreco/core/io/conditions.hpp"
-#include "kreco/core/io/text.hpp"
 #include "kreco/core/pipeline/row_tools.hpp"
 #include "kreco/core/teams/segments.hpp"
 #include "kreco/ecal/reconstructor.hpp"
@@ -36,24 +35,15 @@ void count_outcomes(const Exec& exec, const RecHits& hits, const Parameters& par
       });
 }
 
-bool is_automatic(const io::Config& config, const std::string& key) {
-  const auto entry = config.entries().find(key);
-  return entry == config.entries().end() || io::lower_case(entry->second.items[0]) == "auto";
-}
-
 class EcalStage : public Stage {
  public:
-  explicit EcalStage(io::Config& config)
-      : parameters_(read_parameters(config)),
-        chooses_gain_rule_(is_automatic(config, "ecal.barrel.gain_switch_max_sample")) {}
+  explicit EcalStage(io::Config& config) : parameters_(read_parameters(config)) {}
 
   [[nodiscard]] std::string leading_table() const override { return "digis"; }
 
   Plan plan(const Sources& sources) override {
     FrontEnd& front_end = parameters_.front_end;
     front_end = front_end_of(sources.tables, "digis", front_end);
-    // The peak sample answers a slew limit of CMS's amplifier, and holds only for a beam that is locked to the clock.
-    if (chooses_gain_rule_) parameters_.barrel.gain_switch_max_sample = front_end.has_cms_frames();
     check(parameters_);
     return {{digis_schema(front_end)}, {rechits_schema(front_end)}, "frame", "digis"};
   }
@@ -121,7 +111,6 @@ class EcalStage : public Stage {
 
  private:
   Parameters parameters_;
-  bool chooses_gain_rule_;
   std::unique_ptr<Reconstructor> reconstructor_;
   std::vector<Count> doubts_;
   Buffer<int> events_{"kreco::ecal::events"};

@@ -136,7 +136,7 @@ auto time_bias_layout() {
 void read_region(io::Config& config, const std::string& section, RegionParameters& region) {
   config.read(section + "adc_to_gev", region.adc_to_gev);
   if (has_value(config, section + "gain_switch_max_sample", "auto")) {
-    config.read(section + "gain_switch_max_sample", region.gain_switch_max_sample);
+    config.read(section + "gain_switch_max_sample", region.gain_switch_max_sample.emplace());
   }
   config.read(section + "pedestal_uncertainty", region.pedestal_uncertainty);
   config.read(section + "alpha", region.alpha);
