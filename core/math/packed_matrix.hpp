@@ -3,6 +3,7 @@
 // Small symmetric systems, one in each lane. L D L^T needs no square root, and a zero in place of 1 / D[j] takes
 // row and column j out of the system, so every lane can solve on a different subset without permuting anything.
 
+#include "kreco/core/math/in_memory.hpp"
 #include "kreco/core/math/lanes.hpp"
 
 namespace kreco {
@@ -22,6 +23,7 @@ struct PackedMatrix {
 template <int N, class Included>
 KRECO_INLINE Mask factorise(const PackedMatrix<N>& matrix, PackedMatrix<N>& factors, const Included& included) {
   Mask broken(false);
+  Floats last_inverse = 0.0f;  // the next pivot waits for it, so it stays in a register
   KRECO_UNROLL
   for (int j = 0; j < N; ++j) {
     Array<Floats, N> column;
@@ -30,16 +32,17 @@ KRECO_INLINE Mask factorise(const PackedMatrix<N>& matrix, PackedMatrix<N>& fact
     KRECO_UNROLL
     for (int k = 0; k < j; ++k) {
       // Until its turn comes, a row holds L D rather than L.
-      const Floats multiplier = factors(j, k) * factors(k, k);
+      const Floats multiplier = factors(j, k) * (k == j - 1 ? last_inverse : factors(k, k));
       KRECO_UNROLL
       for (int i = j; i < N; ++i) column[i] = fnma(multiplier, factors(i, k), column[i]);
       factors(j, k) = multiplier;
     }
     const Mask sound = column[j] > 0.0f && column[j] < infinity;
     broken = broken || (included(j) && !sound);
-    factors(j, j) = where(included(j) && sound, 1.0f / column[j]);
+    factors(j, j) = last_inverse = where(included(j) && sound, 1.0f / column[j]);
     KRECO_UNROLL
     for (int i = j + 1; i < N; ++i) factors(i, j) = column[i];
+    keep_in_memory(factors);
   }
   return broken;
 }

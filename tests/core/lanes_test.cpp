@@ -8,6 +8,7 @@
 #include <catch2/catch_test_macros.hpp>
 
 #include "kreco/core/math/packed_matrix.hpp"
+#include "kreco/core/math/side_by_side.hpp"
 #include "kreco/core/math/vector_math.hpp"
 
 namespace kreco {
@@ -50,6 +51,24 @@ TEST_CASE("log is accurate, and the same in a pack as on a float", "[core]") {
   CHECK(worst_error(1.2e-38f, 3e38f, 1.0f, [](auto x) { return log(x); }, [](double x) { return std::log(x); }) < 1.5);
   CHECK(log(1.0f) == 0.0f);
   for (const float outside : {0.0f, -1.0f, infinity, std::nanf("")}) CHECK(std::isfinite(log(outside)));
+}
+
+TEST_CASE("Logarithms and powers of 2 are accurate side by side", "[core]") {
+  double worst_log = 0;
+  double worst_power = 0;
+  for (int step = 0; step < 4000; ++step) {
+    const Array<float, 2> x{0.5f + 0.0004f * to_float(step), 1e-6f * to_float(step + 1)};
+    const Array<float, 2> y{x[0], -0.03f * to_float(step)};
+    const Array<Floats, 2> logs = log2_of_each<2>({x[0], x[1]});
+    const Array<Floats, 2> powers = exp2_of_each<2>({y[0], y[1]});
+    for (int n = 0; n < 2; ++n) {
+      const double exact = std::log2(double{x[n]});
+      worst_log = std::max(worst_log, std::abs(lane_of(logs[n], 0) - exact) / std::max(std::abs(exact), 1.0));
+      worst_power = std::max(worst_power, std::abs(lane_of(powers[n], 0) / std::exp2(double{y[n]}) - 1));
+    }
+  }
+  CHECK(worst_log < 2e-7);
+  CHECK(worst_power < 2e-7);
 }
 
 TEST_CASE("Masks count, list and select their lanes", "[core]") {

@@ -127,7 +127,16 @@ struct FramePack {
     const auto& levels = level_rows.fetch();
     gain_12_noise = levels[level::noise(0)];
     adc = load_adc(counts);
-    KRECO_UNROLL
+    if (lane_count > 1 && !any(!(gain_ids == all_gain_12))) {
+      KRECO_UNROLL
+      for (int i = 0; i < sample_count; ++i) {
+        gain_id[i] = 1.0f;
+        signal[i] = adc[i] - levels[level::pedestal(0)];
+        noise[i] = gain_12_noise;
+      }
+      return;
+    }
+    KRECO_UNROLL_ON_DEVICE
     for (int i = 0; i < sample_count; ++i) {
       gain_id[i] = to_float(gain_ids >> 2 * i & 3);
       const auto by_range = [&](Floats gain_12, Floats gain_6, Floats gain_1) {

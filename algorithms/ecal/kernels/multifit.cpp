@@ -1,5 +1,8 @@
 // The multifit (CMS, JINST 15 (2020) P10002): a frame as a sum of pulses from ten bunch crossings.
 // The samples' covariance depends on the amplitudes, so the fit alternates between the two.
+//
+// Unrolled whole, a pass would overflow a host's cache of decoded instructions and run at two thirds of the speed.
+// So steps share code, and their outer loops are unrolled only on a device.
 
 #include "kreco/core/math/lane_stores.hpp"
 #include "kreco/ecal/kernels/nonnegative_least_squares.hpp"
@@ -26,6 +29,16 @@ KRECO_INLINE constexpr int first_sample(int p) { return p > shape_peak ? p - sha
 
 KRECO_INLINE constexpr int covariance_index(int i, int j) {
   return Window{shape_peak, shape_length}.covariance_index(i, j);
+}
+
+/// L^-1 x, of an x that is 0 before sample `first`.
+KRECO_STEP void whiten(const SampleMatrix& factors, const Floats* x, int first, Samples& result) {
+  Samples values;
+  KRECO_UNROLL
+  for (int i = 0; i < sample_count; ++i) values[i] = x[i];
+  forward_substitute(factors, values, first);
+  KRECO_UNROLL
+  for (int i = 0; i < sample_count; ++i) result[i] = values[i];
 }
 
 /// What a pack's samples should look like, given the amplitudes.
@@ -56,52 +69,62 @@ class PulseModel {
 
   KRECO_STEP void fill_covariance(SampleMatrix& covariance, const Pulses& a) const {
     const auto& shape_covariance = shape_covariance_.fetch();
-    const Samples noise = noise_covariance_;
     Pulses squares;
     KRECO_UNROLL
     for (int p = 0; p < pulse_count; ++p) squares[p] = square(a[p]);
-    KRECO_UNROLL
-    for (int i = 0; i < sample_count; ++i) {
+    KRECO_UNROLL_ON_DEVICE
+    for (int distance = 0; distance < sample_count; ++distance) {
+      const Floats noise = noise_covariance_[distance];
       KRECO_UNROLL
-      for (int j = 0; j <= i; ++j) {
-        Floats entry = noise[i - j];
+      for (int j = 0; j < sample_count; ++j) {
+        if (j + distance == sample_count) break;
+        Floats entry = noise;
         KRECO_UNROLL
         for (int p = 0; p < pulse_count; ++p) {
           if (j < first_sample(p)) continue;
-          entry = fma(squares[p], shape_covariance[covariance_index(shape_index(j, p), shape_index(i, p))], entry);
+          const int k = shape_index(j, p);
+          entry = fma(squares[p], shape_covariance[covariance_index(k, k) + distance], entry);
         }
-        covariance(i, j) = entry;
+        covariance(j + distance, j) = entry;
       }
     }
   }
 
   /// Fills P^T C^-1 P and P^T C^-1 s from the factors of C.
-  KRECO_STEP void fill_normal_equations(const SampleMatrix& factors, Samples signal, PulseMatrix& gram,
+  KRECO_STEP void fill_normal_equations(const SampleMatrix& factors, const Samples& signal, PulseMatrix& gram,
                                         Pulses& projection) const {
+    // Every pulse is a window on the shape, with zeros before it.
+    constexpr int zeros = first_sample(pulse_count - 1);
     const auto& shape = shape_.fetch();
-    forward_substitute(factors, signal);
-    Array<Samples, pulse_count> whitened;
+    Array<Floats, zeros + shape_length> padded_shape;
     KRECO_UNROLL
+    for (int k = 0; k < zeros + shape_length; ++k) padded_shape[k] = k < zeros ? 0.0f : shape[k - zeros];
+
+    Samples whitened_signal;
+    whiten(factors, signal.data(), 0, whitened_signal);
+    Array<Samples, pulse_count> whitened;
+    KRECO_UNROLL_ON_DEVICE
     for (int p = 0; p < pulse_count; ++p) {
       if (p % 2 == 0) leave_matrices_in_scratch();
-      Samples pulse;
-      KRECO_UNROLL
-      for (int i = first_sample(p); i < sample_count; ++i) pulse[i] = shape[shape_index(i, p)];
-      forward_substitute(factors, pulse, first_sample(p));
-
+      whiten(factors, &padded_shape[zeros + shape_index(0, p)], first_sample(p), whitened[p]);
+    }
+    KRECO_UNROLL
+    for (int p = 0; p < pulse_count; ++p) {
+      keep_in_memory(whitened);
       // Sample by sample, so that the sums of a row advance side by side.
       Pulses row;
+      Floats overlap = 0.0f;
       KRECO_UNROLL
       for (int i = first_sample(p); i < sample_count; ++i) {
-        whitened[p][i] = pulse[i];
-        const Floats weighted = pulse[i] * factors(i, i);
+        const Floats weighted = whitened[p][i] * factors(i, i);
         const auto add = [&](Floats& sum, Floats other) {
           sum = i == first_sample(p) ? weighted * other : fma(weighted, other, sum);
         };
         KRECO_UNROLL
         for (int q = 0; q <= p; ++q) add(row[q], whitened[q][i]);
-        add(projection[p], signal[i]);
+        add(overlap, whitened_signal[i]);
       }
+      projection[p] = overlap;
       KRECO_UNROLL
       for (int q = 0; q <= p; ++q) gram(p, q) = row[q];
     }
@@ -159,10 +182,14 @@ struct Multifit {
     KRECO_UNROLL
     for (int p = 0; p < pulse_count; ++p) a[p] = 0.0f;
     model.fill_noise_covariance(matrices.covariance);
+    keep_in_memory(matrices.covariance);
 
+    PulseMasks all_samples;
+    KRECO_UNROLL
+    for (int i = 0; i < sample_count; ++i) all_samples[i] = Mask(true);
     Mask running(true);
     for (int pass = 1;; ++pass) {
-      const Mask broken = factorise(matrices.covariance, matrices.covariance, [](int) { return Mask(true); });
+      const Mask broken = factorise_rows(matrices.covariance, matrices.covariance, all_samples);
       Pulses projection;
       model.fill_normal_equations(matrices.covariance, pack.signal, matrices.gram, projection);
       leave_matrices_in_scratch();
@@ -170,9 +197,10 @@ struct Multifit {
       if (pass == 1) problem.guess(a);
       problem.solve(a, running && !broken);
 
+      const Floats explained = explained_chi2(a, projection);
       const Floats chi2 = model.chi2(matrices.covariance, pack.signal, a);
       const Mask failed = running && (broken || !is_finite(chi2));
-      const Mask settled = abs(chi2 - result.chi2) < max(rounding_level(chi2, a, projection), chi2_tolerance);
+      const Mask settled = abs(chi2 - result.chi2) < max(chi2_rounding(chi2, chi2 + explained), chi2_tolerance);
       result.failed = result.failed || failed;
       result.chi2 = select(running, chi2, result.chi2);
       running = running && !failed && !settled;
@@ -181,11 +209,12 @@ struct Multifit {
     }
   }
 
-  KRECO_INLINE static Floats rounding_level(Floats chi2, const Pulses& a, const Pulses& projection) {
-    Floats signal_chi2 = chi2;
+  /// By how much the pulses lower the chi2.
+  KRECO_INLINE static Floats explained_chi2(const Pulses& a, const Pulses& projection) {
+    Floats explained = 0.0f;
     KRECO_UNROLL
-    for (int p = 0; p < pulse_count; ++p) signal_chi2 = fma(a[p], projection[p], signal_chi2);
-    return chi2_rounding(chi2, signal_chi2);
+    for (int p = 0; p < pulse_count; ++p) explained = fma(a[p], projection[p], explained);
+    return explained;
   }
 
   KRECO_INLINE void store_results(const FramePack& pack, const Fit& result) const {

@@ -14,6 +14,13 @@ using PulseMatrix = PackedMatrix<pulse_count>;
 /// A GPU's compiler would keep all that it has stored in scratch in registers too, and run out of them.
 KRECO_INLINE void leave_matrices_in_scratch() { KOKKOS_IF_ON_DEVICE((asm volatile("" :: : "memory");)) }
 
+using PulseMasks = Array<Mask, pulse_count>;
+
+/// One copy of factorise() for both the covariance and the Gram matrix.
+KRECO_STEP Mask factorise_rows(const PulseMatrix& matrix, PulseMatrix& factors, const PulseMasks& included) {
+  return factorise(matrix, factors, [&](int row) { return included[row]; });
+}
+
 class NonnegativeLeastSquares {
  public:
   /// Bit p of `allowed` lets pulse p be free.
@@ -52,12 +59,12 @@ class NonnegativeLeastSquares {
     float least_gradient = 1e-11f;
     Floats entering = no_pulse;
     for (int step = 1; step <= most_steps && any(running); ++step) {
-      Array<Mask, pulse_count> is_free;
+      PulseMasks is_free;
       KRECO_UNROLL
       for (int p = 0; p < pulse_count; ++p) is_free[p] = a[p] > 0.0f || entering == to_float(p);
       leave_matrices_in_scratch();
       PulseMatrix factors;
-      const Mask singular = factorise(gram_, factors, [&](int p) { return is_free[p]; });
+      const Mask singular = factorise_rows(gram_, factors, is_free);
       Pulses target = projection_;
       kreco::solve(factors, target);
 

@@ -2,7 +2,9 @@
 // and so measures its time. Times here are the position of the peak, in samples.
 
 #include <algorithm>
+#include <numbers>
 
+#include "kreco/core/math/side_by_side.hpp"
 #include "kreco/core/math/vector_math.hpp"
 #include "kreco/ecal/kernels/steps.hpp"
 
@@ -12,6 +14,7 @@ namespace {
 constexpr int pair_count = sample_count * (sample_count - 1) / 2;
 constexpr int polynomial_terms = 8;
 constexpr float least_ratio = 0.001f;
+constexpr float log2_e = std::numbers::log2e_v<float>;
 
 KRECO_INLINE constexpr int pair_index(int i, int j) { return j * (j - 1) / 2 + i; }
 
@@ -42,6 +45,16 @@ class WeightedMean {
  private:
   Floats weights_ = 0.0f;
   Floats weighted_values_ = 0.0f;
+};
+
+/// A sum of products over the samples. Odd and even ones are added apart, which halves the wait for it.
+class SplitSum {
+ public:
+  KRECO_INLINE void add(int sample, Floats a, Floats b) { parts_[sample % 2] = fma(a, b, parts_[sample % 2]); }
+  [[nodiscard]] KRECO_INLINE Floats total() const { return parts_[0] + parts_[1]; }
+
+ private:
+  Array<Floats, 2> parts_{0.0f, 0.0f};
 };
 
 /// The model pulse, at one time, fitted to the samples.
@@ -96,22 +109,41 @@ class Pulse {
   }
 
   [[nodiscard]] KRECO_STEP PulseFit fit_at(Floats time) const {
-    // The ten logarithms, and then the ten exponentials, are independent and overlap.
-    Samples x;
+    // The shape is (u e^(1 - u))^alpha, where u is the time since the pulse began, in rise times.
+    constexpr float least_u = 1e-6f;
+    constexpr int at_once = 5;
+    const Floats decay = alpha * log2_e;
+    Samples u;
     Samples shape;
-    for (int i = 0; i < sample_count; ++i) {
-      x[i] = (to_float(i) - time) * inverse_rise_time_;
-      shape[i] = alpha * (log(1.0f + x[i]) - x[i]);
+    KRECO_UNROLL
+    for (int first = 0; first < sample_count; first += at_once) {
+      Array<Floats, at_once> x;
+      KRECO_UNROLL
+      for (int n = 0; n < at_once; ++n) {
+        x[n] = u[first + n] = max(fma(to_float(first + n) - time, inverse_rise_time_, 1.0f), least_u);
+      }
+      x = log2_of_each(x);
+      KRECO_UNROLL
+      for (int n = 0; n < at_once; ++n) shape[first + n] = fma(alpha, x[n], fnma(decay, u[first + n], decay));
     }
-    Floats overlap = 0.0f;
-    Floats norm = 0.0f;
-    for (int i = 0; i < sample_count; ++i) {
-      shape[i] = where(1.0f + x[i] > 1e-6f, exp(shape[i]));
-      const Floats weighted = weight_[i] * shape[i];
-      overlap = fma(weighted, height_[i], overlap);
-      norm = fma(weighted, shape[i], norm);
+    SplitSum overlaps;
+    SplitSum norms;
+    KRECO_UNROLL
+    for (int first = 0; first < sample_count; first += at_once) {
+      Array<Floats, at_once> x;
+      KRECO_UNROLL
+      for (int n = 0; n < at_once; ++n) x[n] = shape[first + n];
+      x = exp2_of_each(x);
+      KRECO_UNROLL
+      for (int i = first; i < first + at_once; ++i) {
+        shape[i] = where(u[i] > least_u, x[i - first]);
+        const Floats weighted = weight_[i] * shape[i];
+        overlaps.add(i, weighted, height_[i]);
+        norms.add(i, weighted, shape[i]);
+      }
     }
-    const Floats amplitude = where(norm > 0.0f, overlap / norm);
+    const Floats norm = norms.total();
+    const Floats amplitude = where(norm > 0.0f, overlaps.total() / norm);
     return {amplitude, chi2_of([&](int i) { return fnma(amplitude, shape[i], height_[i]); }), norm > 0.0f};
   }
 
@@ -131,10 +163,10 @@ class Pulse {
  private:
   template <class Residual>
   [[nodiscard]] KRECO_INLINE Floats chi2_of(const Residual& residual) const {
-    Floats sum = 0.0f;
+    SplitSum sum;
     KRECO_UNROLL
-    for (int i = 0; i < sample_count; ++i) sum = fma(weight_[i], square(residual(i)), sum);
-    return sum * (1.0f / sample_count);
+    for (int i = 0; i < sample_count; ++i) sum.add(i, weight_[i], square(residual(i)));
+    return sum.total() * (1.0f / sample_count);
   }
 
   Floats inverse_rise_time_;
@@ -145,16 +177,19 @@ class Pulse {
   Samples rounding_variance_;
 };
 
-/// A thread's scratch.
+/// A thread's scratch. A lane takes its pairs in order, so its k-th kept pair can take the place of pair k.
 struct PairLists {
-  /// By pair, the ratio less and plus its error; the last entry serves lanes that have run out of pairs. A lane takes
-  /// its pairs in order, so the time of its k-th kept pair can take the place of pair k.
+  /// At first the ratio less and plus its error, and then the time. The last entry serves lanes that have run out of
+  /// pairs.
   Array<Measurement, pair_count + 1> entries;
-  Array<Floats, pair_count> chi2;  ///< by a lane's kept pairs; infinite where the pair is no candidate
+  /// At first the pair's samples, and then its chi2, which is infinite where the pair is no candidate.
+  Array<Floats, pair_count + 1> notes;
 
   KRECO_INLINE Floats& low_ratio(int pair) { return entries[pair].value; }
   KRECO_INLINE Floats& high_ratio(int pair) { return entries[pair].error; }
   KRECO_INLINE Measurement& time(int kept) { return entries[kept]; }
+  KRECO_INLINE Floats& samples(int kept) { return notes[kept]; }
+  KRECO_INLINE Floats& chi2(int kept) { return notes[kept]; }
 };
 
 /// The pairs that each lane keeps, handed out one at a time. Each lane walks its own list.
@@ -253,35 +288,57 @@ struct RatioTime {
     return queue;
   }
 
-  /// Each kept pair proposes a time. Those at which the model pulse fits nearly best are averaged.
-  KRECO_INLINE WeightedMean model_time(const Pulse& pulse, const PairQueue& queue, PairLists& lists) const {
-    const Floats inverse_alpha = 1.0f / pulse.alpha;
-    const Floats inverse_beta = 1.0f / pulse.beta;
+  /// Moves each lane's kept pairs to the front, and returns the most that any has. One more entry is valid.
+  KRECO_STEP int close_up(const PairQueue& queue, PairLists& lists) const {
     int count = 0;
     queue.drain([&](const PerLane<int>& pairs) {
-      const Ints samples = gather([&](int lane) { return pair_samples[pairs[lane]]; });
-      const Floats distance = to_float(samples & 15);
-      // How long before the first sample the pulse began.
-      const auto lead = [&](Floats ratio) {
-        const Floats growth = exp((distance * inverse_beta - log(ratio)) * inverse_alpha) - 1.0f;
-        // At the largest ratio, rounding must not turn a very early pulse into a very late one.
-        return distance / max(growth, 1e-7f);
-      };
-      const Floats shortest = lead(gather([&](int lane) { return lane_of(lists.low_ratio(pairs[lane]), lane); }));
-      const Floats longest = lead(gather([&](int lane) { return lane_of(lists.high_ratio(pairs[lane]), lane); }));
-      lists.time(count++) = {fma(shortest + longest, -0.5f, to_float(samples >> 4) + pulse.rise_time),
-                             0.5f * abs(longest - shortest)};
+      lists.samples(count) = from_bits(gather([&](int lane) { return pair_samples[pairs[lane]]; }));
+      lists.low_ratio(count) = gather([&](int lane) { return lane_of(lists.low_ratio(pairs[lane]), lane); });
+      lists.high_ratio(count) = gather([&](int lane) { return lane_of(lists.high_ratio(pairs[lane]), lane); });
+      ++count;
     });
+    lists.samples(count) = 0.0f;
+    lists.low_ratio(count) = lists.high_ratio(count) = 1.0f;
+    return count;
+  }
 
+  /// Turns ratios into times, for two kept pairs at once.
+  KRECO_STEP static void propose_times(const Pulse& pulse, int count, PairLists& lists) {
+    const Floats inverse_alpha = 1.0f / pulse.alpha;
+    const Floats decay = log2_e / pulse.beta;
+    for (int k = 0; k < count; k += 2) {
+      const Array<Ints, 2> samples{bits_of(lists.samples(k)), bits_of(lists.samples(k + 1))};
+      const Array<Floats, 2> distance{to_float(samples[0] & 15), to_float(samples[1] & 15)};
+      auto x =
+          log2_of_each<4>({lists.low_ratio(k), lists.high_ratio(k), lists.low_ratio(k + 1), lists.high_ratio(k + 1)});
+      KRECO_UNROLL
+      for (int n = 0; n < 4; ++n) x[n] = (distance[n / 2] * decay - x[n]) * inverse_alpha;
+      x = exp2_of_each(x);
+      KRECO_UNROLL
+      for (int n = 0; n < 2; ++n) {
+        // How long before the first sample the pulse began. At the largest ratio, rounding must not turn a very early
+        // pulse into a very late one.
+        const Floats shortest = distance[n] / max(x[2 * n] - 1.0f, 1e-7f);
+        const Floats longest = distance[n] / max(x[2 * n + 1] - 1.0f, 1e-7f);
+        lists.time(k + n) = {fma(shortest + longest, -0.5f, to_float(samples[n] >> 4) + pulse.rise_time),
+                             0.5f * abs(longest - shortest)};
+      }
+    }
+  }
+
+  /// Each kept pair proposes a time. Those at which the model pulse fits nearly best are averaged.
+  KRECO_INLINE WeightedMean model_time(const Pulse& pulse, const PairQueue& queue, PairLists& lists) const {
+    const int count = close_up(queue, lists);
+    propose_times(pulse, count, lists);
     Floats best = infinity;
     for (int k = 0; k < count; ++k) {
       const Mask plausible = lists.time(k).value > 0.0f && lists.time(k).error > 0.0f;
       const Floats chi2 = any(plausible) ? pulse.fit_at(lists.time(k).value).chi2 : 0.0f;
-      lists.chi2[k] = select(plausible && chi2 > 0.0f, chi2, infinity);
-      best = min(lists.chi2[k], best);
+      lists.chi2(k) = select(plausible && chi2 > 0.0f, chi2, infinity);
+      best = min(lists.chi2(k), best);
     }
     WeightedMean mean;
-    for (int k = 0; k < count; ++k) mean.add(lists.chi2[k] - best < 1.0f, lists.time(k).value, lists.time(k).error);
+    for (int k = 0; k < count; ++k) mean.add(lists.chi2(k) - best < 1.0f, lists.time(k).value, lists.time(k).error);
     return mean;
   }
 

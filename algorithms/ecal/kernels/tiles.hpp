@@ -8,7 +8,8 @@
 
 namespace kreco::ecal {
 
-inline constexpr int tile_size = 512;
+/// A larger one has more alike frames to pack together, but a GPU needs many.
+inline constexpr int tile_size = takes_device_routes ? 512 : 1024;
 /// In Batch::order, with the margins that the sort needs.
 inline constexpr int order_stride = tile_size + 2 * lane_count;
 
@@ -55,6 +56,10 @@ class Tile {
     int* const offsets = memory.carve<GradeOffsets>(0, 1).offsets;
     const int rows = min(tile_size, batch.size() - first_row_);
     for_each(team, rows, [&](int row) { space.grades[row] = grade_of(batch.frame(first_row_ + row)); });
+    if (!takes_device_routes && is_solo(team)) {
+      busy_ = order_alone(space.grades, rows, order_);
+      return;
+    }
     group_by_label(team, space.grades, rows, grade_count, space.sort, offsets, order_);
     barrier(team);
     busy_ = offsets[grade_count];
@@ -71,6 +76,20 @@ class Tile {
   }
 
  private:
+  /// A plain counting sort, since group_by_label() counts on long runs of one label. Returns the rows with work.
+  KRECO_STEP static int order_alone(const int* grades, int rows, int* order) {
+    Array<int, no_work + 1> places{};
+    for (int row = 0; row < rows; ++row) ++places[grades[row]];
+    for (int grade = 0, done = 0; grade <= no_work; ++grade) {
+      const int count = places[grade];
+      places[grade] = done;
+      done += count;
+    }
+    const int busy = places[int{no_work}];
+    for (int row = 0; row < rows; ++row) order[places[grades[row]]++] = row;
+    return busy;
+  }
+
   int first_row_;
   int* order_;
   int busy_;
