@@ -6,14 +6,15 @@
 
 namespace kreco::polynomials {
 
-/// An axis of a grid in the working precision. A Value is a Real, or Floats.
-template <class Real>
+/// An axis of a grid in the working precision. A Value is a Real, or Floats. Axis<Floats, Ints> holds its constants in
+/// all lanes, ready for use.
+template <class Real, class Index = int>
 struct Axis {
   Real low;
   Real high;
   Real cells_per_unit;
   Real last_cell;
-  int stride;  ///< from one cell to the next along this axis
+  Index stride;  ///< from one cell to the next along this axis
 
   /// A NaN stays a NaN.
   template <class Value>
@@ -21,10 +22,10 @@ struct Axis {
     return min(Value(high), max(Value(low), x));
   }
 
-  /// This axis's part of the offset of the cell that holds a clamped x. It is 0 for a NaN.
+  /// This axis's part of the offset of the cell that holds a clamped x. A NaN gets the last cell.
   template <class Value>
   [[nodiscard]] KRECO_INLINE auto offset(Value x) const {
-    return to_int(min(max((x - low) * cells_per_unit, Value(0)), Value(last_cell))) * stride;
+    return to_int(min((x - low) * cells_per_unit, Value(last_cell))) * stride;
   }
 };
 

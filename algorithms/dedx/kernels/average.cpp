@@ -15,7 +15,8 @@ struct AverageSpace {
 struct Average {
   View<const TrackRows*> tracks;
   const int* order;
-  ByCharge<float*> charges;
+  int rows_in_batch;
+  ByCharge<float*> charges;  ///< with a pack to spare
   int truncate_low;
   int truncate_high;
   int packs_per_team;
@@ -53,7 +54,7 @@ struct Average {
     for (int stack = first_stack; stack < first_stack + stack_count / threads.size; ++stack) {
       const ChargeColumn<> column{rows + start, stack_length(stack, first, tracks)};
       start += column.size;
-      fetch(column, first, stack);
+      if (!fetch_runs(column, first, stack)) fetch(column, first, stack);
       Spread spread = survey(column);
       const PerLane<int> measured = unpack(spread.count);
       const Ints filled = fill_sub_threshold(column, spread);
@@ -90,6 +91,33 @@ struct Average {
       prefetch(charges[0] + order[place]);
       prefetch(charges[1] + order[place]);
     }
+  }
+
+  /// The same as fetch(), four rows at a time. False unless each lane's rows are adjacent in the input.
+  [[nodiscard]] KRECO_STEP bool fetch_runs(const ChargeColumn<>& column, int first, int stack) const {
+    if (lane_count == 1 || first + lane_count > tracks.extent_int(0)) return false;
+    PerLane<int> starts;
+    PerLane<int> counts;
+    for (int lane = 0; lane < lane_count; ++lane) {
+      const TrackRows& track = tracks(first + lane);
+      const int* const sources = order + track.first[stack];
+      counts[lane] = track.first[stack + 1] - track.first[stack];
+      starts[lane] = counts[lane] > 0 ? sources[0] : 0;
+      // A stack's rows rise.
+      if (counts[lane] > 0 && sources[counts[lane] - 1] != starts[lane] + counts[lane] - 1) return false;
+      if (column.size > rows_in_batch - starts[lane]) return false;
+    }
+    const Ints count = load(counts.data());
+    for (int q = 0; q < 2; ++q) {
+      for (int row = 0; row < column.size; row += 4) {
+        const LaneRows<4> four([&](int lane) { return charges[q] + row + starts[lane]; });
+        KRECO_UNROLL
+        for (int k = 0; k < 4; ++k) {
+          if (row + k < column.size) column.rows[row + k][q] = select(count > row + k, four[k], rejected_mark);
+        }
+      }
+    }
+    return true;
   }
 
   KRECO_STEP void fetch(const ChargeColumn<>& column, int first, int stack) const {
@@ -160,11 +188,12 @@ void average(const Exec& exec, TeamKernel& kernel, const Parameters& parameters,
   const int packs_per_team = threads / Squad::size_in(threads);
   const int rows = groups.order.extent_int(0);
   const std::int64_t longest_team = std::int64_t{groups.longest} * ((packs_per_team - 1) * lane_count + 1);
-  kernel.launch_on_segments<AverageSpace>(exec, divide_up(groups.tracks.extent_int(0), packs_per_team * lane_count),
-                                          static_cast<int>(std::min<std::int64_t>(longest_team, rows)), rows,
-                                          Average{groups.tracks, groups.order.data(), charges, parameters.truncate_low,
-                                                  parameters.truncate_high, packs_per_team, result},
-                                          takes_device_routes ? threads * sizeof(Squad::Tray) : 0);
+  kernel.launch_on_segments<AverageSpace>(
+      exec, divide_up(groups.tracks.extent_int(0), packs_per_team * lane_count),
+      static_cast<int>(std::min<std::int64_t>(longest_team, rows)), rows,
+      Average{groups.tracks, groups.order.data(), rows, charges, parameters.truncate_low, parameters.truncate_high,
+              packs_per_team, result},
+      takes_device_routes ? threads * sizeof(Squad::Tray) : 0);
 }
 
 }  // namespace kreco::dedx

@@ -30,10 +30,10 @@ std::vector<float> row_records(std::span<const Definition> topology) {
 
 std::vector<float> pad_records(const std::vector<Pad>& pads, const Parameters& parameters) {
   const int count = pads.empty() ? 1 : sector_count * pads_per_sector;
-  std::vector<float> records(count * pad_entry::size + 1);
+  std::vector<float> records(pad_record(count) + 1);
   const auto write = [&](int number, const Pad& pad) {
     const bool is_live = pad.is_live();
-    float* const record = &records[number * pad_entry::size];
+    float* const record = &records[pad_record(number)];
     record[pad_entry::gain] = is_live ? std::min(pad.gain, parameters.gain_max) : 1.0f;
     record[pad_entry::residual_gain] =
         is_live ? std::clamp(pad.residual_gain, parameters.residual_gain_min, parameters.residual_gain_max) : 0.0f;
@@ -85,7 +85,7 @@ Calibration make_calibration(const Conditions& conditions, const Parameters& par
   if (needs_double(topology, conditions.topology_single_error)) std::swap(topology, precise_topology);
   return {copy_to_device<float>("kreco::dedx::rows", row_records(topology)),
           copy_to_huge_pages<float>("kreco::dedx::pads", pad_records(conditions.pads, parameters)),
-          conditions.pads.empty() ? 0 : int{pad_entry::size},
+          !conditions.pads.empty(),
           copy_to_device<float>("kreco::dedx::stacks", stack_records(conditions.stack_corrections)),
           polynomials::PolynomialSet<float>(topology),
           polynomials::PolynomialSet<double>(precise_topology),

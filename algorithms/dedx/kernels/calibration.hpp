@@ -18,14 +18,21 @@ namespace pad_entry {
 enum : std::uint8_t { gain, residual_gain, threshold, size };
 }
 
+/// Where the record of a pad_number begins, of an int or of Ints. Five lie in a cache line, and leave room for the
+/// fourth float that is read with the last.
+template <class Numbers>
+KRECO_INLINE Numbers pad_record(Numbers number) {
+  return number * int{pad_entry::size} + to_int((to_float(number) + 0.5f) * 0.2f);
+}
+
 namespace stack_entry {
 enum : std::uint8_t { tot = 0, max = 8, size = 16 };
 }
 
 struct Calibration {
   View<const float*> rows;
-  View<const float*> pads;    ///< by pad_number, with one more float at the end
-  int pad_stride;             ///< 0 if one record serves all pads
+  View<const float*> pads;    ///< see pad_record()
+  bool has_pad_map;           ///< if not, one record serves all pads
   View<const float*> stacks;  ///< by sector, then stack
   polynomials::PolynomialSet<float> topology;
   polynomials::PolynomialSet<double>

@@ -1,41 +1,56 @@
 // Corrects each cluster's charges as ALICE's O2 does, or marks the row as rejected or sub-threshold.
 
+#include <bit>
 #include <limits>
 
 #include "kreco/core/errors.hpp"
+#include "kreco/core/math/in_memory.hpp"
 #include "kreco/dedx/kernels/topology.hpp"
 
 namespace kreco::dedx {
 namespace {
 
-/// A pack of clusters in a software pipeline. The pad maps and the polynomials exceed a host's caches, so each pack
-/// prefetches its records, and other packs are worked on while they arrive.
+// Packs of clusters go through a software pipeline. The pad maps and the polynomials exceed a host's caches, so each
+// pack prefetches its records, and other packs are worked on while they arrive.
+
+/// Where a pack's constants lie.
+struct Records {
+  PerLane<int> row;
+  PerLane<int> pad;
+  PerLane<int> stack;
+};
+
+/// A pack that waits for its topology.
 template <class Correction>
 struct Pack {
-  PerLane<int> row_record;
-  PerLane<int> pad_record;
-  PerLane<int> stack_record;
   ByCharge<Floats> charge;
   ByCharge<Floats> divisor;  ///< all but the topology; 0 for a row that is no good cluster
   Floats mark;               ///< for such a row
   typename Correction::Located located;
 };
 
+/// The latest packs, and those up to `Wait` before them.
+template <class T, unsigned Wait>
+struct Ring {
+  static constexpr unsigned size = std::bit_ceil(Wait + 1);
+
+  Array<T, size> slots;
+
+  KRECO_INLINE T& operator[](unsigned pack) { return slots[pack % size]; }
+};
+
 template <class Correction>
 struct Correct {
   static constexpr int packs_per_item = takes_device_routes ? 1 : 512;
-  static constexpr int in_flight = takes_device_routes ? 1 : 8;
-  // How many turns after its first step a pack takes each of the others.
-  static constexpr int pads_found = takes_device_routes ? 0 : 1;
-  static constexpr int pads_here = 4 * pads_found;
-  static constexpr int cells_found = 5 * pads_found;
-  static constexpr int cells_here = 7 * pads_found;
+  // How many turns a pack waits for its pads, and then for its polynomials.
+  static constexpr int pad_wait = takes_device_routes ? 0 : 3;
+  static constexpr int cell_wait = takes_device_routes ? 0 : 2;
 
   Clusters clusters;
   const float* rows;
   const float* pads;
   const float* stacks;
-  int pad_stride;
+  bool has_pad_map;
   bool apply_gain;
   bool use_sub_threshold;
   Correction correction;
@@ -44,16 +59,17 @@ struct Correct {
   KOKKOS_INLINE_FUNCTION void operator()(int item, int& first_bad) const {
     const int begin = item * packs_per_item * lane_count;
     const int count = min(packs_per_item, divide_up(clusters.row.extent_int(0) - begin, lane_count));
-    Array<Pack<Correction>, in_flight> packs;
-    for (int turn = 0; turn < count + cells_here; ++turn) {
-      const auto is_due = [=](int delay) { return turn >= delay && turn - delay < count; };
-      const auto first = [=](int delay) { return begin + (turn - delay) * lane_count; };
-      const auto pack = [&](int delay) -> auto& { return packs[(turn - delay) & (in_flight - 1)]; };
-      if (is_due(0)) first_bad = min(first_bad, find_records(first(0), pack(0)));
-      if (is_due(pads_found)) request_pads(pack(pads_found));
-      if (is_due(pads_here)) calibrate(first(pads_here), pack(pads_here));
-      if (is_due(cells_found)) correction.request(pack(cells_found).located);
-      if (is_due(cells_here)) finish(first(cells_here), pack(cells_here));
+    const auto first = [=](int pack) { return begin + pack * lane_count; };
+    const auto exists = [=](int pack) { return pack >= 0 && pack < count; };
+    Ring<Records, pad_wait> records;
+    Ring<Pack<Correction>, cell_wait> packs;
+    for (int newest = 0; newest < count + pad_wait + cell_wait; ++newest) {
+      const int middle = newest - pad_wait;
+      const int oldest = middle - cell_wait;
+      if (exists(newest)) first_bad = min(first_bad, find_records(first(newest), records[newest]));
+      if (exists(middle)) calibrate(first(middle), records[middle], packs[middle]);
+      if (exists(newest)) request_pads(records[newest]);
+      if (exists(oldest)) finish(first(oldest), packs[oldest], packs[min(middle, count - 1)]);
     }
   }
 
@@ -66,6 +82,8 @@ struct Correct {
   KRECO_INLINE void request_rows(int first) const {
     constexpr int rows_ahead = 128;
     if (first % floats_per_cache_line != 0 || clusters.row.extent_int(0) - first <= rows_ahead) return;
+    prefetch(charges[0] + first + rows_ahead);
+    prefetch(charges[1] + first + rows_ahead);
     request(first + rows_ahead, clusters.sector, clusters.row, clusters.pad, clusters.q_tot, clusters.q_max,
             clusters.snp, clusters.tgl, clusters.z, clusters.rel_time, clusters.sub_threshold);
   }
@@ -79,34 +97,32 @@ struct Correct {
   KRECO_INLINE static Floats nearest_pad(Floats pad) { return floor(pad + 0.5f); }
 
   /// Returns the first row with an integer out of range, if any.
-  KRECO_STEP int find_records(int first, Pack<Correction>& pack) const {
+  KRECO_STEP int find_records(int first, Records& records) const {
     request_rows(first);
     const Ints sector = read(clusters.sector, first);
     const Ints row = read(clusters.row, first);
     const Mask is_valid =
         is_index(sector, sector_count) && is_index(row, row_count) && is_index(read(clusters.sub_threshold, first), 2);
     const Ints safe_sector = select(is_valid, sector, 0);
-    store(pack.row_record.data(), select(is_valid, row, 0) * int{row_entry::size});
-    store(pack.stack_record.data(), (safe_sector * int{stack_count} + stack_of(row)) * int{stack_entry::size});
-    const LaneRows<4> constants([&](int lane) { return rows + pack.row_record[lane]; });
+    store(records.row.data(), select(is_valid, row, 0) * int{row_entry::size});
+    store(records.stack.data(), (safe_sector * int{stack_count} + stack_of(row)) * int{stack_entry::size});
+    keep_in_memory(records);
+    const LaneRows<4> constants([&](int lane) { return rows + records.row[lane]; });
     const Floats pad = min(max(nearest_pad(read(clusters.pad, first)), 0.0f), constants[row_entry::last_pad]);
     const Ints number = safe_sector * int{pads_per_sector} + to_int(constants[row_entry::first_pad] + pad);
-    store(pack.pad_record.data(), number * pad_stride);
+    store(records.pad.data(), has_pad_map ? pad_record(number) : Ints(0));
     if (!any(!is_valid)) return std::numeric_limits<int>::max();
     return first + Kokkos::Experimental::countr_zero_builtin(lane_bits(!is_valid));
   }
 
-  KRECO_INLINE void request_pads(const Pack<Correction>& pack) const {
-    for (const int record : pack.pad_record) {
-      prefetch(pads + record);
-      prefetch(pads + record + pad_entry::size);  // the last float that is read may lie in the next line
-    }
+  KRECO_INLINE void request_pads(const Records& records) const {
+    for (const int record : records.pad) prefetch(pads + record);
   }
 
-  KRECO_STEP void calibrate(int first, Pack<Correction>& pack) const {
+  KRECO_STEP void calibrate(int first, const Records& records, Pack<Correction>& pack) const {
     const Array<Floats, 4> row =
-        LaneRows<4>([&](int lane) { return rows + pack.row_record[lane] + row_entry::second_half; }).fetch();
-    const LaneRows<4> map([&](int lane) { return pads + pack.pad_record[lane]; });
+        LaneRows<4>([&](int lane) { return rows + records.row[lane] + row_entry::second_half; }).fetch();
+    const LaneRows<4> map([&](int lane) { return pads + records.pad[lane]; });
     const Floats gain = map[pad_entry::gain];
     const Floats residual_gain = map[pad_entry::residual_gain];
     const Floats pad = read(clusters.pad, first);
@@ -128,8 +144,8 @@ struct Correct {
                       pack.located);
 
     const Floats dip = min(abs(tgl), row[row_entry::tgl_limit]);
-    const Floats r_tot = stack_factor(stacks + stack_entry::tot, pack.stack_record, dip, snp);
-    const Floats r_max = stack_factor(stacks + stack_entry::max, pack.stack_record, dip, snp);
+    const Floats r_tot = stack_factor(stacks + stack_entry::tot, records.stack, dip, snp);
+    const Floats r_max = stack_factor(stacks + stack_entry::max, records.stack, dip, snp);
 
     const Mask is_live = is_finite(pad) && residual_gain > 0.0f;
     const Mask is_measured = read(clusters.sub_threshold, first) == 0;
@@ -147,8 +163,8 @@ struct Correct {
     return fma(fma(b[7], dip, fma(b[6], snp, b[5])), snp, in_dip);
   }
 
-  KRECO_INLINE void finish(int first, const Pack<Correction>& pack) const {
-    const ByCharge<Floats> factor = correction.factors(pack.located);
+  KRECO_INLINE void finish(int first, const Pack<Correction>& pack, const Pack<Correction>& upcoming) const {
+    const ByCharge<Floats> factor = correction.factors(pack.located, upcoming.located);
     const Floats tot = pack.charge[0] / (factor[0] * pack.divisor[0]);
     const Floats peak = pack.charge[1] / (factor[1] * pack.divisor[1]);
     // A charge, factor or divisor that is 0 or not finite leaves a quotient that fails too.
@@ -176,7 +192,7 @@ void correct(const Exec& exec, const Parameters& parameters, const Calibration& 
                                      calibration.rows.data(),
                                      calibration.pads.data(),
                                      calibration.stacks.data(),
-                                     calibration.pad_stride,
+                                     calibration.has_pad_map,
                                      parameters.apply_gain,
                                      parameters.use_sub_threshold,
                                      correction,

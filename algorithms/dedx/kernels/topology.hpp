@@ -2,8 +2,8 @@
 
 // The factors T by which a charge depends on the track's angles, the drift and the cluster's place on the pads.
 //
-// A correction takes a pack of clusters in three calls: locate() finds its coefficients, request() prefetches them, and
-// factors() evaluates them.
+// A correction takes a pack of clusters in two calls: locate() finds its coefficients, and factors() evaluates them
+// while it prefetches those of an upcoming pack.
 
 #include "kreco/core/polynomials/cell_lanes.hpp"
 #include "kreco/dedx/kernels/steps.hpp"
@@ -28,8 +28,9 @@ struct PathLength {
   KRECO_INLINE void locate(const Crossing& crossing, Located& length) const {
     length = is_used ? sqrt(square(crossing.x[0][1]) + 1.0f / crossing.cos2) : Floats(1.0f);
   }
-  KRECO_INLINE static void request(const Located& /*length*/) {}
-  KRECO_INLINE static ByCharge<Floats> factors(const Located& length) { return {length, length}; }
+  KRECO_INLINE static ByCharge<Floats> factors(const Located& length, const Located& /*upcoming*/) {
+    return {length, length};
+  }
 };
 
 /// Polynomials of a compiled shape, on one grid for all regions: a whole pack is evaluated at once.
@@ -46,8 +47,11 @@ class SharedGrid {
     for (int q = 0; q < 2; ++q) {
       coefficients_[q] = set[q * region_count].coefficients;
       region_stride_[q] = polynomials::cell_count(grids[q]) * Form::terms;
-      axes_[q] = {{everywhere, everywhere, everywhere, everywhere, everywhere}};
-      std::ranges::copy(polynomials::make_axes<float>(grids[q], Form::terms), axes_[q].data());
+      std::vector axes = polynomials::make_axes<float>(grids[q], Form::terms);
+      axes.resize(topology_dim, everywhere);
+      for (int number = 0; const auto& axis : axes) {
+        axes_[q][number++] = {axis.low, axis.high, axis.cells_per_unit, axis.last_cell, axis.stride};
+      }
     }
   }
 
@@ -65,36 +69,47 @@ class SharedGrid {
     }
   }
 
-  KRECO_INLINE void request(const Located& located) const {
-    for (int q = 0; q < 2; ++q) {
-      for (const int cell : located.cells[q]) {
-        KRECO_UNROLL
-        for (int k = 0; k < Form::terms; k += floats_per_cache_line) prefetch(coefficients_[q] + cell + k);
-      }
-    }
-  }
-
-  [[nodiscard]] KRECO_INLINE ByCharge<Floats> factors(const Located& located) const {
-    return {located.scale[0] * evaluate(coefficients_[0], located.cells[0].data(), located.x[0]),
-            located.scale[1] * evaluate(coefficients_[1], located.cells[1].data(), located.x[1])};
+  [[nodiscard]] KRECO_INLINE ByCharge<Floats> factors(const Located& located, const Located& upcoming) const {
+    const auto factor = [&](int q) {
+      return located.scale[q] *
+             evaluate(coefficients_[q], located.cells[q].data(), upcoming.cells[q].data(), located.x[q]);
+    };
+    return {factor(0), factor(1)};
   }
 
  private:
   /// The axis of a polynomial that has no grid.
   static constexpr polynomials::Axis<float> everywhere{-infinity, infinity, 0.0f, 0.0f, 0};
 
-  KRECO_STEP static Floats evaluate(const float* coefficients, const int* cells, const TopologyPoint& x) {
+  /// Prefetches a line of the upcoming cells with each coefficient. Asking for all at once would stall the arithmetic.
+  struct Prefetching {
+    static constexpr int lines = divide_up(Form::terms, floats_per_cache_line);
+
+    polynomials::CellLanes<float, Form> present;
+    const int* upcoming;
+
+    KRECO_INLINE Floats operator[](int k) const {
+      KRECO_UNROLL
+      for (int n = k * lines * lane_count / Form::terms; n < (k + 1) * lines * lane_count / Form::terms; ++n) {
+        prefetch(present.coefficients + upcoming[n / lines] + n % lines * floats_per_cache_line);
+      }
+      return present[k];
+    }
+  };
+
+  KRECO_STEP static Floats evaluate(const float* coefficients, const int* cells, [[maybe_unused]] const int* upcoming,
+                                    const TopologyPoint& x) {
     if constexpr (lane_count == 1 && Form::terms % 4 == 0) {
       // All polynomials have this shape, so every cell begins at a multiple of 16 bytes.
       return Form()(LaneRows<Form::terms>([&](int lane) { return coefficients + cells[lane]; }).fetch(), x);
     } else {
-      return Form()(polynomials::CellLanes<float, Form>{coefficients, cells}, x);
+      return Form()(Prefetching{{coefficients, cells}, upcoming}, x);
     }
   }
 
   ByCharge<const float*> coefficients_{};
   ByCharge<int> region_stride_{};
-  ByCharge<Array<polynomials::Axis<float>, topology_dim>> axes_{};
+  ByCharge<Array<polynomials::Axis<Floats, Ints>, topology_dim>> axes_{};
 };
 
 /// Any polynomials, a cluster at a time. In single precision the bits are those of SharedGrid.
@@ -105,9 +120,8 @@ struct OwnGrids {
   const polynomials::Polynomial<Real>* by_id;
 
   KRECO_INLINE static void locate(const Crossing& crossing, Located& located) { located = crossing; }
-  KRECO_INLINE static void request(const Located& /*crossing*/) {}
 
-  [[nodiscard]] KRECO_INLINE ByCharge<Floats> factors(const Located& crossing) const {
+  [[nodiscard]] KRECO_INLINE ByCharge<Floats> factors(const Located& crossing, const Located& /*upcoming*/) const {
     const PerLane<int> region = unpack(crossing.region);
     ByCharge<Floats> result;
     for (int q = 0; q < 2; ++q) {
