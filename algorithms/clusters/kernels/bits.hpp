@@ -13,6 +13,10 @@ KRECO_INLINE float lowest_lane(Floats values) {
   return fold(values, [](Floats a, Floats b) { return min(a, b); });
 }
 
+KRECO_INLINE float highest_lane(Floats values) {
+  return fold(values, [](Floats a, Floats b) { return max(a, b); });
+}
+
 /// Calls visit(n) for each set bit n, lowest first.
 template <class Visit>
 KRECO_INLINE void for_each_bit(unsigned bits, const Visit& visit) {

@@ -69,9 +69,10 @@ class BoxTree {
   KRECO_INLINE void search(const Box& box, float reach, const ReachOf& reach_of, const Visit& visit,
                            int part = 0) const {
     static_assert(fan_out % (Parts * lane_count) == 0);
+    const Boxes leaves = items;  // a compiler must assume that a visit changes any member
     const auto search_items = [&](int begin, int end) {
       for (int first = begin + part * lane_count; first < end; first += Parts * lane_count) {
-        visit(first, lanes_within(items.gaps(first, box) < reach_of(first), end - first));
+        visit(first, lanes_within(leaves.gaps(first, box) < reach_of(first), end - first));
       }
     };
     if (is_flat()) {

@@ -31,15 +31,15 @@ class TopoGroups {
     int* const has_seed = sort_.first;
     int* const seeded_roots = sort_.second;
     int* const topo_of_root = parent_;
-    for_each(team, hits.count, [&](int hit) {
+    for_each_hit(team, hits.count, [&](int hit) {
       root[hit] = UnionFind(parent_).root(hit);
       has_seed[hit] = 0;
     });
-    for_each(team, hits.seed_count, [&](int seed) { store_relaxed(has_seed + root[hits.seeds[seed]], 1); });
-    count = compact(team, hits.count, seeded_roots, [&](int hit) { return has_seed[hit] != 0; });
-    for_each(team, hits.count, [&](int hit) { topo_of_root[hit] = count; });
-    for_each(team, count, [&](int topo) { topo_of_root[seeded_roots[topo]] = topo; });
-    for_each(team, hits.count, [&](int hit) {
+    for_each_hit(team, hits.seed_count, [&](int seed) { store_relaxed(has_seed + root[hits.seeds[seed]], 1); });
+    count = compact_hits(team, hits.count, seeded_roots, [&](int hit) { return has_seed[hit] != 0; });
+    for_each_hit(team, hits.count, [&](int hit) { topo_of_root[hit] = count; });
+    for_each_hit(team, count, [&](int topo) { topo_of_root[seeded_roots[topo]] = topo; });
+    for_each_hit(team, hits.count, [&](int hit) {
       group[hit] = min(2 * topo_of_root[root[hit]] + static_cast<int>(!hits.is_seed[hit]), 2 * count);
       if (hit == 0) group[EventHits::none] = 2 * count;
     });
@@ -70,15 +70,15 @@ class TopoGroups {
     const UnionFind forest(parent_);
     int* const ancestor = group;
     int* const borders = order;
-    for_each(team, hits.count, [&](int hit) {
+    for_each_hit(team, hits.count, [&](int hit) {
       parent_[hit] = lowest_around(hits, hit, topo_neighbours, [](int other) { return other; });
       if (hit == 0) ancestor[EventHits::none] = EventHits::none;
     });
-    for_each(team, hits.count, [&](int hit) { ancestor[hit] = forest.climb(hit); });
-    const int border_count = compact(team, hits.count, borders, [&](int hit) {
+    for_each_hit(team, hits.count, [&](int hit) { ancestor[hit] = forest.climb(hit); });
+    const int border_count = compact_hits(team, hits.count, borders, [&](int hit) {
       return lowest_around(hits, hit, topo_neighbours, [&](int other) { return ancestor[other]; }) != ancestor[hit];
     });
-    for_each(team, border_count, [&](int k) {
+    for_each_hit(team, border_count, [&](int k) {
       const int own = ancestor[borders[k]];
       unsigned lower = 0;
       for (int slot = 0; slot < topo_neighbours; ++slot) {
@@ -87,7 +87,7 @@ class TopoGroups {
       }
       for_each_bit(lower, [&](int slot) { forest.unite(own, ancestor[hits.neighbours[borders[k]][slot]]); });
     });
-    for_each(team, hits.count, [&](int hit) { static_cast<void>(forest.climb(hit)); });
+    for_each_hit(team, hits.count, [&](int hit) { static_cast<void>(forest.climb(hit)); });
   }
 
   int* parent_;
@@ -121,22 +121,23 @@ struct ConnectEvent {
     space.hits.link_and_seed(team, detector, rechits, cells, batch.rules.seed_neighbours);
     space.topos.find(team, space.hits, batch.rules.topo_neighbours);
     write_members(team, space, begin);
-    for_each(team, space.topos.count,
-             [&](int topo) { space.is_split[topo] = list_if_split(space.topos, topo, begin); });
+    for_each_hit(team, space.topos.count,
+                 [&](int topo) { space.is_split[topo] = list_if_split(space.topos, topo, begin); });
 
     const EventHits& hits = space.hits;
     const auto channel_rank = [&](int seed) { return detector.cells(hits.cell[hits.seeds[seed]]).channel_rank; };
     const int clusters = cells.assign(team, hits.seed_count, channel_rank);
-    for_each(team, clusters,
-             [&](int seed) { start_cluster(space, hits.seeds[seed], begin, begin + cells.place(channel_rank(seed))); });
+    for_each_hit(team, clusters, [&](int seed) {
+      start_cluster(space, hits.seeds[seed], begin, begin + cells.place(channel_rank(seed)));
+    });
     Kokkos::single(Kokkos::PerTeam(team), [&] { cluster_counts(event) = clusters; });
   }
 
   KRECO_INLINE void write_members(const Team& team, const EventSpace& space, int begin) const {
     const TopoGroups& topos = space.topos;
-    for_each(team, topos.count,
-             [&](int topo) { topos.lowest_channel[topo] = Kokkos::Experimental::finite_max_v<int>; });
-    for_each(team, topos.members(), [&](int place) {
+    for_each_hit(team, topos.count,
+                 [&](int topo) { topos.lowest_channel[topo] = Kokkos::Experimental::finite_max_v<int>; });
+    for_each_hit(team, topos.members(), [&](int place) {
       const int hit = topos.order[place];
       const int row = space.hits.row[hit];
       const Cell& cell = detector.cells(space.hits.cell[hit]);

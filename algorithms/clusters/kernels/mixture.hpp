@@ -81,21 +81,26 @@ class Mixture {
     const Points origin = in_all_lanes(members_[0].position);
     const auto seed = [&](int lane) -> const Member& { return members_[seed_in(pack, lane)]; };
     SeedPack& seeds = seeds_[pack];
-    seeds.position = gather_points([&](int lane) { return seed(lane).position; }) - origin;
-    const Floats energies = gather([&](int lane) { return seed(lane).energy; });
-    store(energies_ + pack * lane_count, energies);
-    showers_.note_seed_energies(energies);
-    seeds.own_log_weight = log_weight(gather([&](int lane) { return seed(lane).scaled_energy; }));
+    const MemberPack own(seed);
+    seeds.position = own.position() - origin;
+    store(energies_ + pack * lane_count, own.energy());
+    showers_.note_seed_energies(own.energy());
+    seeds.own_log_weight = log_weight(own.scaled_energy());
     seeds.offset = in_all_lanes({0.0f, 0.0f, 0.0f});
     seeds.neighbours_used = 0;
-    for (int slot = 0; slot < neighbour_count && seed_count_ > 1; ++slot) {
-      const Ints hits = gather([&](int lane) { return batch.clusters[seed(lane).cluster].neighbours[slot]; });
+    if (seed_count_ == 1) return;
+
+    PerLane<const Neighbours*> lists;
+    for (int lane = 0; lane < lane_count; ++lane) lists[lane] = &batch.clusters[seed(lane).cluster].neighbours;
+    const Member* const others = members_ + seed_count_;
+    for (int slot = 0; slot < neighbour_count; ++slot) {
+      const Ints hits = gather([&](int lane) { return (*lists[lane])[slot]; });
       if (!any(hits > -1)) break;
       Neighbour& neighbour = seeds.neighbours[seeds.neighbours_used++];
       neighbour.hit = unpack(select(hits < 0, Ints(0), hits));
-      const auto member = [&](int lane) -> const Member& { return members_[seed_count_ + neighbour.hit[lane]]; };
-      neighbour.position = gather_points([&](int lane) { return member(lane).position; }) - origin;
-      neighbour.scaled_energy = where(hits > -1, gather([&](int lane) { return member(lane).scaled_energy; }));
+      const MemberPack members([&](int lane) -> const Member& { return others[neighbour.hit[lane]]; });
+      neighbour.position = members.position() - origin;
+      neighbour.scaled_energy = where(hits > -1, members.scaled_energy());
     }
   }
 

@@ -33,12 +33,6 @@ KRECO_INLINE Point in_lane(const Points& points, int lane) {
   return {lane_of(points.x, lane), lane_of(points.y, lane), lane_of(points.z, lane)};
 }
 
-template <class PointIn>
-KRECO_INLINE Points gather_points(const PointIn& point_in) {
-  return {gather([&](int lane) { return point_in(lane).x; }), gather([&](int lane) { return point_in(lane).y; }),
-          gather([&](int lane) { return point_in(lane).z; })};
-}
-
 /// Points as three arrays, which are readable for a pack beyond their end.
 struct PointArrays {
   float* x;

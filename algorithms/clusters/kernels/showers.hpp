@@ -175,8 +175,8 @@ class Showers {
 
   template <class Visit>
   KRECO_INLINE void search_showers(const Profile& profile, int pack, const Visit& visit) const {
-    const auto reach_of = [&, floor = hits.lowest_floor(pack)](int first) {
-      return profile.reach_above(load(heights_ + first), floor);
+    const auto reach_of = [profile, heights = heights_, floor = hits.lowest_floor(pack)](int first) {
+      return profile.reach_above(load(heights + first), floor);
     };
     tree_.search(hits.box_of(pack), profile.reach(), reach_of, visit);
   }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstddef>
+
 #include "kreco/clusters/kernels/box_tree.hpp"
 #include "kreco/clusters/kernels/steps.hpp"
 
@@ -8,6 +10,24 @@ namespace kreco::clusters {
 struct Shower {
   Point centre;
   float height;
+};
+
+/// A Member in each lane.
+class MemberPack {
+ public:
+  template <class MemberIn>
+  KRECO_INLINE explicit MemberPack(const MemberIn& member_in)
+      : fields_([&](int lane) { return reinterpret_cast<const float*>(&member_in(lane)); }) {}
+
+  [[nodiscard]] KRECO_INLINE Points position() const { return {fields_[0], fields_[1], fields_[2]}; }
+  [[nodiscard]] KRECO_INLINE Floats energy() const { return field(offsetof(Member, energy)); }
+  [[nodiscard]] KRECO_INLINE Floats threshold() const { return field(offsetof(Member, threshold)); }
+  [[nodiscard]] KRECO_INLINE Floats scaled_energy() const { return field(offsetof(Member, scaled_energy)); }
+
+ private:
+  [[nodiscard]] KRECO_INLINE Floats field(int offset) const { return fields_[offset / int{sizeof(float)}]; }
+
+  LaneRows<sizeof(Member) / sizeof(float)> fields_;
 };
 
 /// The hits of a topo cluster that are not seeds, in a crew's memory.
@@ -41,16 +61,16 @@ class TopoHits {
     pack_count = divide_up(topo.others, lane_count);
     crew.for_each(pack_count, [&](int pack) {
       const int first = pack * lane_count;
-      const auto member = [&](int lane) -> const Member& { return members[min(first + lane, topo.others - 1)]; };
+      const MemberPack own([&](int lane) -> const Member& { return members[min(first + lane, topo.others - 1)]; });
+      const Points position = own.position() - in_all_lanes(origin);
       Pack& hits = packs[pack];
-      hits.position = gather_points([&](int lane) { return member(lane).position; }) - in_all_lanes(origin);
-      hits.energy = where(lane_numbers() < topo.others - first, gather([&](int lane) { return member(lane).energy; }));
-      hits.least_total = batch.rules.profile.least_total(gather([&](int lane) { return member(lane).threshold; }));
+      hits.position = position;
+      hits.energy = where(lane_numbers() < topo.others - first, own.energy());
+      hits.least_total = batch.rules.profile.least_total(own.threshold());
       hits.floor = hits.least_sound_total = 0.0f;
       lowest_floors_[pack] = 0.0f;
-      Box box{member(0).position, member(0).position};
-      for (int lane = 1; lane < lane_count; ++lane) box.include({member(lane).position, member(lane).position});
-      tree_.items.set(pack, {box.low - origin, box.high - origin});
+      tree_.items.set(pack, {{lowest_lane(position.x), lowest_lane(position.y), lowest_lane(position.z)},
+                             {highest_lane(position.x), highest_lane(position.y), highest_lane(position.z)}});
     });
     tree_.fit(crew, pack_count);
   }
