@@ -2,7 +2,7 @@
 kreco_add_library(base errors.cpp launch_settings.cpp)
 
 # What kernels share.
-kreco_find_sources(sources teams)
+kreco_find_sources(sources math teams)
 kreco_add_kernel_library(core execution.cpp machine.cpp runtime.cpp ${sources})
 target_link_libraries(kreco_core PUBLIC kreco::base)
 target_compile_definitions(kreco_core PUBLIC $<$<BOOL:${KRECO_SCALAR_LANES}>:KRECO_SCALAR_LANES>

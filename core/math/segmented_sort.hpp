@@ -1,6 +1,6 @@
 #pragma once
 
-// Sorting within one segment of a batch, by the team that owns it. A lone host thread counts and scatters. A larger
+// Sorting within one segment of a batch, by the team that owns it. A lone host thread sorts short keys. A larger
 // team deals the items into buckets and ranks each within its own, or runs Kokkos's sorting network if the buckets come
 // out too uneven. The order is total, so all give the same result.
 
@@ -65,16 +65,22 @@ KRECO_INLINE void bucket_sort(const Team& team, int count, int buckets, const Bu
   });
 }
 
-/// Sorts by two radix passes over entries that hold a quantised value above the item's number. Few items then tie on
-/// a key, and only those are compared.
-class RadixSort {
+/// With 8 lanes or more, a sorting network beats two radix passes up to this length.
+inline constexpr int most_sorted_on_lanes = 4096;
+/// Only such lanes have it. `values` has a margin of one pack.
+void sort_on_lanes(int* values, int count);
+
+/// Sorts entries that hold a quantised value above the item's number, by a network or by two radix passes. Few items
+/// then tie on a key, and only those are compared.
+class KeySort {
  public:
   static constexpr int widest_digit = 11;
 
-  RadixSort(int count, const SortSpace& space)
+  KeySort(int count, const SortSpace& space)
       : count_(count),
         item_bits_(static_cast<int>(std::bit_width(static_cast<unsigned>(count)))),
-        digit_bits_(std::min({widest_digit, item_bits_ / 2 + 4, (32 - item_bits_) / 2})),
+        key_bits_(uses_network() ? std::min(2 * widest_digit, 31 - item_bits_)
+                                 : 2 * std::min({widest_digit, item_bits_ / 2 + 4, (32 - item_bits_) / 2})),
         entries_(reinterpret_cast<unsigned*>(space.first)),
         half_sorted_(reinterpret_cast<unsigned*>(space.second)) {}
 
@@ -82,12 +88,12 @@ class RadixSort {
   void operator()(const float* values, int* order, const Before& before) const {
     constexpr int shortest = 16;
     static_assert(shortest >= lane_count, "quantise() loads whole packs");
-    if (count_ < shortest || digit_bits_ == 0 || !quantise(values)) {
+    if (count_ < shortest || key_bits_ == 0 || !quantise(values)) {
       std::iota(order, order + count_, 0);
       std::sort(order, order + count_, before);
       return;
     }
-    scatter();
+    sort_entries();
     const unsigned item_mask = (1U << item_bits_) - 1;
     std::transform(entries_, entries_ + count_, order,
                    [=](unsigned entry) { return static_cast<int>(entry & item_mask); });
@@ -95,6 +101,18 @@ class RadixSort {
   }
 
  private:
+  [[nodiscard]] bool uses_network() const { return lane_count >= 8 && count_ <= most_sorted_on_lanes; }
+
+  void sort_entries() const {
+    if constexpr (lane_count >= 8) {
+      if (uses_network()) {
+        sort_on_lanes(reinterpret_cast<int*>(entries_), count_);
+        return;
+      }
+    }
+    scatter();
+  }
+
   /// False if the range of the values does not allow it.
   bool quantise(const float* values) const {
     const int count = count_;
@@ -109,7 +127,7 @@ class RadixSort {
     const PerLane<float> high = unpack(highs);
     const float least = *std::min_element(low.data(), low.data() + lane_count);
     const float range = *std::max_element(high.data(), high.data() + lane_count) - least;
-    const float scale = to_float((1 << 2 * digit_bits_) - 2) / range;
+    const float scale = to_float((1 << key_bits_) - 2) / range;
     if (!is_finite(range) || !is_finite(scale)) return false;
     const int shift = item_bits_;
     for (int item = 0; item < count; ++item) {
@@ -119,9 +137,9 @@ class RadixSort {
   }
 
   void scatter() const {
-    const int digits = 1 << digit_bits_;
+    const int digits = 1 << key_bits_ / 2;
     const auto low_digit = [shift = item_bits_, digits](unsigned entry) { return entry >> shift & (digits - 1); };
-    const auto high_digit = [shift = item_bits_ + digit_bits_](unsigned entry) { return entry >> shift; };
+    const auto high_digit = [shift = item_bits_ + key_bits_ / 2](unsigned entry) { return entry >> shift; };
     const std::span entries(entries_, count_);
     const std::span half_sorted(half_sorted_, count_);
 
@@ -167,7 +185,7 @@ class RadixSort {
 
   int count_;
   int item_bits_;
-  int digit_bits_;
+  int key_bits_;
   unsigned* entries_;
   unsigned* half_sorted_;
 };
@@ -205,7 +223,7 @@ KRECO_INLINE void sort_by_value(const Team& team, const float* values, int count
                                 const Tie& tie) {
   const auto before = [&](int a, int b) { return values[a] == values[b] ? tie(a, b) : values[a] < values[b]; };
   KOKKOS_IF_ON_HOST((if (is_solo(team)) {
-    detail::RadixSort(count, space)(values, order, before);
+    detail::KeySort(count, space)(values, order, before);
     return;
   }))
   if (count == 0) return;

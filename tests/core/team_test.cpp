@@ -135,7 +135,7 @@ void check_sorts(std::initializer_list<int> counts, int team_size) {
 }
 
 TEST_CASE("The segmented sort orders any values", "[core]") {
-  check_sorts({0, 1, 2, 15, 16, 17, 100, 1023, 1024, 5000, 70000}, 1);
+  check_sorts({0, 1, 2, 15, 16, 17, 100, 1023, 1024, 4096, 4097, 70000}, 1);
 }
 
 TEST_CASE("A team sorts any values, in even buckets or by its network", "[core][teams]") {
