@@ -100,6 +100,16 @@ TEST_CASE("A fault in the ids is refused with its row, on every route", "[tracks
   CHECK_THROWS_WITH(batch.fit(launch), StartsWith("candidates, row 1,"));
 }
 
+TEST_CASE("A repeated order is refused among links that are otherwise sorted", "[tracks]") {
+  Batch batch;
+  std::vector<simulation::TrackLink>& links = batch.events[0].links;
+  std::ranges::sort(links, {}, [](const auto& link) { return std::pair(link.track, link.order); });
+  const std::size_t row = GENERATE(std::size_t{0}, std::size_t{7}, std::size_t{8}, ~std::size_t{0});
+  const auto repeated = links.begin() + static_cast<std::ptrdiff_t>(std::min(row, links.size() - 1));
+  links.insert(repeated, simulation::TrackLink(*repeated));
+  CHECK_THROWS_WITH(batch.fit(), ContainsSubstring("is repeated in track"));
+}
+
 TEST_CASE("A module with bad axes stops only a run whose hits lie on it", "[tracks]") {
   const auto [u, v, complaint] = GENERATE(table<std::array<float, 3>, std::array<float, 3>, std::string>({
       {{0.6f, 0.8f, 0}, {0.6f, 0.8f, 0}, "column v: it is parallel to u"},

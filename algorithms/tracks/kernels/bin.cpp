@@ -26,6 +26,7 @@ struct Bin {
     const int event = team.league_rank();
     const int first_row = tracks.events(event);
     const int count = tracks.events(event + 1) - first_row;
+    if (count == 0) return;
     const auto space = memory.carve<BinSpace>(first_row, count);
     describe(team, event, first_row, count, space.fitted_hits);
 
@@ -34,27 +35,30 @@ struct Bin {
       return compact_packs(team, count, space.members,
                            [&](int first) { return belongs(load(space.fitted_hits + first)); });
     };
-    for_each(team, list([](Ints hits) { return hits < fewest_fitted_hits; }),
-             [&](int member) { mark_too_short(first_row + members[member]); });
-    for (int hits = fewest_fitted_hits; hits <= most_hits; ++hits) {
+    int listed = list([](Ints hits) { return hits < fewest_fitted_hits; });
+    for_each(team, listed, [&](int member) { mark_too_short(first_row + members[member]); });
+    for (int hits = fewest_fitted_hits; listed < count; ++hits) {
       const int size = list([=](Ints own) { return own == hits; });
+      if (size == 0) continue;
       int* const rows = bins.rows_with(hits) + reserve(team, hits, size);
       for_each(team, size, [=](int member) { rows[member] = first_row + members[member]; });
+      listed += size;
     }
   }
 
   KRECO_INLINE void describe(const Team& team, int event, int first_row, int count, int* fitted_hits) const {
     const int* const ids = joined.track_ids + links(event);
     const int* const first_links = joined.first_links + links(event);
-    const int end = links(event + 1);
-    for_each(team, count, [&](int track) {
-      const int row = first_row + track;
-      const int size = (track + 1 < count ? first_links[track + 1] : end) - first_links[track];
-      tracks.track(row) = ids[track];
-      tracks.n_hits(row) = size;
-      bins.first_links[row] = first_links[track];
-      fitted_hits[track] = min(size, most_hits);
-    });
+    int* const sizes = tracks.n_hits.data() + first_row;
+    // A host vectorises a loop that fills one array.
+    const auto fill = [&](int* column, int rows, const auto& value_of) {
+      for_each(team, rows, [=](int track) { column[track] = value_of(track); });
+    };
+    fill(tracks.track.data() + first_row, count, [=](int track) { return ids[track]; });
+    fill(bins.first_links + first_row, count, [=](int track) { return first_links[track]; });
+    fill(sizes, count - 1, [=](int track) { return first_links[track + 1] - first_links[track]; });
+    fill(sizes + count - 1, 1, [&](int) { return links(event + 1) - first_links[count - 1]; });
+    fill(fitted_hits, count, [=, most = most_hits](int track) { return min(sizes[track], most); });
   }
 
   /// Where in its bin the team's tracks begin.

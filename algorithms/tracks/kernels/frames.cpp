@@ -26,10 +26,10 @@ Frames::Frames(std::span<const Module> modules) : index_("kreco::tracks::modules
   constexpr unsigned small_ids = 1U << 16;
   const std::vector<std::uint32_t> ids = ids_of(modules);
   const bool by_id = !ids.empty() && std::ranges::max(ids) < small_ids;
-  last_place_ = by_id ? std::ranges::max(ids) + 1 : ids.size();
-  std::vector<Frame> frames(last_place_);
-  std::vector<Sheet> sheets(last_place_);
-  std::vector<std::uint8_t> known(last_place_ + 1);
+  const std::size_t places = by_id ? std::ranges::max(ids) + 1 : ids.size();
+  std::vector<Frame> frames(places);
+  std::vector<Sheet> sheets(places);
+  std::vector<std::uint8_t> known(places);
   for (std::size_t row = 0; row < modules.size(); ++row) {
     const auto& [id, u, v, material] = modules[row];
     const std::size_t place = by_id ? id : row;

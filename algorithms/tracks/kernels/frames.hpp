@@ -3,6 +3,7 @@
 #include <span>
 
 #include "kreco/core/teams/id_index.hpp"
+#include "kreco/core/teams/team.hpp"
 #include "kreco/tracks/parameters.hpp"
 
 namespace kreco::tracks {
@@ -24,8 +25,11 @@ class Frames {
   [[nodiscard]] KRECO_INLINE bool are_by_id() const { return known_.extent(0) > 0; }
 
   /// Only if are_by_id().
-  [[nodiscard]] KRECO_INLINE bool knows(int module) const {
-    return known_(Kokkos::min(static_cast<unsigned>(module), last_place_)) != 0;
+  [[nodiscard]] KRECO_INLINE bool knows_all(const Team& team, const int* modules, int count) const {
+    const std::uint8_t* const known = known_.data();
+    const auto places = static_cast<unsigned>(known_.extent(0));
+    return !for_each_any(team, count, [=](int k) { return static_cast<unsigned>(modules[k]) >= places; }) &&
+           sum_over(team, count, [=](int k) { return int{known[modules[k]]}; }) == count;
   }
 
   /// Only if not are_by_id(). It is negative for an unknown module.
@@ -41,7 +45,6 @@ class Frames {
   View<const Frame*> frames_;
   View<const Sheet*> sheets_;
   View<const std::uint8_t*> known_;
-  unsigned last_place_ = 0;  ///< an entry of `known_` that stands for all larger ids
 };
 
 }  // namespace kreco::tracks

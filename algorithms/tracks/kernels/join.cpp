@@ -3,6 +3,7 @@
 // Ids are usually small numbers, and then index tables directly. Any others are hashed or sorted, with the same result.
 
 #include "kreco/core/math/segmented_sort.hpp"
+#include "kreco/core/teams/compact_columns.hpp"
 #include "kreco/tracks/kernels/steps.hpp"
 
 namespace kreco::tracks {
@@ -13,7 +14,7 @@ constexpr int nowhere = -1;
 /// Sized by an event's hits plus its links.
 struct JoinSpace {
   int size;
-  int* table;  ///< for the links first, then for the hits
+  int* table;  ///< for the hits first, then for the links
   int* list;
   SortSpace sort;
 
@@ -46,72 +47,95 @@ struct Links {
   const int* track;
   const int* hit;
   const int* order;
-  int* sorted_hits;
+  int* hit_rows;  ///< in the order of the input, until the links are grouped
   int* track_ids;
   int* first_links;
 };
 
-// The two ways to group links return the number of tracks, or `faulty` if a track has an order twice.
+/// The track of each link, once they are sorted: its id is `least` plus key >> shift.
+struct SortedTracks {
+  const int* keys;
+  int shift = 0;
+  unsigned least = 0;
+};
 
-/// A track's orders are the bits of a word, and those below a link's own bit give its place.
-KRECO_INLINE int group_by_bits(const Team& team, Links links, IdRange tracks, IdRange orders, const JoinSpace& space) {
-  int* const orders_of = space.table;
-  int* const start_of = space.table + space.size;
-  int* const present = space.list;
-  const auto slot_of = [=](int link) { return tracks.place_of(links.track[link]); };
-  const auto bit_of = [=](int link) { return 1U << orders.place_of(links.order[link]); };
-  const auto count_bits = [](unsigned word) { return Kokkos::Experimental::popcount_builtin(word); };
-
-  for_each(team, tracks.places(), [=](int slot) { orders_of[slot] = 0; });
-  if (is_solo(team)) {
-    for_each(team, links.count, [=](int link) { orders_of[slot_of(link)] |= bit_of(link); });
-  } else {
-    for_each(team, links.count, [=](int link) { Kokkos::atomic_or(orders_of + slot_of(link), bit_of(link)); });
-  }
-  const int count =
-      compact_packs(team, tracks.places(), present, [=](int first) { return !(load(orders_of + first) == 0); });
-  const int distinct_links = lay_out(
-      team, count, [=](int track) { return count_bits(orders_of[present[track]]); },
-      [=](int track, int start, int /*size*/) {
-        start_of[present[track]] = start;
-        links.track_ids[track] = static_cast<int>(tracks.least + present[track]);
-        links.first_links[track] = links.begin + start;
-      });
-  if (distinct_links < links.count) return faulty;
-  for_each(team, links.count, [=](int link) {
-    const unsigned slot = slot_of(link);
-    links.sorted_hits[start_of[slot] + count_bits(orders_of[slot] & (bit_of(link) - 1))] = links.hit[link];
+/// Fills in each track's id and first link, and returns their number. `ends` is temporary.
+KRECO_INLINE int list_tracks(const Team& team, Links links, SortedTracks sorted, int* ends) {
+  const auto tracks_at = [=](int first) { return load_within(sorted.keys, first, links.count) >> sorted.shift; };
+  const int count = 1 + compact_packs(team, links.count - 1, ends,
+                                      [=](int first) { return tracks_at(first + 1) > tracks_at(first); });
+  for_each(team, 1, [=](int) { ends[-1] = -1; });
+  for_each(team, count, [=](int track) {
+    const int start = ends[track - 1] + 1;
+    links.track_ids[track] = static_cast<int>(sorted.least + (sorted.keys[start] >> sorted.shift));
+    links.first_links[track] = links.begin + start;
   });
   return count;
 }
 
-KRECO_INLINE int group_by_sorting(const Team& team, Links links, const JoinSpace& space) {
-  auto* const rough_tracks = reinterpret_cast<float*>(space.table);
+// The ways to group links return the number of tracks, or `faulty` if a track has an order twice.
+
+/// The grid has a line of 2^shift cells for each track, and a link's order is its cell in that line.
+KRECO_INLINE int group_on_grid(const Team& team, Links links, IdRange tracks, IdRange orders, int shift,
+                               const JoinSpace& space) {
+  int* const grid = space.table;
+  int* const cells = space.list;
+  const int size = tracks.places() << shift;
+  for_each(team, size, [=](int cell) { grid[cell] = nowhere; });
+  for_each(team, links.count, [=](int link) {
+    cells[link] = static_cast<int>(tracks.place_of(links.track[link]) << shift | orders.place_of(links.order[link]));
+  });
+  for_each(team, links.count, [=](int link) { grid[cells[link]] = links.hit_rows[link]; });
+  int* const rows = space.sort.first;
+  const auto is_filled = [=](int first) { return load(grid + first) > nowhere; };
+  if (compact_columns(team, size, cells, is_filled, KeptColumn<int>{grid, rows}) < links.count) return faulty;
+  for_each(team, links.count, [=](int k) { links.hit_rows[k] = rows[k]; });
+  return list_tracks(team, links, {cells, shift, tracks.least}, space.table);
+}
+
+KRECO_INLINE int group_by_sorting(const Team& team, Links links, IdRange tracks, IdRange orders,
+                                  const JoinSpace& space) {
+  const auto key_of = [=](int link) {
+    return tracks.place_of(links.track[link]) * (orders.span + std::uint64_t{1}) + orders.place_of(links.order[link]);
+  };
+  auto* const rough_keys = reinterpret_cast<float*>(space.table);
   int* const sorted = space.list;
-  for_each(team, links.count, [=](int link) { rough_tracks[link] = to_float(links.track[link]); });
-  sort_by_value(team, rough_tracks, links.count, space.sort, sorted, [=](int a, int b) {
-    return links.track[a] == links.track[b] ? links.order[a] < links.order[b] : links.track[a] < links.track[b];
+  for_each(team, links.count, [=](int link) { rough_keys[link] = static_cast<float>(key_of(link)); });
+  sort_by_value(team, rough_keys, links.count, space.sort, sorted, [=](int a, int b) { return key_of(a) < key_of(b); });
+  if (for_each_any(team, links.count - 1, [=](int k) { return key_of(sorted[k]) == key_of(sorted[k + 1]); })) {
+    return faulty;
+  }
+  int* const rows = space.sort.first;
+  int* const ids = space.sort.second;
+  for_each(team, links.count, [=](int k) {
+    rows[k] = links.hit_rows[sorted[k]];
+    ids[k] = links.track[sorted[k]];
   });
-  const auto starts_track = [=](int k) { return k == 0 || links.track[sorted[k]] != links.track[sorted[k - 1]]; };
-  const bool repeats = for_each_any(team, links.count, [=](int k) {
-    links.sorted_hits[k] = links.hit[sorted[k]];
-    return !starts_track(k) && links.order[sorted[k]] == links.order[sorted[k - 1]];
-  });
-  const int count = compact(team, links.count, links.first_links, starts_track);
-  for_each(team, count, [=](int track) {
-    links.track_ids[track] = links.track[sorted[links.first_links[track]]];
-    links.first_links[track] += links.begin;
-  });
-  return repeats ? faulty : count;
+  for_each(team, links.count, [=](int k) { links.hit_rows[k] = rows[k]; });
+  return list_tracks(team, links, {ids}, space.list);
+}
+
+/// As a track finder leaves them.
+KRECO_INLINE bool are_sorted(const Team& team, Links links) {
+  const auto falls = [=](int pack) {
+    const int first = pack * lane_count;
+    const auto at = [=](const int* column, int step) { return load_within(column, first + step, links.count); };
+    const Mask rises = at(links.track, 1) > at(links.track, 0) ||
+                       (at(links.track, 1) == at(links.track, 0) && at(links.order, 1) > at(links.order, 0));
+    return any(!rises && lane_numbers() < links.count - 1 - first);
+  };
+  // The first pack gives away most other orders.
+  return !falls(0) && !for_each_any(team, divide_up(links.count - 1, lane_count), falls);
 }
 
 KRECO_INLINE int group_links(const Team& team, Links links, const JoinSpace& space) {
-  constexpr int word_bits = 32;
   if (links.count == 0) return 0;
+  if (are_sorted(team, links)) return list_tracks(team, links, {links.track}, space.list);
   const IdRange tracks = range_of(team, links.track, links.count);
   const IdRange orders = range_of(team, links.order, links.count);
-  return tracks.fits_in(space.size) && orders.fits_in(word_bits) ? group_by_bits(team, links, tracks, orders, space)
-                                                                 : group_by_sorting(team, links, space);
+  const int shift = min(static_cast<int>(Kokkos::bit_width(orders.span)), 31);
+  return tracks.fits_in(2 * space.size >> shift) ? group_on_grid(team, links, tracks, orders, shift, space)
+                                                 : group_by_sorting(team, links, tracks, orders, space);
 }
 
 /// The ids of an event's hits, by their row in the batch.
@@ -129,10 +153,12 @@ KRECO_INLINE bool resolve_directly(const Team& team, HitIds ids, IdRange range, 
   for_each(team, ids.count, [=](int hit) { row_of[range.place_of(ids.of_row[ids.begin + hit])] = ids.begin + hit; });
   const int distinct =
       sum_over(team, range.places(), [=](int place) { return static_cast<int>(row_of[place] != nowhere); });
-  const bool absent = for_each_any(team, links.count, [=](int link) {
-    return (links.sorted_hits[link] = row_of[Kokkos::min(range.place_of(links.sorted_hits[link]), beyond)]) < 0;
-  });
-  return distinct == ids.count && !absent;
+  // A host vectorises the loops before and after the look-up.
+  int* const rows = links.hit_rows;
+  for_each(team, links.count,
+           [=](int link) { rows[link] = static_cast<int>(Kokkos::min(range.place_of(links.hit[link]), beyond)); });
+  for_each(team, links.count, [=](int link) { rows[link] = row_of[rows[link]]; });
+  return distinct == ids.count && !for_each_any(team, links.count, [=](int link) { return rows[link] < 0; });
 }
 
 KRECO_INLINE bool resolve_by_hashing(const Team& team, HitIds ids, int slots, Links links, int* rows) {
@@ -152,7 +178,7 @@ KRECO_INLINE bool resolve_by_hashing(const Team& team, HitIds ids, int slots, Li
     return probe(ids.of_row[row], claim) != nowhere;
   });
   const bool absent = for_each_any(team, links.count, [=](int link) {
-    return (links.sorted_hits[link] = probe(links.sorted_hits[link], [=](int slot) { return rows[slot]; })) < 0;
+    return (links.hit_rows[link] = probe(links.hit[link], [=](int slot) { return rows[slot]; })) < 0;
   });
   return !repeats && !absent;
 }
@@ -175,9 +201,9 @@ struct Join {
     const HitIds ids{hits.hit.data(), hits.events(event), hits.events(event + 1) - hits.events(event)};
     const Links links = links_of(event);
     const auto space = memory.carve<JoinSpace>(ids.begin + links.begin, ids.count + links.count);
-    const int tracks = group_links(team, links, space);
-    const bool sound = tracks != faulty && resolve_hits(team, ids, links, space) && find_modules(team, ids);
-    if (team.team_rank() == 0) joined.track_count[event] = sound ? tracks : faulty;
+    const bool has_hits = resolve_hits(team, ids, links, space) && find_modules(team, ids);
+    const int tracks = has_hits ? group_links(team, links, space) : faulty;
+    if (team.team_rank() == 0) joined.track_count[event] = tracks;
   }
 
   [[nodiscard]] KRECO_INLINE Links links_of(int event) const {
@@ -195,7 +221,7 @@ struct Join {
   [[nodiscard]] KRECO_INLINE bool find_modules(const Team& team, HitIds ids) const {
     if (hits.module.extent(0) == 0) return true;
     const int* const module = hits.module.data() + ids.begin;
-    if (frames.are_by_id()) return !for_each_any(team, ids.count, [&](int hit) { return !frames.knows(module[hit]); });
+    if (frames.are_by_id()) return frames.knows_all(team, module, ids.count);
     int* const places = joined.frames + ids.begin;
     return !for_each_any(team, ids.count, [&](int hit) { return (places[hit] = frames.place_of(module[hit])) < 0; });
   }

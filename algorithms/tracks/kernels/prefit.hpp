@@ -40,21 +40,35 @@ struct Prefit {
   }
 };
 
-/// `middle` is the offset of the hit that the circle passes between the first and the last.
-template <int N>
-KRECO_STEP Prefit<N> prefit(const Settings& settings, const HitPack<N>& hits, Vec middle) {
-  constexpr float least_step = 1e-4f;
-  constexpr float quarter_turn = std::numbers::pi_v<float> / 2;
-  Prefit<N> fit;
-  const Vec last = hits.offset[N - 1];
+/// Points closer than this, in cm, give no direction.
+inline constexpr float least_step = 1e-4f;
+
+/// The circle through the first hit, the last, and one between them.
+struct ThreeHitCircle {
+  Vec direction;  ///< at the first hit
+  Circle circle;
+  Mask degenerate;
+};
+
+/// `middle` and `last` are offsets from the first hit.
+KRECO_INLINE ThreeHitCircle circle_through(Vec first, Vec middle, Vec last) {
   const Vec onward = last - middle;
   const Floats per_sides = 1.0f / sqrt(norm2(middle) * norm2(last) * norm2(onward));
-  fit.k = 2.0f * cross(onward, middle) * per_sides;
+  const Floats k = 2.0f * cross(onward, middle) * per_sides;
   // |last|^2 middle - |middle|^2 last, without the cancellation where the two are close.
-  fit.direction = per_sides * (dot(onward, middle + last) * middle - norm2(middle) * onward);
-  fit.degenerate = min(norm2(middle), min(norm2(last), norm2(onward))) < square(least_step);
+  const Vec direction = per_sides * (dot(onward, middle + last) * middle - norm2(middle) * onward);
+  return {direction, Move({direction, 0.0f, k}, first).circle(),
+          min(norm2(middle), min(norm2(last), norm2(onward))) < square(least_step)};
+}
 
-  const Circle circle = Move({fit.direction, 0.0f, fit.k}, hits.first).circle();
+template <int N>
+KRECO_STEP Prefit<N> prefit(const Settings& settings, const HitPack<N>& hits, const ThreeHitCircle& through) {
+  constexpr float quarter_turn = std::numbers::pi_v<float> / 2;
+  const Circle circle = through.circle;
+  Prefit<N> fit;
+  fit.direction = through.direction;
+  fit.k = circle.k;
+  fit.degenerate = through.degenerate;
   KRECO_UNROLL
   for (int hit = 0; hit < N; ++hit) {
     const Passage passage = pass(circle, hits.position(hit));
@@ -72,7 +86,7 @@ KRECO_STEP Prefit<N> prefit(const Settings& settings, const HitPack<N>& hits, Ve
     // Hits exactly on a straight pre-fit must not be bent by the rounding of its direction.
     KRECO_UNROLL
     for (int hit = 1; hit < N; ++hit) {
-      fit.power[hit] = where(!(fit.k == 0.0f && cross(last, hits.offset[hit]) == 0.0f), fit.power[hit]);
+      fit.power[hit] = where(!(fit.k == 0.0f && cross(hits.offset[N - 1], hits.offset[hit]) == 0.0f), fit.power[hit]);
     }
   }
 
