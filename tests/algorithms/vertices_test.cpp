@@ -73,6 +73,13 @@ TEST_CASE("Simulated events agree with the reference", "[vertices]") {
   CHECK(check_against_reference(parameters, simulate_tracks({.heavy_ion = true, .heavy_ion_tracks = 1500}, 1)) > 0);
 }
 
+TEST_CASE("An eps whose square no float holds agrees with the reference", "[vertices]") {
+  const Parameters parameters{.clusterizer = GENERATE(cms_clusterizer()), .eps = GENERATE(1e-30f, 1e30f)};
+  TrackEvents events = simulate_tracks({.pileup = 3}, 2);
+  for (SimulatedTrack& track : events[0]) track.z0 = std::round(track.z0) * std::min(parameters.eps * 1e5f, 0x1p-10f);
+  CHECK(check_against_reference(parameters, events) > 0);
+}
+
 TEST_CASE("Random parameters on rounded and broken tracks agree with the reference", "[vertices]") {
   std::size_t vertices = 0;
   for (int seed = 0; seed < 90; ++seed) {

@@ -42,7 +42,9 @@ struct ByNeighbours {
 
 void cluster(const Exec& exec, TeamKernel& kernel, const Batch& batch, int largest_event) {
   const Parameters& parameters = batch.parameters;
-  const PairCuts cuts{parameters.eps, std::nextafter(parameters.eps, infinity), parameters.pair_chi2_max};
+  const float eps = parameters.eps;
+  const float eps2 = where(eps > 1e-18f && eps < 1e18f, square(eps));
+  const PairCuts cuts{eps, std::nextafter(eps, infinity), eps2, parameters.pair_chi2_max};
   cluster_events(exec, kernel, batch, largest_event, ByNeighbours{cuts});
 }
 

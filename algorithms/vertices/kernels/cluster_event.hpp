@@ -22,7 +22,7 @@ struct EventSpace {
       : grouper(arena, size),
         sort(arena, size),
         selected(arena.take<int>(size, lane_count)),
-        selected_z(arena.take<float>(size)),
+        selected_z(arena.take<float>(size, lane_count)),
         order(arena.take<int>(size, lane_count)),
         rows(arena.take<int>(size)),
         offsets(arena.take<int>(size + 2)) {}
@@ -64,7 +64,7 @@ struct ClusterEvent {
     const int size = batch.tracks.events(event + 1) - begin;
     auto space = memory.carve<Space>(begin, size);
 
-    line_up(team, space, begin, select_tracks(team, begin, size, space.selected));
+    line_up(team, space, begin, select_tracks(team, space, begin, size));
     int* const labels = space.selected;
     const int clusters = method.label(team, batch, space, labels);
     group_by_label(team, labels, space.grouper.tracks.size, clusters, space.sort, space.offsets, space.order);
@@ -102,7 +102,8 @@ struct ClusterEvent {
     barrier(team);
   }
 
-  KRECO_INLINE int select_tracks(const Team& team, int begin, int size, int* selected) const {
+  /// Fills `selected` and `selected_z`, and returns their length.
+  KRECO_INLINE int select_tracks(const Team& team, const Space& space, int begin, int size) const {
     const Tracks& tracks = batch.tracks;
     const Selection selection{tracks.z0.data(),
                               tracks.z0_error.data(),
@@ -115,28 +116,31 @@ struct ClusterEvent {
     // The caller's columns have no margin, which matters only at the end of the batch.
     const int rows = batch.rows();
     if (begin + size + lane_count <= rows) {
-      return compact_packs(team, size, selected, [=](int first) {
+      const auto passes = [=](int first) {
         return selection.passes([=](const auto* column) { return load(column + begin + first); });
-      });
+      };
+      return compact_columns(team, size, space.selected, passes,
+                             KeptColumn<float>{selection.z0 + begin, space.selected_z});
     }
-    return compact_packs(team, size, selected, [=](int first) {
+    const int count = compact_packs(team, size, space.selected, [=](int first) {
       return selection.passes([=](const auto* column) { return load_within(column, begin + first, rows); });
     });
+    for_each(team, count, [&](int k) { space.selected_z[k] = selection.z0[begin + space.selected[k]]; });
+    return count;
   }
 
   /// Puts the selected tracks in order of z, and of their number where z is the same.
   KRECO_INLINE void line_up(const Team& team, Space& space, int begin, int count) const {
-    const float* const z0 = batch.tracks.z0.data() + begin;
     const float* const z0_error = batch.tracks.z0_error.data() + begin;
-    for_each(team, count, [&](int k) { space.selected_z[k] = z0[space.selected[k]]; });
     sort_by_value(team, space.selected_z, count, space.sort, space.order,
                   [&](int a, int b) { return batch.breaks_tie(begin + space.selected[a], begin + space.selected[b]); });
     TrackLine& line = space.grouper.tracks;
     line.resize(team, count);
     for_each(team, count, [&](int place) {
-      const int row = space.selected[space.order[place]];
+      const int k = space.order[place];
+      const int row = space.selected[k];
       space.rows[place] = begin + row;
-      line.z[place] = z0[row];
+      line.z[place] = space.selected_z[k];
       line.variance[place] = square(z0_error[row]);
     });
   }

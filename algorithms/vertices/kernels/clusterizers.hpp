@@ -4,6 +4,7 @@
 // They are those of CMS's pixel vertex finder (Bocci et al., Front. Big Data 3 (2020) 601728).
 
 #include "kreco/vertices/kernels/crowded_event.hpp"
+#include "kreco/vertices/kernels/nearest_track.hpp"
 #include "kreco/vertices/parameters.hpp"
 
 namespace kreco::vertices {
@@ -28,8 +29,10 @@ class Forest {
     } else {
       link(team, parameters, cuts);
     }
-    for_each(team, subset_.size, [&](int k) { parent_[subset_.place[k]] = subset_.place[subset_parent_[k]]; });
-    flatten(team, parent_, tracks.size);
+    // A track has searched in the subset or among all tracks, and points to itself in the other.
+    for_each(team, subset_.size, [parent = parent_, place = subset_.place, root = subset_parent_](int k) {
+      parent[place[k]] += place[root[k]] - place[k];
+    });
     return number_trees(team, to_float(parameters.min_neighbours), labels);
   }
 
@@ -61,34 +64,43 @@ class Forest {
       const Floats variance = load(subset_.variance + first);
       const auto count_if = [&](const auto& test) {
         Ints count = -1;  // a track meets itself
-        for (int other = window.begin; other < window.end; ++other) {
-          count = increment(count, test(abs(z - tracks.z[other]), tracks.variance[other]));
+        // A few tracks beyond the window change no count, and spare the loop a remainder.
+        for (int base = window.begin; base < window.end; base += lane_count) {
+          KRECO_UNROLL
+          for (int k = 0; k < lane_count; ++k) {
+            count = increment(count, test(z - tracks.z[base + k], Floats(tracks.variance[base + k])));
+          }
         }
-        return unpack(to_float(count));
+        return to_float(count);
       };
-      const PerLane<float> counts =
-          parameters.clusterizer == Clusterizer::dbscan
-              ? count_if([&](Floats distance, float) { return cuts.near(distance); })
-              : count_if([&](Floats distance, float other) { return cuts.close(distance, variance, Floats(other)); });
-      for (int lane = 0; lane < lanes; ++lane) tracks.neighbours[subset_.place[first + lane]] = counts[lane];
+      Floats counts;
+      if (parameters.clusterizer == Clusterizer::dbscan) {
+        counts = count_if([&](Floats gap, Floats) { return cuts.near(abs(gap)); });
+      } else if (cuts.eps2 > 0.0f) {
+        counts = count_if([&](Floats gap, Floats other) { return cuts.close_by_squares(gap, variance, other); });
+      } else {
+        counts = count_if([&](Floats gap, Floats other) { return cuts.close(abs(gap), variance, other); });
+      }
+      store(subset_.neighbours + first, counts);
     });
+    for_each(team, subset_.size, [&](int k) { tracks.neighbours[subset_.place[k]] = subset_.neighbours[k]; });
   }
 
   /// Density peaks (Rodriguez and Laio, Science 344 (2014) 1492): a track points to the nearest that outranks it.
   KRECO_INLINE void climb_to_peaks(const Team& team, const PairCuts& cuts) {
-    // A track with neighbours can only point to another with neighbours, so these search among themselves.
-    subset_.choose(team, tracks, tracks.neighbours, [](Floats neighbours) { return neighbours > 0.0f; });
-    for_each_pack(team, subset_.size, [&](int first) {
-      const Floats own = load(subset_.neighbours + first);
-      const auto outranks = [&](Floats other, bool is_before) { return is_before ? other >= own : other > own; };
-      store(subset_parent_ + first, nearest(subset_, first, Mask(true), cuts, outranks));
-    });
+    // A track with neighbours can only point to another with neighbours, so the subset searches among itself.
+    const auto has_neighbours = [](Floats own) { return own > 0.0f; };
+    const auto outranks = [](Floats own, Floats other, bool is_before) {
+      return is_before ? other >= own : other > own;
+    };
+    find_nearest(team, subset_, cuts, has_neighbours, outranks, subset_parent_, spare_);
     flatten(team, subset_parent_, subset_.size);
 
-    const auto outranks_loner = [](Floats other, bool is_before) { return is_before ? Mask(true) : other > 0.0f; };
-    for_each_pack(team, tracks.size, [&](int first) {
-      store(parent_ + first, nearest(tracks, first, load(tracks.neighbours + first) == 0.0f, cuts, outranks_loner));
-    });
+    const auto is_loner = [](Floats own) { return own == 0.0f; };
+    const auto outranks_loner = [](Floats /*own*/, Floats other, bool is_before) {
+      return is_before ? Mask(true) : other > 0.0f;
+    };
+    find_nearest(team, tracks, cuts, is_loner, outranks_loner, parent_, spare_);
   }
 
   KRECO_INLINE void join_near_cores(const Team& team, const PairCuts& cuts) {
@@ -128,21 +140,28 @@ class Forest {
   }
 
   KRECO_INLINE void attach_to_cores(const Team& team, const PairCuts& cuts, float core_neighbours) {
-    const auto is_core = [&](Floats neighbours, bool /*is_before*/) { return neighbours >= core_neighbours; };
-    for_each_pack(team, tracks.size, [&](int first) {
-      store(parent_ + first, nearest(tracks, first, load(tracks.neighbours + first) < core_neighbours, cuts, is_core));
-    });
+    const auto is_no_core = [=](Floats own) { return own < core_neighbours; };
+    const auto is_core = [=](Floats /*own*/, Floats other, bool /*is_before*/) { return other >= core_neighbours; };
+    find_nearest(team, tracks, cuts, is_no_core, is_core, parent_, spare_);
   }
 
   KRECO_INLINE int number_trees(const Team& team, float core_neighbours, int* labels) {
-    int* const roots = subset_.place;
-    int* const label_of_root = spare_;
+    int* const roots = subset_parent_;
     const int clusters = compact_packs(team, tracks.size, roots, [&](int first) {
       return load(parent_ + first) == lane_numbers() + first && load(tracks.neighbours + first) >= core_neighbours;
     });
-    for_each(team, tracks.size, [&](int place) { label_of_root[place] = clusters; });
-    for_each(team, clusters, [&](int cluster) { label_of_root[roots[cluster]] = cluster; });
-    for_each(team, tracks.size, [&](int place) { labels[place] = label_of_root[parent_[place]]; });
+    int* const of_root = is_solo(team) ? labels : spare_;
+    const int* const parent = parent_;
+    for_each(team, tracks.size, [=](int place) { of_root[place] = clusters; });
+    for_each(team, clusters, [=](int cluster) { of_root[roots[cluster]] = cluster; });
+    if (is_solo(team)) {
+      // Once the subset has its labels, every other track's parent has one too by the time that the track is reached.
+      for_each(team, subset_.size, [=, place = subset_.place](int k) { labels[place[k]] = labels[parent[place[k]]]; });
+      for (int place = 0, size = tracks.size; place < size; ++place) labels[place] = labels[parent[place]];
+    } else {
+      flatten(team, parent_, tracks.size);
+      for_each(team, tracks.size, [=](int place) { labels[place] = of_root[parent[place]]; });
+    }
     return clusters;
   }
 

@@ -162,7 +162,7 @@ struct CrowdedEvent {
     int after;
   };
 
-  /// As nearest(). No track asks for a key below `least_key`.
+  /// As find_nearest(). No track asks for a key below `least_key`.
   template <class KeysOf>
   KRECO_INLINE void link_to_nearest(const Team& team, const TrackLine& line, int least_key, int* parents,
                                     const KeysOf& keys_of) const {

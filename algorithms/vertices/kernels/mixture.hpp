@@ -35,10 +35,12 @@ class Mixture {
         unexplained_(arena.take<float>(capacity, sum_overrun)),
         vertices_(arena.take<Component>(capacity)),
         spare_(arena.take<Component>(capacity)),
+        windows_(arena.take<Window>(capacity)),
         first_(arena.take<float>(capacity + 1, sum_overrun)),
         second_(arena.take<float>(capacity, sum_overrun)),
         list_(arena.take<int>(capacity, lane_count)),
         offsets_(arena.take<int>(capacity)),
+        pair_windows_(arena.take<Window>(capacity)),
         summer_(arena, capacity),
         block_totals_(arena.take<SumPair<float>>(capacity / sum_block + 1)) {}
 
@@ -81,25 +83,25 @@ class Mixture {
   }
 
  private:
-  /// The sums of terms(first, distance) over the tracks within reach of z, or over none if they are not wanted.
+  /// The sums of terms(first, distance from z) over a window of the tracks.
   template <class Terms>
-  [[nodiscard]] KRECO_INLINE auto sums_near(float z, const Terms& terms, bool wanted = true) const {
+  [[nodiscard]] KRECO_INLINE auto sums_near(float z, Window window, const Terms& terms) const {
     const auto terms_at = [places = fit_.z, z, terms](int first) { return terms(first, load(places + first) - z); };
-    return WindowSums<decltype(terms_at)>{wanted ? window_within(fit_.z, fit_.size, z, reach_) : Window{0, 0},
-                                          terms_at};
+    return WindowSums<decltype(terms_at)>{window, terms_at};
   }
 
   /// A track that is split among vertices counts for less, and a vertex wider than its tracks' errors allow is less
   /// certain.
   KRECO_STEP void weigh_positions(const Team& team) {
     const auto sums_of = [&](int vertex) {
-      return sums_near(z_of(vertex), [&, yield = vertices_[vertex].yield](int first, Floats distance) {
-        const TrackShape shape(distance, load(stiffness_ + first));
-        const Floats scale = yield * load(per_total_ + first);
-        const Floats weight =
-            scale * shape.pull * load(stiffness_ + first) * TrackShape::degrees * load(fit_.members + first);
-        return Array<Floats, 2>{weight * (scale * shape.density), weight * square(distance)};
-      });
+      return sums_near(
+          z_of(vertex), windows_[vertex], [&, yield = vertices_[vertex].yield](int first, Floats distance) {
+            const TrackShape shape(distance, load(stiffness_ + first));
+            const Floats scale = yield * load(per_total_ + first);
+            const Floats weight =
+                scale * shape.pull * load(stiffness_ + first) * TrackShape::degrees * load(fit_.members + first);
+            return Array<Floats, 2>{weight * (scale * shape.density), weight * square(distance)};
+          });
     };
     summer_.sum_each(team, count_, sums_of, [&](int vertex, const Array<float, 2>& sums) {
       const auto [information, chi2] = sums;
@@ -121,37 +123,26 @@ class Mixture {
     variance_scale_ = 1.0f;
     if (fit_.is_crowded(team, error_max))
       fit_.pool(team, sort, {labels, list_, offsets_, stiffness_, per_total_, unexplained_});
+    fit_.pad(team);
   }
 
   /// A vertex at each track that is the most precise within its own error.
   KRECO_STEP void seed(const Team& team, float error_max) {
-    const auto is_best = [&](int track) {
-      const auto is_near = [&](int other) {
-        return other >= 0 && other < fit_.size && square(fit_.z[other] - fit_.z[track]) * fit_.weight[track] < 1.0f;
-      };
-      const auto wins = [&](int other) {
-        const bool wins_tie = mixture::lot_of(other) < mixture::lot_of(track);
-        return is_near(other) &&
-               (fit_.weight[other] > fit_.weight[track] || (fit_.weight[other] == fit_.weight[track] && wins_tie));
-      };
-      // Both ways at once, so that the nearest better track ends the search.
-      for (int step = 1; is_near(track - step) || is_near(track + step); ++step) {
-        if (wins(track - step) || wins(track + step)) return false;
-      }
-      return true;
-    };
-    count_ = compact(team, fit_.size, list_,
-                     [&](int track) { return fit_.weight[track] >= 1.0f / square(error_max) && is_best(track); });
+    count_ = compact_packs(team, fit_.size, list_, [&](int first) {
+      return fit_.is_best_nearby(first, load(fit_.weight + first) >= 1.0f / square(error_max));
+    });
     if (count_ == 0) return;
     for_each(team, count_, [&](int vertex) { vertices_[vertex] = {fit_.z[list_[vertex]], mean_yield(), 0.0f}; });
   }
 
-  /// Calls body(first, vertex) for each pack of a line, with the first vertex that is not out of reach below it.
+  /// Finds each vertex's window of a line, and calls body(first, vertex) for each pack of the line, with the first
+  /// vertex whose window does not end before it.
   template <class Body>
   KRECO_INLINE void for_each_pack_along(const Team& team, const float* z, int size, const Body& body) const {
+    find_windows(team, z, size, count_, [&](int vertex) { return z_of(vertex); }, reach_, windows_);
     int vertex = 0;
     for_each_pack(team, size, [&](int first) {
-      const auto is_below = [&](int other) { return z[first] - z_of(other) > reach_; };
+      const auto is_below = [&](int other) { return windows_[other].end <= first; };
       if (is_solo(team)) {
         while (vertex < count_ && is_below(vertex)) ++vertex;
       } else {
@@ -164,11 +155,9 @@ class Mixture {
   /// Calls visit(vertex, density) from `vertex` on, while within reach of the pack at `first`. The density is in units
   /// of each track's error, and 0 beyond the reach.
   template <class Visit>
-  KRECO_INLINE void visit_vertices(const float* z, int first, int size, int vertex, Floats stiffness,
-                                   const Visit& visit) const {
-    const float highest = z[min(first + lane_count, size) - 1];
+  KRECO_INLINE void visit_vertices(const float* z, int first, int vertex, Floats stiffness, const Visit& visit) const {
     const Floats pack = load(z + first);
-    for (; vertex < count_ && vertices_[vertex].z - highest <= reach_; ++vertex) {
+    for (; vertex < count_ && windows_[vertex].begin < first + lane_count; ++vertex) {
       const Floats distance = pack - vertices_[vertex].z;
       visit(vertex, where(abs(distance) <= reach_, vertices_[vertex].yield * TrackShape(distance, stiffness).density));
     }
@@ -176,16 +165,24 @@ class Mixture {
 
   /// The expectation step. A vertex's fraction of a track is then its yield, times the density, times per_total_.
   KRECO_STEP void expect(const Team& team) const {
+    // In one loop, a host would wait for each pack's divisions in turn.
+    float* const backgrounds = unexplained_;
+    float* const totals = per_total_;
+    for_each_pack(team, fit_.size, [&, background = background_, per_scale = 1.0f / variance_scale_](int first) {
+      const Floats weight = load(fit_.weight + first) * per_scale;
+      store(stiffness_ + first, weight * (1.0f / TrackShape::degrees));
+      store(backgrounds + first,
+            max(background.yield * background.shape(load(fit_.z + first)) / sqrt(weight), mixture::least_density));
+    });
     for_each_pack_along(team, fit_.z, fit_.size, [&](int first, int lowest) {
-      const Floats weight = load(fit_.weight + first) * (1.0f / variance_scale_);
-      const Floats stiffness = weight * (1.0f / TrackShape::degrees);
-      const Floats background =
-          max(background_.yield * background_.shape(load(fit_.z + first)) / sqrt(weight), mixture::least_density);
-      Floats total = background;
-      visit_vertices(fit_.z, first, fit_.size, lowest, stiffness, [&](int, Floats density) { total += density; });
-      store(stiffness_ + first, stiffness);
+      Floats total = load(backgrounds + first);
+      visit_vertices(fit_.z, first, lowest, load(stiffness_ + first), [&](int, Floats density) { total += density; });
+      store(totals + first, total);
+    });
+    for_each_pack(team, fit_.size, [&](int first) {
+      const Floats total = load(totals + first);
       store(per_total_ + first, 1.0f / total);
-      store(unexplained_ + first, background / total * load(fit_.members + first));
+      store(unexplained_ + first, load(backgrounds + first) / total * load(fit_.members + first));
     });
   }
 
@@ -194,7 +191,7 @@ class Mixture {
     float* const chi2s = first_;
     float* const ndofs = second_;
     const auto sums_of = [&](int vertex) {
-      return sums_near(z_of(vertex), [&](int first, Floats distance) {
+      return sums_near(z_of(vertex), windows_[vertex], [&](int first, Floats distance) {
         const TrackShape shape(distance, load(stiffness_ + first));
         const Floats scale = load(per_total_ + first) * load(fit_.members + first);
         const Floats pull = shape.pull * (scale * load(stiffness_ + first));
@@ -263,29 +260,31 @@ class Mixture {
 
   /// The change of the log-likelihood if the density near z grew by change(first, distance), at the same total yield.
   template <class Change>
-  [[nodiscard]] KRECO_INLINE auto gain_from(float z, const Change& change, bool wanted) const {
-    const auto terms = [&, change](int first, Floats distance) {
+  [[nodiscard]] KRECO_INLINE auto gain_from(float z, Window window, const Change& change) const {
+    return sums_near(z, window, [&, change](int first, Floats distance) {
       const Floats ratio = max(fma(change(first, distance), load(per_total_ + first), 1.0f), mixture::least_ratio);
       return Array<Floats, 1>{log(ratio) * load(fit_.members + first)};
-    };
-    return sums_near(z, terms, wanted);
+    });
   }
 
-  /// Fills in each vertex's log odds of existing, less `least`.
-  KRECO_STEP void odds_of_existing(const Team& team, float least, float* odds) const {
+  /// Fills in each vertex's log odds of existing, less `least`. One that may still merge is not put in doubt.
+  KRECO_STEP void odds_of_existing(const Team& team, float least, const float* apart, float* odds) const {
     const float certain_yield = max(mixture::certain_yield, mean_yield() / 2);
-    const auto is_in_doubt = [&](float yield) { return yield >= mixture::least_yield && yield <= certain_yield; };
-    const auto gain_without = [&](int vertex) {
-      const float yield = vertices_[vertex].yield;
-      const auto change = [&, yield](int first, Floats distance) {
-        return -yield * TrackShape(distance, load(stiffness_ + first)).density;
-      };
-      return gain_from(z_of(vertex), change, is_in_doubt(yield));
+    for_each(team, count_, [&](int vertex) { odds[vertex] = vertices_[vertex].yield - mixture::least_yield; });
+    const int doubtful = compact(team, count_, list_, [&](int vertex) {
+      const float by_yield = min(odds[vertex], certain_yield - vertices_[vertex].yield);
+      return min(by_yield, min(apart[vertex], apart[vertex + 1])) >= 0.0f;
+    });
+    const auto gain_without = [&](int k) {
+      const int vertex = list_[k];
+      return gain_from(z_of(vertex), windows_[vertex],
+                       [&, yield = vertices_[vertex].yield](int first, Floats distance) {
+                         return -yield * TrackShape(distance, load(stiffness_ + first)).density;
+                       });
     };
-    summer_.sum_each(team, count_, gain_without, [&](int vertex, const Array<float, 1>& gain) {
-      const Component& own = vertices_[vertex];
-      const float settled = own.yield > certain_yield ? infinity : -infinity;
-      odds[vertex] = is_in_doubt(own.yield) ? log_prior(own.z, own.weight) - gain[0] - own.yield - least : settled;
+    summer_.sum_each(team, doubtful, gain_without, [&](int k, const Array<float, 1>& gain) {
+      const Component& own = vertices_[list_[k]];
+      odds[list_[k]] = log_prior(own.z, own.weight) - gain[0] - own.yield - least;
     });
   }
 
@@ -296,25 +295,27 @@ class Mixture {
 
   /// Fills in each vertex's log odds of being apart from the next, less `least`.
   KRECO_STEP void odds_of_being_two(const Team& team, float least, float* odds) const {
-    const auto gain_as_one = [&](int vertex) {
-      const Component a = vertices_[vertex];
-      const Component b = vertices_[vertex + 1];
-      const Component both = merged(a, b);
-      const auto change = [&, a, b, both](int first, Floats distance) {
+    for_each(team, count_ - 1, [&](int vertex) { odds[vertex] = infinity; });
+    const int pairs = compact(team, count_ - 1, list_,
+                              [&](int vertex) { return may_be_one(vertices_[vertex], vertices_[vertex + 1]); });
+    Component* const as_one = spare_;
+    for_each(team, pairs, [&](int k) { as_one[k] = merged(vertices_[list_[k]], vertices_[list_[k] + 1]); });
+    find_windows(team, fit_.z, fit_.size, pairs, [&](int k) { return as_one[k].z; }, reach_, pair_windows_);
+    const auto gain_as_one = [&](int k) {
+      const Component a = vertices_[list_[k]];
+      const Component b = vertices_[list_[k] + 1];
+      return gain_from(as_one[k].z, pair_windows_[k], [&, a, b, both = as_one[k]](int first, Floats distance) {
         const auto density = [&](const Component& one) {
           return one.yield * TrackShape(distance + (both.z - one.z), load(stiffness_ + first)).density;
         };
         return density(both) - density(a) - density(b);
-      };
-      return gain_from(both.z, change, may_be_one(a, b));
+      });
     };
-    summer_.sum_each(team, count_ - 1, gain_as_one, [&](int vertex, const Array<float, 1>& gain) {
-      const Component& a = vertices_[vertex];
-      const Component& b = vertices_[vertex + 1];
-      const Component both = merged(a, b);
-      odds[vertex] = may_be_one(a, b) ? log_prior(b.z, a.weight * (b.weight / both.weight)) - gain[0] -
-                                            mixture::gain_by_misjudged_errors(both.yield) - least
-                                      : infinity;
+    summer_.sum_each(team, pairs, gain_as_one, [&](int k, const Array<float, 1>& gain) {
+      const Component& a = vertices_[list_[k]];
+      const Component& b = vertices_[list_[k] + 1];
+      odds[list_[k]] = log_prior(b.z, a.weight * (b.weight / as_one[k].weight)) - gain[0] -
+                       mixture::gain_by_misjudged_errors(as_one[k].yield) - least;
     });
   }
 
@@ -325,14 +326,12 @@ class Mixture {
     float* const existing = second_;
     for_each(team, 1, [&](int) { apart[0] = apart[count_] = infinity; });
     odds_of_being_two(team, parameters.mixture_merge_odds, apart + 1);
-    odds_of_existing(team, parameters.mixture_drop_odds, existing);
+    odds_of_existing(team, parameters.mixture_drop_odds, apart, existing);
     const auto absorbs_previous = [&](int vertex) {
       return apart[vertex] < 0.0f && apart[vertex] < apart[vertex - 1] && apart[vertex] <= apart[vertex + 1];
     };
     const int kept = compact(team, count_, list_, [&](int vertex) {
-      if (absorbs_previous(vertex)) return true;
-      if (absorbs_previous(vertex + 1) || vertices_[vertex].yield < mixture::least_yield) return false;
-      return existing[vertex] >= 0.0f || apart[vertex] < 0.0f || apart[vertex + 1] < 0.0f;
+      return absorbs_previous(vertex) || (!absorbs_previous(vertex + 1) && existing[vertex] >= 0.0f);
     });
     for_each(team, kept, [&](int place) {
       const int vertex = list_[place];
@@ -350,12 +349,11 @@ class Mixture {
       Floats best = background_.yield * background_.shape(load(tracks.z + first)) * sqrt(variance);
       Floats total = 0.0f;
       Ints label = count_;
-      visit_vertices(tracks.z, first, tracks.size, lowest, 1.0f / (variance * TrackShape::degrees),
-                     [&](int vertex, Floats density) {
-                       label = select(density > best, Ints(vertex), label);
-                       best = max(best, density);
-                       total += density;
-                     });
+      visit_vertices(tracks.z, first, lowest, 1.0f / (variance * TrackShape::degrees), [&](int vertex, Floats density) {
+        label = select(density > best, Ints(vertex), label);
+        best = max(best, density);
+        total += density;
+      });
       store(labels + first, select(best >= least_fraction * total, label, Ints(count_)));
     });
   }
@@ -369,10 +367,12 @@ class Mixture {
   // By vertex, in order of z.
   Component* vertices_;
   Component* spare_;
-  float* first_;  ///< temporary, as are the next three
+  Window* windows_;  ///< the tracks within reach, as of the last expectation
+  float* first_;     ///< temporary, as are the next four
   float* second_;
   int* list_;
   int* offsets_;
+  Window* pair_windows_;
   WindowSummer summer_;
   SumPair<float>* block_totals_;
   int count_ = 0;

@@ -32,17 +32,17 @@ struct FitTracks {
   int size = 0;
 
   KRECO_INLINE FitTracks(Arena& arena, int capacity)
-      : z(arena.take<float>(capacity, sum_overrun)),
+      : z(arena.take<float>(capacity, max(TrackLine::margin, sum_overrun))),
         weight(arena.take<float>(capacity, sum_overrun)),
         members(arena.take<float>(capacity, sum_overrun)) {}
 
   /// Leaves out the imprecise tracks, which say little and would need a long reach.
   KRECO_INLINE void take(const Team& team, const TrackLine& all, float error_max, int* list) {
-    size =
-        compact_packs(team, all.size, list, [&](int first) { return load(all.variance + first) <= square(error_max); });
+    const auto is_precise = [&](int first) { return load(all.variance + first) <= square(error_max); };
+    size = compact_columns(team, all.size, list, is_precise, KeptColumn<float>{all.z, z},
+                           KeptColumn<float>{all.variance, weight});
     for_each(team, size, [&](int k) {
-      z[k] = all.z[list[k]];
-      weight[k] = 1.0f / all.variance[list[k]];
+      weight[k] = 1.0f / weight[k];
       members[k] = 1.0f;
     });
   }
@@ -79,6 +79,38 @@ struct FitTracks {
       weight[place] = space.weight[order[place]];
       members[place] = space.members[order[place]];
     });
+  }
+
+  /// Puts tracks at infinity beyond both ends, as on a TrackLine.
+  KRECO_INLINE void pad(const Team& team) const {
+    for_each(team, TrackLine::margin, [&](int k) {
+      z[-1 - k] = -infinity;
+      z[size + k] = infinity;
+    });
+  }
+
+  /// Which of the wanted tracks of the pack at `first` are the most precise within their own error.
+  [[nodiscard]] KRECO_INLINE Mask is_best_nearby(int first, Mask wanted) const {
+    const Floats own_z = load(z + first);
+    const Floats own_weight = load(weight + first);
+    const auto lots_at = [](int place) {  // as ints of the same order
+      return gather([=](int lane) { return static_cast<int>(mixture::lot_of(place + lane) ^ 1U << 31); });
+    };
+    const auto try_pack = [&](int other) {
+      const Mask near = square(load(z + other) - own_z) * own_weight < 1.0f;
+      Mask wins = load(weight + other) > own_weight;
+      if (const Mask ties = load(weight + other) == own_weight; any(ties)) {
+        wins = wins || (ties && lots_at(other) < lots_at(first));
+      }
+      wanted = wanted && !(near && wins);
+      return near;
+    };
+    // Both ways at once, so that the nearest better track ends the search.
+    for (int step = 1;; ++step) {
+      const Mask near_before = try_pack(max(first - step, -lane_count));
+      const Mask near_after = try_pack(min(first + step, size));
+      if (!any(wanted && (near_before || near_after))) return wanted;
+    }
   }
 
  private:

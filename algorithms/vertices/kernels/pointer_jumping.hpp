@@ -7,6 +7,16 @@ namespace kreco::vertices {
 
 /// Points every node of a forest at its root.
 KRECO_INLINE void flatten(const Team& team, int* parent, int count) {
+  if (is_solo(team)) {
+    for (int left = count; left > 0;) {
+      left = 0;
+      for (int node = 0; node < count; ++node) {
+        const int ancestor = parent[node] = parent[parent[parent[node]]];
+        left += static_cast<int>(parent[ancestor] != ancestor);
+      }
+    }
+    return;
+  }
   // The race is harmless: whatever a thread reads while another writes is an ancestor.
   const auto parent_of = [=](int node) { return load_relaxed(parent + node); };
   const auto jump = [=](int node) {

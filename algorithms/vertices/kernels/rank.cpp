@@ -40,10 +40,14 @@ struct RankEvent {
     int* const track_vertex = vertices.track_vertex.data();
     for_each(team, batch.tracks.events(event + 1) - begin, [&](int row) { track_vertex[begin + row] = -1; });
     for_each(team, count, [&](int rank) { write_vertex(vertices.events(event) + rank, reported(space.order[rank])); });
+    const int* const rows = batch.members.row;
     for_each_group(team, count, [&](int rank, int first, int step) {
       const Cluster& cluster = reported(space.order[rank]);
-      for (int member = cluster.begin + first, end = cluster.end(); member < end; member += step) {
-        track_vertex[batch.members.row[member]] = rank;
+      const int last = cluster.end() - 1;
+      // Runs of a fixed length, which repeat the last member, spare a host a mispredicted branch or two.
+      for (int member = cluster.begin + first; member <= last; member += lane_count * step) {
+        KRECO_UNROLL
+        for (int k = 0; k < lane_count; ++k) track_vertex[rows[min(member + k * step, last)]] = rank;
       }
     });
   }

@@ -1,8 +1,8 @@
 #pragma once
 
-// An event's tracks in order along the beam line, and the two searches for neighbours that all clusterizers use.
-// Both give each SIMD lane a track, so that a pack of adjacent tracks walks along the line together.
+// An event's tracks in order along the beam line, and the cuts on pairs of them.
 
+#include "kreco/core/teams/compact_columns.hpp"
 #include "kreco/core/teams/scratch.hpp"
 #include "kreco/core/teams/segments.hpp"
 #include "kreco/core/teams/team.hpp"
@@ -16,7 +16,7 @@ struct TrackLine {
   int size = 0;
 
   /// Both ends are padded with tracks at infinity, which stop every search.
-  static constexpr int margin = 2 * lane_count;
+  static constexpr int margin = 4 * lane_count;
 
   KRECO_INLINE TrackLine(Arena& arena, int capacity)
       : z(arena.take<float>(capacity, margin)),
@@ -44,12 +44,10 @@ struct TrackSubset : TrackLine {
   /// Takes the tracks whose value in one of the line's columns passes keep(Floats).
   template <class Keep>
   KRECO_INLINE void choose(const Team& team, const TrackLine& all, const float* column, Keep keep) {
-    resize(team, compact_packs(team, all.size, place, [=](int first) { return keep(load(column + first)); }));
-    for_each(team, size, [&](int k) {
-      z[k] = all.z[place[k]];
-      variance[k] = all.variance[place[k]];
-      neighbours[k] = all.neighbours[place[k]];
-    });
+    using Kept = KeptColumn<float>;
+    resize(team, compact_columns(
+                     team, all.size, place, [=](int first) { return keep(load(column + first)); }, Kept{all.z, z},
+                     Kept{all.variance, variance}, Kept{all.neighbours, neighbours}));
   }
 };
 
@@ -57,6 +55,7 @@ struct TrackSubset : TrackLine {
 struct PairCuts {
   float eps;
   float beyond_eps;  ///< the next float
+  float eps2;        ///< its square, or 0 if that is near the ends of the range of floats
   float chi2_max;
 
   // Real is float or Floats.
@@ -72,6 +71,10 @@ struct PairCuts {
   [[nodiscard]] KRECO_INLINE auto close(Real distance, Real variance, Real other_variance) const {
     return near(distance) && compatible(distance, variance, other_variance);
   }
+  /// The same in fewer steps, unless `eps2` is 0: the squares of different floats round to different floats.
+  [[nodiscard]] KRECO_INLINE Mask close_by_squares(Floats distance, Floats variance, Floats other_variance) const {
+    return distance * distance <= min(chi2_max * (variance + other_variance), eps2);
+  }
 };
 
 struct Window {
@@ -85,6 +88,35 @@ KRECO_INLINE Window window_within(const float* z, int size, float centre, float 
           partition_point(size, [&](int place) { return z[place] - centre <= reach; })};
 }
 
+/// The first of some rising values, from `place` on, to fail a test that the low ones pass. They end as a line does.
+template <class IsLow>
+KRECO_INLINE int skip_low(const float* z, int place, const IsLow& is_low) {
+  for (int low = TrackLine::margin; low == TrackLine::margin; place += low) {
+    low = 0;
+    KRECO_UNROLL
+    for (int first = 0; first < TrackLine::margin; first += lane_count)
+      low += count_lanes(is_low(load(z + place + first)));
+  }
+  return place;
+}
+
+/// window_within for each of `count` centres, which do not fall. The values are padded as a line is.
+template <class CentreOf>
+KRECO_INLINE void find_windows(const Team& team, const float* z, int size, int count, const CentreOf& centre_of,
+                               float reach, Window* windows) {
+  if (!is_solo(team)) {
+    for_each(team, count, [&](int k) { windows[k] = window_within(z, size, centre_of(k), reach); });
+    return;
+  }
+  Window window{0, 0};
+  for (int k = 0; k < count; ++k) {
+    const float centre = centre_of(k);
+    window.begin = skip_low(z, window.begin, [=](Floats others) { return centre - others > reach; });
+    window.end = skip_low(z, window.end, [=](Floats others) { return others - centre <= reach; });
+    windows[k] = window;
+  }
+}
+
 /// The tracks from `first` to `last`, and all that are near one of them.
 KRECO_INLINE Window window_around(const TrackLine& line, int first, int last, const PairCuts& cuts) {
   Window window{first, last + 1};
@@ -93,33 +125,6 @@ KRECO_INLINE Window window_around(const TrackLine& line, int first, int last, co
   window.begin -= count_lanes(cuts.near(line.z[first] - load(line.z + window.begin - lane_count)));
   window.end += count_lanes(cuts.near(load(line.z + window.end) - line.z[last]));
   return window;
-}
-
-/// For the wanted lanes of the pack at `first`: the place of the nearest close track that passes the test, or else the
-/// track's own place. Of two at the same distance, the earlier wins. test(neighbours, is_before) gives a Mask.
-template <class Test>
-KRECO_INLINE Ints nearest(const TrackLine& line, int first, Mask wanted, const PairCuts& cuts, const Test& test) {
-  const Floats z = load(line.z + first);
-  const Floats variance = load(line.variance + first);
-  Floats best_before = where(wanted, cuts.beyond_eps);
-  Floats best_after = best_before;
-  Ints steps_before = 0;
-  Ints steps_after = 0;
-  for (int step = 1;; ++step) {
-    const auto try_pack = [&](int other, bool is_before, Floats& best, Ints& steps) {
-      const Floats distance = is_before ? z - load(line.z + other) : load(line.z + other) - z;
-      const Mask found = distance < best && cuts.compatible(distance, variance, load(line.variance + other)) &&
-                         test(load(line.neighbours + other), is_before);
-      best = select(found, distance, best);
-      steps = select(found, Ints(step), steps);
-      return distance;
-    };
-    const Floats before = try_pack(max(first - step, -lane_count), true, best_before, steps_before);
-    const Floats after = try_pack(min(first + step, line.size), false, best_after, steps_after);
-    if (!any((before < best_before && before <= best_after) || after < min(best_before, best_after))) break;
-  }
-  const Ints place = lane_numbers() + first;
-  return select(best_before <= best_after, place - steps_before, place + steps_after);
 }
 
 }  // namespace kreco::vertices
