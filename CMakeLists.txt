@@ -10,7 +10,7 @@ option(KRECO_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(KRECO_SCALAR_LANES "One item a lane, as on a GPU, whatever the host's vector width" OFF)
 option(KRECO_EMULATE_DEVICE "Take a GPU's routes on the host, with poisoned memory. For tests" OFF)
 option(KRECO_SANITIZE "Address and undefined-behaviour sanitizers, with assertions. For tests" OFF)
-option(KRECO_JOIN_KERNELS "Compile each algorithm as one source: quicker to build, and slower on a host" OFF)
+option(KRECO_JOIN_KERNELS "Compile each library as one source: quicker to build, and slower on a host" OFF)
 option(KRECO_WARNINGS_AS_ERRORS "Stop at a compiler warning" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

@@ -9,5 +9,7 @@ find_program(KRECO_CCACHE ccache)
 if(KRECO_CCACHE AND NOT KRECO_BACKEND STREQUAL "CUDA" AND NOT DEFINED CMAKE_CXX_COMPILER_LAUNCHER)
   # With paths relative to the checkout, a second or moved one finds its objects in the cache.
   cmake_path(GET CMAKE_CURRENT_LIST_DIR PARENT_PATH checkout)
-  set(CMAKE_CXX_COMPILER_LAUNCHER env "CCACHE_BASEDIR=${checkout}" "${KRECO_CCACHE}")
+  # A precompiled header needs that sloppiness, and would be hashed again for each source without the inode cache.
+  set(CMAKE_CXX_COMPILER_LAUNCHER env "CCACHE_BASEDIR=${checkout}" CCACHE_SLOPPINESS=pch_defines,time_macros
+                                  CCACHE_INODECACHE=1 "${KRECO_CCACHE}")
 endif()

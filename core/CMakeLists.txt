@@ -21,6 +21,16 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
   target_compile_options(kreco_core PUBLIC "$<BUILD_INTERFACE:$<$<COMPILE_LANGUAGE:CXX>:-Wno-init-self>>")
 endif()
 
+# For kreco_reuse_kokkos_headers. Device compilers have no precompiled headers.
+if(PROJECT_IS_TOP_LEVEL AND NOT Kokkos_ENABLE_CUDA AND NOT Kokkos_ENABLE_HIP)
+  file(CONFIGURE OUTPUT empty.cpp CONTENT "")
+  add_library(kreco_kokkos_headers OBJECT "${CMAKE_CURRENT_BINARY_DIR}/empty.cpp")
+  kreco_set_library_options(kreco_kokkos_headers)
+  kreco_use_wide_moves(kreco_kokkos_headers)
+  target_link_libraries(kreco_kokkos_headers PRIVATE kreco::core)
+  target_precompile_headers(kreco_kokkos_headers PRIVATE <Kokkos_Core.hpp> <Kokkos_SIMD.hpp>)
+endif()
+
 kreco_find_sources(sources polynomials)
 kreco_add_kernel_library(polynomials ${sources})
 target_link_libraries(kreco_polynomials PUBLIC kreco::core PRIVATE $<BUILD_INTERFACE:Kokkos::kokkoskernels>)
@@ -49,5 +59,6 @@ endif()
 kreco_find_sources(sources pipeline)
 kreco_add_library(pipeline ${sources})
 target_link_libraries(kreco_pipeline PUBLIC kreco::io PRIVATE kreco::core Threads::Threads)
+kreco_reuse_kokkos_headers(kreco_pipeline)
 kreco_list_device_sources(pipeline/batch.cpp pipeline/block.cpp pipeline/pipeline.cpp pipeline/row_tools.cpp
                           pipeline/slot.cpp)
