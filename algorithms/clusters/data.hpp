@@ -36,7 +36,7 @@ struct Clusters {
   View<float*> phi;
   View<int*> n_hits;
   View<float*> time;  ///< `no_time` if none of its hits has one
-  Fractions fractions;
+  Fractions fractions{};
   std::size_t bad_hits = 0;  ///< dropped under BadHits::skip
 };
 

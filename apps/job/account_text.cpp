@@ -12,8 +12,8 @@ std::vector<std::string> warnings_of(const Account& account) {
   for (std::size_t link = 0; link < account.done.counts.size(); ++link) {
     const std::string speaker = account.chain.names_apps() ? account.chain.links()[link].app + ": " : "";
     for (const Count& count : account.done.counts[link]) {
-      const std::size_t tolerated = count.warn == Count::Warn::if_most ? count.out_of / 2 : 0;
-      if (count.warn == Count::Warn::never || count.rows <= tolerated) continue;
+      const std::size_t tolerated = count.warn == Warn::if_most ? count.out_of / 2 : 0;
+      if (count.warn == Warn::never || count.rows <= tolerated) continue;
       warnings.push_back(fmt::format("{}{} of {} {}", speaker, fmt::group_digits(count.rows),
                                      fmt::group_digits(count.out_of), count.reason));
     }

@@ -114,6 +114,11 @@ void Columns::fill_events(const std::vector<io::EventId>& events) {
   }
 }
 
+RowError Batch::error_at(const Columns& table, std::size_t row, const std::string& column,
+                         const std::string& complaint) const {
+  return {table.schema().name, row, column, "in " + event_of(table, row).text() + ", " + complaint};
+}
+
 const io::EventId& Batch::event_of(const Columns& table, std::size_t row) const {
   std::vector<int> offsets(table.offsets().size());
   Kokkos::deep_copy(HostView<int>(offsets.data(), offsets.size()), table.offsets());

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "kreco/core/errors.hpp"
 #include "kreco/core/execution.hpp"
 #include "kreco/core/io/events/event_reader.hpp"
 #include "kreco/core/io/records.hpp"
@@ -62,13 +63,24 @@ class Columns {
   Column operator[](std::string_view name) const;
   /// An optional column may be absent from what an earlier stage made.
   [[nodiscard]] Column if_given(std::string_view name) const;
+  /// A library's struct of Views, whose members are the offsets and then these columns, where they are given.
+  template <class Views>
+  [[nodiscard]] Views as(auto... names) const {
+    return {offsets_, if_given(names)...};
+  }
   /// The table in host memory if it was read, and so needs checking. Null if a stage made it.
   [[nodiscard]] const io::EventBatch* as_read() const { return is_read_ ? host_ : nullptr; }
 
-  // The stage that makes a table calls resize(), and then one of the other two.
+  // The stage that makes a table calls resize() or place(), and then one of the other two.
 
   /// The columns hold arbitrary values.
   void resize(const Exec& exec, std::size_t rows);
+  /// Resizes the table, and gives a struct as as() does. Its offsets are left for the library to find.
+  template <class Views>
+  Views place(const Exec& exec, std::size_t rows, auto... names) {
+    resize(exec, rows);
+    return {{}, if_given(names)...};
+  }
   /// They must stay valid until the stage's next run.
   void set_offsets(const Offsets& offsets) { offsets_ = offsets; }
   /// The table has a row for each of the source's, and takes these columns from it without a copy.
@@ -104,6 +116,9 @@ class Batch {
   [[nodiscard]] const Columns& input(std::string_view name) const { return named(needed_, name); }
   [[nodiscard]] Columns& output(std::string_view name) const { return named(made_, name); }
 
+  /// An error in a row, whose message begins with the row's event. It waits for the device.
+  [[nodiscard]] RowError error_at(const Columns& table, std::size_t row, const std::string& column,
+                                  const std::string& complaint) const;
   /// For a message: it waits for the device.
   [[nodiscard]] const io::EventId& event_of(const Columns& table, std::size_t row) const;
 

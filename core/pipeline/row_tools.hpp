@@ -6,6 +6,7 @@
 #include <string>
 
 #include "kreco/core/pipeline/batch.hpp"
+#include "kreco/core/pipeline/stage.hpp"
 
 namespace kreco {
 
@@ -62,6 +63,13 @@ class Tally {
   View<std::uint64_t*> sums_;
   std::size_t rows_ = 0;
 };
+
+/// Few tracks start beyond this z, in cm. If most do, the lengths are in mm.
+inline constexpr float luminous_half_length = 15.0f;
+
+inline Count far_tracks(std::size_t far, std::size_t all) {
+  return {"", far, all, Warn::if_most, "tracks have a z0 beyond 15 cm. Are the lengths in mm? They must be in cm"};
+}
 
 /// For a Tally: 1 if all hold. It has no branch, so that a host can vectorise it.
 template <class... Conditions>

@@ -26,10 +26,11 @@ struct Plan {
   bool needs_all_rows = false;  ///< its result comes from finish(), so neither ranks nor a chain can divide the work
 };
 
+/// When a count draws a warning.
+enum class Warn : std::uint8_t { never, if_most, if_any };
+
 /// The rows that a stage has set aside, could not fit or has doubts about, for one reason.
 struct Count {
-  enum class Warn : std::uint8_t { never, if_most, if_any };
-
   std::string name;  ///< in the report's `counts`. A mere doubt has none, and only warns
   std::size_t rows;
   std::size_t out_of;

@@ -44,29 +44,15 @@ class CandidatesStage : public Stage {
     Columns& links = batch.output("candidates");
     Columns& used = batch.output("hits");
     Columns& skipped = batch.output("skipped_events");
-    const Hits hits{in.offsets(),
-                    in["hit"],
-                    in["x"],
-                    in["y"],
-                    in["z"],
-                    in["module"],
-                    as_floats(batch.exec, in.if_given("size_v"), sizes_),
-                    in.if_given("var_u"),
-                    in.if_given("var_v"),
-                    in.if_given("cov")};
+    auto hits = in.as<Hits>("hit", "x", "y", "z", "module");
+    hits.size_v = as_floats(batch.exec, in.if_given("size_v"), sizes_);
+    hits.var_u = in.if_given("var_u");
+    hits.var_v = in.if_given("var_v");
+    hits.cov = in.if_given("cov");
     const auto place = [&](int link_rows, int hit_rows) {
-      links.resize(batch.exec, link_rows);
-      used.resize(batch.exec, hit_rows);
-      return Candidates{{{}, links["track"], links["hit"], links["order"], links["shared"]},
-                        {{},
-                         used["hit"],
-                         used["x"],
-                         used["y"],
-                         used["z"],
-                         used["module"],
-                         used.if_given("var_u"),
-                         used.if_given("var_v"),
-                         used.if_given("cov")}};
+      return Candidates{
+          links.place<Links>(batch.exec, link_rows, "track", "hit", "order", "shared"),
+          used.place<UsedHits>(batch.exec, hit_rows, "hit", "x", "y", "z", "module", "var_u", "var_v", "cov")};
     };
     try {
       const Candidates found = finder_->run(batch.exec, hits, place);
@@ -85,7 +71,6 @@ class CandidatesStage : public Stage {
   }
 
   [[nodiscard]] Summary summary() const override {
-    using Warn = Count::Warn;
     const bool found_nothing = hits_in_no_candidate_ == hits_ && skipped_events_ == 0;
     return {
         finder_->kernels(),

@@ -11,8 +11,6 @@
 namespace kreco::clusters {
 namespace {
 
-using Warn = Count::Warn;
-
 /// A channel that does not fit becomes one that no conditions have.
 void narrow_channels(const Exec& exec, const View<const std::int64_t*>& wide, const View<std::uint32_t*>& narrow) {
   Kokkos::parallel_for(
@@ -67,20 +65,10 @@ class ClustersStage : public Stage {
     const RecHits hits{in.offsets(), channels_of(batch.exec, in), in["energy"], in.if_given("time"),
                        in.if_given("time_error")};
     const auto place = [&](int rows, int fraction_rows) {
-      out.resize(batch.exec, rows);
-      fractions.resize(batch.exec, fraction_rows);
-      return Clusters{{},
-                      out["seed_channel"],
-                      out["topo"],
-                      out["energy"],
-                      out["x"],
-                      out["y"],
-                      out["z"],
-                      out["eta"],
-                      out["phi"],
-                      out["n_hits"],
-                      out.if_given("time"),
-                      {{}, fractions["channel"], fractions["fraction"]}};
+      auto clusters = out.place<Clusters>(batch.exec, rows, "seed_channel", "topo", "energy", "x", "y", "z", "eta",
+                                          "phi", "n_hits", "time");
+      clusters.fractions = fractions.place<Fractions>(batch.exec, fraction_rows, "channel", "fraction");
+      return clusters;
     };
     try {
       const Clusters found = clusterer_->run(batch.exec, hits, place);
@@ -95,9 +83,9 @@ class ClustersStage : public Stage {
       const std::int64_t channel = in.as_read() != nullptr
                                        ? in.as_read()->table.column<std::int64_t>("channel")[error.row]
                                        : read_back(batch.exec, hits.channel.data() + error.row);
-      throw RowError("rechits", error.row, error.column,
-                     "in " + batch.event_of(in, error.row).text() + ", channel " + std::to_string(channel) + " " +
-                         error.fault + ". To drop such hits, set clusters.bad_hits to skip");
+      throw batch.error_at(in, error.row, error.column,
+                           "channel " + std::to_string(channel) + " " + error.fault +
+                               ". To drop such hits, set clusters.bad_hits to skip");
     }
   }
 

@@ -108,10 +108,10 @@ class FitStage : public Stage {
   [[nodiscard]] Summary summary() const override {
     return {
         {fitter_->kernel()},
-        {{"zero_weight", weightless_points_, points_, Count::Warn::if_most, "points are skipped, as their weight is 0"},
-         {"off_grid", points_ - weightless_points_ - used_points_, points_, Count::Warn::if_most,
+        {{"zero_weight", weightless_points_, points_, Warn::if_most, "points are skipped, as their weight is 0"},
+         {"off_grid", points_ - weightless_points_ - used_points_, points_, Warn::if_most,
           "points are skipped, as their x is outside the grid of polynomial_axes"},
-         {"deficient_cells", deficient_cells_, cells_, Count::Warn::if_any,
+         {"deficient_cells", deficient_cells_, cells_, Warn::if_any,
           "cells have points that do not determine every term, and those terms were dropped. See rank in fit_cells"}}};
   }
 

@@ -39,19 +39,11 @@ class TracksStage : public Stage {
   void run(const Batch& batch) override {
     const Columns& in = batch.input("clusters");
     Columns& out = batch.output("dedx");
-    const Clusters clusters{in.offsets(), in["track"], in["sector"], in["row"], in["pad"],      in["q_tot"],
-                            in["q_max"],  in["snp"],   in["tgl"],    in["z"],   in["rel_time"], in["sub_threshold"]};
+    const auto clusters = in.as<Clusters>("track", "sector", "row", "pad", "q_tot", "q_max", "snp", "tgl", "z",
+                                          "rel_time", "sub_threshold");
     const EnergyLoss loss = estimator_->run(batch.exec, clusters, [&](int rows) {
-      out.resize(batch.exec, rows);
-      return EnergyLoss{{},
-                        out["track"],
-                        out["dedx_tot"],
-                        out["dedx_max"],
-                        out["stack_tot"],
-                        out["stack_max"],
-                        out["n_clusters"],
-                        out["n_sub_threshold"],
-                        out["n_rejected"]};
+      return out.place<EnergyLoss>(batch.exec, rows, "track", "dedx_tot", "dedx_max", "stack_tot", "stack_max",
+                                   "n_clusters", "n_sub_threshold", "n_rejected");
     });
     out.set_offsets(loss.events);
     clusters_ += in.rows();
@@ -61,10 +53,10 @@ class TracksStage : public Stage {
   [[nodiscard]] Summary summary() const override {
     const auto [rejected, far] = rejected_.sums();
     return {estimator_->kernels(),
-            {{"rejected", rejected, clusters_, Count::Warn::if_most,
+            {{"rejected", rejected, clusters_, Warn::if_most,
               "clusters are rejected: their pad is dead, a value is not finite, or q_tot, q_max or a correction is not "
               "above 0"},
-             {"", far, rejected_.rows(), Count::Warn::if_most,
+             {"", far, rejected_.rows(), Warn::if_most,
               "sampled clusters have a z beyond 300 cm. Are the lengths in mm? They must be in cm"}}};
   }
 

@@ -9,8 +9,6 @@
 namespace kreco::ecal {
 namespace {
 
-using Warn = Count::Warn;
-
 /// Where each event begins among the rechits, of which `frame` rises.
 void find_events(const Exec& exec, const Offsets& digis, const View<const int*>& frame, const View<int*>& rechits) {
   Kokkos::parallel_for(
@@ -69,9 +67,8 @@ class EcalStage : public Stage {
                             ? Digis{in["channel"], in["adc"], in["gain"]}
                             : Digis{in["channel"], {}, in.if_given("gain"), in["adc"]};
     const RecHits hits = reconstructor_->run(batch.exec, digis, [&](int rows) {
-      out.resize(batch.exec, rows);
-      return RecHits{{},          out["channel"], out["amplitude"],   out["energy"], out["time"], out["time_error"],
-                     out["chi2"], out["flags"],   out["bx_amplitude"]};
+      return out.place<RecHits>(batch.exec, rows, "channel", "amplitude", "energy", "time", "time_error", "chi2",
+                                "flags", "bx_amplitude");
     });
     if (out.rows() == in.rows()) {
       out.follow(in);

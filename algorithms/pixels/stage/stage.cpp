@@ -11,8 +11,6 @@
 namespace kreco::pixels {
 namespace {
 
-using Warn = Count::Warn;
-
 /// No sensor is 1 mm thick or has pixels of 10 cm, and no hit's error is ten pixels.
 bool has_huge_length(const Sensor& sensor) {
   const auto is_huge = [](const SensorAxis& axis) {
@@ -49,9 +47,8 @@ class PixelsStage : public Stage {
     const Columns& in = batch.input("pixels");
     Columns& out = batch.output("hits");
     const auto place = [&](int rows) {
-      out.resize(batch.exec, rows);
-      Hits hits{{},           out["hit"],   out["x"],      out["y"],      out["z"],     out["module"],
-                out["var_u"], out["var_v"], out["charge"], out["size_u"], out["size_v"]};
+      auto hits = out.place<Hits>(batch.exec, rows, "hit", "x", "y", "z", "module", "var_u", "var_v", "charge",
+                                  "size_u", "size_v");
       if (parameters_.links) {
         Columns& links = batch.output("pixel_hit");
         links.resize(batch.exec, in.rows());
@@ -61,13 +58,11 @@ class PixelsStage : public Stage {
       return hits;
     };
     try {
-      const Pixels pixels{in.offsets(), in["module"], in["row"], in["column"], in.if_given("adc")};
-      const Hits hits = finder_->run(batch.exec, pixels, place);
+      const Hits hits = finder_->run(batch.exec, in.as<Pixels>("module", "row", "column", "adc"), place);
       out.set_offsets(hits.events);
       add(hits.counts);
     } catch (const RowError& error) {
-      throw RowError("pixels", error.row(), error.column(),
-                     "in " + batch.event_of(in, error.row()).text() + ", " + error.complaint());
+      throw batch.error_at(in, error.row(), error.column(), error.complaint());
     }
     rows_ += in.rows();
     hits_ += out.rows();

@@ -9,11 +9,8 @@
 namespace kreco::tracks {
 namespace {
 
-using Warn = Count::Warn;
-
 /// By status, and then the fitted tracks of quality 0, and those that start far from the beam spot.
 void count_failures(const Exec& exec, const Tracks& tracks, Tally<6>& tally) {
-  constexpr float luminous_half_length = 15.0f;
   const int* const status = tracks.status.data();
   const int* const quality = tracks.quality.data();
   const float* const z0 = tracks.z0.data();
@@ -66,29 +63,12 @@ class TracksStage : public Stage {
   }
 
   void run(const Batch& batch) override {
-    const Columns& in = batch.input("hits");
-    const Columns& links = batch.input("candidates");
     Columns& out = batch.output("tracks");
-    const Hits hits = hits_of(batch.exec, in);
-    const Candidates candidates{links.offsets(), links["track"], links["hit"], links["order"]};
+    const Hits hits = hits_of(batch.exec, batch.input("hits"));
+    const auto candidates = batch.input("candidates").as<Candidates>("track", "hit", "order");
     const Tracks tracks = fitter_->run(batch.exec, hits, candidates, [&](int rows) {
-      out.resize(batch.exec, rows);
-      return Tracks{{},
-                    out["track"],
-                    out["n_hits"],
-                    out["status"],
-                    out["quality"],
-                    out["phi"],
-                    out["d0"],
-                    out["q_over_pt"],
-                    out["cot_theta"],
-                    out["z0"],
-                    out["cov"],
-                    out["z0_error"],
-                    out["pt"],
-                    out["eta"],
-                    out["chi2_ndof"],
-                    out.if_given("cleaned")};
+      return out.place<Tracks>(batch.exec, rows, "track", "n_hits", "status", "quality", "phi", "d0", "q_over_pt",
+                               "cot_theta", "z0", "cov", "z0_error", "pt", "eta", "chi2_ndof", "cleaned");
     });
     out.set_offsets(tracks.events);
     count_failures(batch.exec, tracks, failures_);
@@ -111,7 +91,7 @@ class TracksStage : public Stage {
           "tracks have status 4: the fit gave no finite result. Check the hits' errors"},
          {"low_quality", poor, all, Warn::if_most,
           "tracks have quality 0. Check tracks.field and tracks.beam_spot, and that lengths are in cm"},
-         {"", far, all, Warn::if_most, "tracks have a z0 beyond 15 cm. Are the lengths in mm? They must be in cm"},
+         far_tracks(far, all),
          {"", errors_.misses_material ? all : 0, all, Warn::if_any,
           "tracks scatter in a uniform medium. To use column material of modules, give the hits a column module"}}};
     if (parameters_.cleaning != Cleaning::none) add_cleaned(summary.counts);
@@ -120,7 +100,7 @@ class TracksStage : public Stage {
 
  private:
   Hits hits_of(const Exec& exec, const Columns& in) {
-    Hits hits{in.offsets(), in["hit"], in["x"], in["y"], in["z"]};
+    auto hits = in.as<Hits>("hit", "x", "y", "z");
     if (errors_.uses_modules) hits.module = in["module"];
     if (errors_.form == ErrorForm::global) hits.cov = in["cov"];
     if (errors_.form == ErrorForm::local) {

@@ -7,11 +7,8 @@
 namespace kreco::vertices {
 namespace {
 
-using Warn = Count::Warn;
-
 /// The tracks that are still in after each cut of the selection, and last, those far from the middle.
 void count_selected(const Exec& exec, const Tracks& tracks, const Parameters& cuts, Tally<6>& tally) {
-  constexpr float luminous_half_length = 15.0f;
   constexpr float largest_float = std::numeric_limits<float>::max();
   // An absent column passes its cut, whatever is read in its place.
   const bool has_hits = tracks.n_hits.extent(0) > 0;
@@ -61,8 +58,7 @@ class VerticesStage : public Stage {
     Columns& out = batch.output("vertices");
     Columns& links = batch.output("track_vertex");
     require_unique_in_event(batch, in, "track");
-    const Tracks tracks{in.offsets(),          in["track"],           in["z0"], in["z0_error"], in["pt"],
-                        in.if_given("n_hits"), in.if_given("quality")};
+    const auto tracks = in.as<Tracks>("track", "z0", "z0_error", "pt", "n_hits", "quality");
     count_selected(batch.exec, tracks, parameters_, selected_);
     const Vertices found = finder_->run(batch.exec, tracks, [&](int rows) {
       out.resize(batch.exec, rows);
@@ -91,7 +87,7 @@ class VerticesStage : public Stage {
           "tracks are left out, as z0_error is not from 1e-6 to 1000 cm"},
          {"low_pt", measured - selected, all, Warn::if_most,
           "tracks are left out, as pt is below vertices.pt_min, which is in GeV"},
-         {"", far, all, Warn::if_most, "tracks have a z0 beyond 15 cm. Are the lengths in mm? They must be in cm"}}};
+         far_tracks(far, all)}};
   }
 
  private:
