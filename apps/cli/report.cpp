@@ -1,19 +1,34 @@
 #include "kreco/apps/cli/report.hpp"
 
+#include <fstream>
 #include <utility>
 
+#include "kreco/apps/cli/json_text.hpp"
 #include "kreco/core/errors.hpp"
 #include "kreco/core/io/formats.hpp"
 #include "kreco/core/io/output/output_file.hpp"
 
 namespace kreco::apps {
+namespace {
+
+bool holds_something(const std::filesystem::path& path) {
+  std::error_code absent;
+  return std::filesystem::file_size(path, absent) > 0 && !absent;
+}
+
+}  // namespace
 
 void refuse_dataset(const std::filesystem::path& path) {
-  std::error_code absent;
-  const bool holds_something = std::filesystem::file_size(path, absent) > 0 && !absent;
-  if (holds_something && (io::is_hdf5(path) || io::has_csv_extension(path))) {
+  if (holds_something(path) && (io::is_hdf5(path) || io::has_csv_extension(path))) {
     throw InputError(path.string() + ": by its name this is a dataset, and it would be lost. Choose another name");
   }
+}
+
+void refuse_other_than_report(const std::filesystem::path& path, bool force) {
+  refuse_dataset(path);
+  if (force || !holds_something(path) || Json::accept(std::ifstream(path))) return;
+  throw InputError(path.string() +
+                   ": this is not a report, and it would be lost. Choose another name, or give --force");
 }
 
 ReportFile::ReportFile(std::filesystem::path path) : path_(std::move(path)) {

@@ -12,6 +12,9 @@ namespace kreco::apps {
 /// Throws an InputError if a report or a configuration would replace an HDF5 file or a CSV table.
 void refuse_dataset(const std::filesystem::path& path);
 
+/// The same, and unless it is forced, if a report would replace anything but JSON.
+void refuse_other_than_report(const std::filesystem::path& path, bool force);
+
 /// Checks the path at once, so that a bad one is refused before the work is done. An empty path writes nothing.
 class ReportFile {
  public:

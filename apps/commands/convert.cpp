@@ -57,6 +57,18 @@ std::size_t copy_table(const io::DatasetReader& source, io::Schema schema, io::D
   return stream_rows(sorter, schema, append);
 }
 
+void warn_of_idle_drops(const io::DatasetReader& whole, const std::vector<std::string>& kept_tables,
+                        std::vector<std::string> dropped) {
+  const auto strike_out = [&](const std::vector<std::string>& names) {
+    for (const std::string& name : names) std::erase(dropped, io::lower_case(name));
+  };
+  strike_out(whole.tables());
+  for (const std::string& table : kept_tables) strike_out(whole.columns(table));
+  for (const std::string& name : dropped) {
+    fmt::print(stderr, "warning: --drop {} names no table or column\n", io::printable(name));
+  }
+}
+
 }  // namespace
 
 void convert(const io::Path& input, const io::Path& output, const ConvertOptions& options) {
@@ -73,6 +85,7 @@ void convert(const io::Path& input, const io::Path& output, const ConvertOptions
   }
   std::erase_if(names, [&](const std::string& name) { return std::ranges::count(dropped, io::lower_case(name)) > 0; });
   if (names.empty()) throw InputError(input.string() + ": there are no tables in it");
+  if (!dropped.empty()) warn_of_idle_drops(*io::open_dataset(input, {options.table}), names, dropped);
 
   catch_interrupts();
   const auto copy = io::create_dataset(output, options.maker);

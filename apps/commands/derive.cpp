@@ -4,6 +4,7 @@
 
 #include "kreco/apps/commands/commands.hpp"
 #include "kreco/apps/commands/commit.hpp"
+#include "kreco/apps/commands/unread_flags.hpp"
 #include "kreco/core/io/ids/coded_dataset.hpp"
 #include "kreco/core/io/output/interrupt.hpp"
 #include "kreco/core/io/output/overwrite.hpp"
@@ -47,6 +48,7 @@ simulation::Derived derive_datasets(const simulation::Deriver& deriver, const io
 void derive(const Algorithm& algorithm, const DeriveOptions& options) {
   io::Config config = options.config.load();
   const simulation::Deriver deriver = read_deriver(algorithm, config);
+  warn_of_unread_flags(config);
   io::refuse_overwrite(options.output, options.config.file, "configuration");
   io::refuse_overwrite(options.output, options.input, "input");
   io::refuse_overwrite(options.output, options.conditions, "conditions");

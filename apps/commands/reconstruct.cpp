@@ -5,6 +5,7 @@
 #include "kreco/apps/cli/progress.hpp"
 #include "kreco/apps/cli/report.hpp"
 #include "kreco/apps/commands/commands.hpp"
+#include "kreco/apps/commands/unread_flags.hpp"
 #include "kreco/apps/job/account.hpp"
 #include "kreco/apps/job/inputs.hpp"
 #include "kreco/apps/job/pipeline_options.hpp"
@@ -27,7 +28,7 @@ Job checked_job(const Algorithm& algorithm, io::Config& config, const Reconstruc
   if (job.output.empty()) throw InputError("no output: give --output PATH, or `output:` in the configuration");
   for (const io::Path& target : {job.output, options.report}) protect_sources(target, job, options.config.file);
   io::refuse_overwrite(options.report, job.output, "output");
-  refuse_dataset(options.report);
+  refuse_other_than_report(options.report, options.force);
   return job;
 }
 
@@ -62,6 +63,7 @@ void run_job(const Algorithm& algorithm, io::Config& config, const ReconstructOp
     if (!ranks.is_first()) return;
     require_like_inputs(algorithm, config, job, chain, conditions);
     const ReportFile writable(options.report);
+    warn_of_unread_flags(config);
     print_warnings(algorithm, warnings_of_unused_conditions(job, chain, conditions));
   });
 

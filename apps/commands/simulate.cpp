@@ -3,6 +3,7 @@
 #include "kreco/apps/cli/progress.hpp"
 #include "kreco/apps/commands/commands.hpp"
 #include "kreco/apps/commands/commit.hpp"
+#include "kreco/apps/commands/unread_flags.hpp"
 #include "kreco/apps/job/campaign.hpp"
 #include "kreco/core/io/output/interrupt.hpp"
 #include "kreco/core/io/output/overwrite.hpp"
@@ -17,6 +18,7 @@ void simulate(const Algorithm& algorithm, const SimulateOptions& options) {
   config.set_flag("simulation.events", options.events);
   config.set_flag("simulation.seed", options.seed);
   const Campaign campaign = read_campaign(algorithm, config);
+  warn_of_unread_flags(config);
 
   io::refuse_overwrite(options.output, options.config.file, "configuration");
   catch_interrupts();

@@ -94,7 +94,7 @@ void validate(const Algorithm& algorithm, const ValidateOptions& options) {
     io::refuse_overwrite(target, options.conditions, "conditions");
   }
   io::refuse_overwrite(options.report, options.output, "output");
-  refuse_dataset(options.report);
+  refuse_other_than_report(options.report, options.force);
   const io::DatasetStack truth{options.truth, options.conditions};
   const io::DatasetStack result{options.later_result, options.result};
   std::unique_ptr<io::DatasetWriter> output;

@@ -233,6 +233,15 @@ void Config::refuse_unknown_keys(const std::vector<std::string>& foreign_section
   }
 }
 
+std::vector<std::string> Config::unread_flags() const {
+  std::vector<std::string> keys;
+  for (const auto& [key, value] : entries_) {
+    const bool is_read = std::ranges::count(known_keys_, key) > 0;
+    if (is_from_flag(key) && !is_read && value.kind != Kind::nothing) keys.push_back(key);
+  }
+  return keys;
+}
+
 bool Config::is_from_flag(const std::string& key) const {
   return entries_.contains(key) && entries_.at(key).origin.starts_with("--");
 }

@@ -50,6 +50,10 @@ class Config {
   /// Refuses the first key that was given but never read, unless it lies in one of these sections.
   void refuse_unknown_keys(const std::vector<std::string>& foreign_sections) const;
 
+  /// The keys that --set gave and nothing has read. A file may serve several commands, but a flag was meant for this
+  /// one.
+  [[nodiscard]] std::vector<std::string> unread_flags() const;
+
   /// The error, led by the file and line that gave its key.
   [[nodiscard]] ParameterError locate(const ParameterError& error) const;
 

@@ -130,12 +130,42 @@ TEST_CASE("A fit counts the points that it skips", "[accounts]") {
   CHECK(figure(sandbox.read("r.json"), "zero_weight") == 1);
 }
 
+TEST_CASE("A flag without effect and a pt in MeV get a warning", "[accounts]") {
+  const Sandbox sandbox;
+  sandbox.write("in/tracks.csv", "track,z0,z0_error,pt\n0,1,0.01,900\n1,1,0.01,1500\n");
+  CHECK_THAT(sandbox.run("kreco-vertices --input in --output out --set tracks.field=2 --set vertices.eps=0.1").error,
+             ContainsSubstring("--set tracks.field has no effect") && !ContainsSubstring("eps") &&
+                 ContainsSubstring("Is it in MeV?"));
+  CHECK_THAT(sandbox.run("kreco simulate vertices --events 1 --output made --set simulation.tracks.pileup=5").error,
+             ContainsSubstring("--set simulation.tracks.pileup has no effect"));
+  CHECK(sandbox.run("kreco convert in copy --drop PT --drop qualty").error ==
+        "warning: --drop qualty names no table or column\n");
+}
+
+TEST_CASE("Tracks that lead inwards get a warning, and the fit does not ignore the finder's field", "[accounts]") {
+  const Sandbox sandbox;
+  sandbox.write("in/hits.csv", "hit,x,y,z\n5,3,0.01,1\n6,7,0.05,2.3\n7,11,0.12,3.6\n");
+  const std::string fit = "kreco-tracks --set tracks.var_u=1e-5 --set tracks.var_v=1e-5 --input in --output out";
+  sandbox.write("in/candidates.csv", "track,hit,order\n0,5,2\n0,6,1\n0,7,0\n");
+  CHECK_THAT(sandbox.run(fit).error, ContainsSubstring("1 of 1 sampled tracks lead inwards"));
+  sandbox.write("in/candidates.csv", "track,hit,order\n0,7,2\n0,6,1\n0,5,0\n");
+  CHECK_THAT(sandbox.run(fit).error, !ContainsSubstring("inwards"));
+
+  sandbox.refuse(fit + " --set candidates.field=2", "candidates.field differs from tracks.field");
+  sandbox.refuse("kreco-candidates --input in --output out --set 'tracks.beam_spot=[0.1, 0, 0]'",
+                 "tracks.beam_spot differs from candidates.beam_spot");
+  sandbox.succeed(fit + " --set candidates.field=2 --set tracks.field=2");
+}
+
 TEST_CASE("Neither a report nor the tuner replaces a user's file", "[accounts]") {
   const Sandbox sandbox;
   sandbox.write("a.csv", "track,z0,z0_error,pt\n" + vertex_tracks("", 1));
   sandbox.write("mine.h5", "data");
   sandbox.write("mine.yaml", "vertices: {eps: 0.05}");
   sandbox.refuse("kreco-vertices --input a.csv --output out --report mine.h5", "this is a dataset");
+  const std::string report = "kreco-vertices --input a.csv --output out --report ";
+  sandbox.refuse(report + "mine.yaml", "this is not a report");
+  sandbox.succeed("echo note >old && " + report + "old --force && " + report + "old");
   const std::string tune = "kreco tune vertices --input a.csv --seconds 0.05 --output mine.yaml";
   sandbox.refuse(tune, "was not made by kreco tune");
   sandbox.succeed(tune + " --force && " + tune);

@@ -5,6 +5,7 @@
 #include "kreco/tracks/fitter.hpp"
 #include "kreco/tracks/stage/error_sources.hpp"
 #include "kreco/tracks/stage/hit_errors.hpp"
+#include "kreco/tracks/stage/link_order.hpp"
 
 namespace kreco::tracks {
 namespace {
@@ -71,6 +72,7 @@ class TracksStage : public Stage {
                                "cot_theta", "z0", "cov", "z0_error", "pt", "eta", "chi2_ndof", "cleaned");
     });
     out.set_offsets(tracks.events);
+    if (inward_.out_of == 0 && out.rows() > 0) sample_order(batch);
     count_failures(batch.exec, tracks, failures_);
     if (tracks.cleaned.extent(0) > 0) count_cleaned(batch.exec, tracks, cleaned_);
   }
@@ -92,6 +94,7 @@ class TracksStage : public Stage {
          {"low_quality", poor, all, Warn::if_most,
           "tracks have quality 0. Check tracks.field and tracks.beam_spot, and that lengths are in cm"},
          far_tracks(far, all),
+         inward_,
          {"", errors_.misses_material ? all : 0, all, Warn::if_any,
           "tracks scatter in a uniform medium. To use column material of modules, give the hits a column module"}}};
     if (parameters_.cleaning != Cleaning::none) add_cleaned(summary.counts);
@@ -111,6 +114,12 @@ class TracksStage : public Stage {
     return hits;
   }
 
+  void sample_order(const Batch& batch) {
+    const io::EventBatch* const hits = batch.input("hits").as_read();
+    const io::EventBatch* const links = batch.input("candidates").as_read();
+    if (hits != nullptr && links != nullptr) inward_ = count_inward_tracks(*hits, *links, parameters_.beam_spot);
+  }
+
   void add_cleaned(std::vector<Count>& counts) const {
     const auto [duplicates, doubted, good] = cleaned_.sums();
     Count& poor = *std::ranges::find(counts, "low_quality", &Count::name);
@@ -126,6 +135,7 @@ class TracksStage : public Stage {
   ErrorSources errors_;
   std::optional<HitErrors> hit_errors_;
   std::unique_ptr<Fitter> fitter_;
+  Count inward_{"", 0, 0};
   Tally<6> failures_{"kreco::tracks::count"};
   Tally<3> cleaned_{"kreco::tracks::count_cleaned"};
 };

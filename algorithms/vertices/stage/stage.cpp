@@ -7,8 +7,9 @@
 namespace kreco::vertices {
 namespace {
 
-/// The tracks that are still in after each cut of the selection, and last, those far from the middle.
-void count_selected(const Exec& exec, const Tracks& tracks, const Parameters& cuts, Tally<6>& tally) {
+/// The tracks that are still in after each cut of the selection, and then those that seem to be in mm or in MeV.
+void count_selected(const Exec& exec, const Tracks& tracks, const Parameters& cuts, Tally<7>& tally) {
+  constexpr float rare_pt = 150.0f;
   constexpr float largest_float = std::numeric_limits<float>::max();
   // An absent column passes its cut, whatever is read in its place.
   const bool has_hits = tracks.n_hits.extent(0) > 0;
@@ -29,12 +30,13 @@ void count_selected(const Exec& exec, const Tracks& tracks, const Parameters& cu
         const int good = one_if(n_hits[row] >= min_hits, quality[row] >= min_quality);
         const int finite = one_if(good != 0, distance <= largest_z, Kokkos::abs(pt[row]) <= largest_float);
         const int measured = one_if(finite != 0, error >= least_z_error, error <= largest_z_error);
-        return Array<int, 6>{long_enough,
+        return Array<int, 7>{long_enough,
                              good,
                              finite,
                              measured,
                              one_if(measured != 0, pt[row] >= pt_min),
-                             one_if(distance > luminous_half_length)};
+                             one_if(distance > luminous_half_length),
+                             one_if(pt[row] > rare_pt)};
       });
 }
 
@@ -72,7 +74,7 @@ class VerticesStage : public Stage {
   }
 
   [[nodiscard]] Summary summary() const override {
-    const auto [long_enough, good, finite, measured, selected, far] = selected_.sums();
+    const auto [long_enough, good, finite, measured, selected, far, hard] = selected_.sums();
     const std::size_t all = selected_.rows();
     // Most of a track finder's candidates are fakes, and are meant to be left out.
     const Warn if_unusual = tracks_are_cleaned_ && good > 0 ? Warn::never : Warn::if_most;
@@ -87,14 +89,15 @@ class VerticesStage : public Stage {
           "tracks are left out, as z0_error is not from 1e-6 to 1000 cm"},
          {"low_pt", measured - selected, all, Warn::if_most,
           "tracks are left out, as pt is below vertices.pt_min, which is in GeV"},
-         far_tracks(far, all)}};
+         far_tracks(far, all),
+         {"", hard, all, Warn::if_most, "tracks have a pt above 150 GeV. Is it in MeV? It must be in GeV"}}};
   }
 
  private:
   Parameters parameters_;
   bool tracks_are_cleaned_ = false;
   std::unique_ptr<Finder> finder_;
-  Tally<6> selected_{"kreco::vertices::count"};
+  Tally<7> selected_{"kreco::vertices::count"};
 };
 
 }  // namespace
