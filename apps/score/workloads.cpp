@@ -13,9 +13,9 @@ std::span<const Workload> workloads() {
       "{chain: {apps: [pixels, candidates, tracks, vertices]}, tracks: {cleaning: likelihood},"
       " vertices: {pair_chi2_max: 6}}";
 
-  static const Scenario frames{"ecal", 1, "", "8fbef0260d9bc887"};
+  static const Scenario frames{"ecal", 1, "", "474a51d6ffbf386a"};
   static const Scenario showers{"clusters", 2, "", "7b62f2ee3304b94e"};
-  static const Scenario digitised_showers{"chain", 1, calorimeter, "2df3298b0f4757e3"};
+  static const Scenario digitised_showers{"chain", 1, calorimeter, "e755ed0db1e1a532"};
   static const Scenario fired_pixels{"pixels", 1, "", "5db33d14cc3039f9"};
   static const Scenario hits{"candidates", 1, "", "3e2b698c29c96730"};
   static const Scenario candidates{"tracks", 2, "", "aee267321d446a52"};
@@ -23,9 +23,9 @@ std::span<const Workload> workloads() {
   static const Scenario tpc{"dedx", 1, "simulation: {dedx: {vertices: [3, 2, 2, 2, 3]}}", "a03eb3ec7d442db5"};
 
   static const std::vector<Workload> all{
-      {"ecal", &frames, "ecal", "", "2b638f1b7600bee0"},
+      {"ecal", &frames, "ecal", "", "f4a1dcf4ca5606e9"},
       {"clusters", &showers, "clusters", "", "2a08801c55f1d53f"},
-      {"ecal_chain", &digitised_showers, "chain", calorimeter, "ac49dd0054c9e5b1"},
+      {"ecal_chain", &digitised_showers, "chain", calorimeter, "fe7e512026e98b2d"},
       {"pixels", &fired_pixels, "pixels", "", "3baf46c74c0300ae"},
       {"pixel_chain", &fired_pixels, "chain", tracker, "5b2fbcecbdeb5420"},
       {"candidates", &hits, "candidates", "", "b20fcf5a9d438893"},
