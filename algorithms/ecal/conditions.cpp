@@ -15,7 +15,7 @@ namespace {
 
 using Ids = std::unordered_set<std::int64_t>;
 
-std::string entry_name(const char* column, std::ptrdiff_t index) { return column + ("_" + std::to_string(index)); }
+std::string entry_name(const std::string& column, std::ptrdiff_t index) { return column + "_" + std::to_string(index); }
 
 /// The checks on one row of a table.
 struct Row {

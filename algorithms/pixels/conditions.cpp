@@ -52,7 +52,8 @@ void check_axis(const RowCheck& row, const SensorAxis& axis, const std::string& 
     row.require(width >= 0.25f && width <= 16, name + suffix, width, "from 0.25 to 16 pitches");
   }
   for (std::size_t size = 0; size < axis.errors.size(); ++size) {
-    const std::string column = "error" + suffix + (axis.errors.size() > 1 ? "_" + std::to_string(size) : "");
+    std::string column = "error" + suffix;
+    if (axis.errors.size() > 1) column.append("_").append(std::to_string(size));
     row.require(axis.errors[size] > 0, column, axis.errors[size], "above 0");
   }
   row.require(axis.edge_error >= 0, "edge_error" + suffix, axis.edge_error, "at least 0");

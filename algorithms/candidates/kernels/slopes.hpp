@@ -63,7 +63,6 @@ inline constexpr int windows_per_word = 28;
 KRECO_INLINE Ints within_reach(Floats slopes, const SlopeWindows& windows) {
   constexpr int step = lane_count > 1 ? 4 : 1;
   Ints bits = 0;
-  KRECO_UNROLL_ON_DEVICE
   for (std::ptrdiff_t first = (windows.count - 1) & -step; first >= 0; first -= step) {
     Ints group = 0;
     KRECO_UNROLL

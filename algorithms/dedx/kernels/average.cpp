@@ -54,7 +54,7 @@ struct Average {
     for (int stack = first_stack; stack < first_stack + stack_count / threads.size; ++stack) {
       const ChargeColumn<> column{rows + start, stack_length(stack, first, tracks)};
       start += column.size;
-      if (!fetch_runs(column, first, stack)) fetch(column, first, stack);
+      if (lane_count == 1 || !fetch_runs(column, first, stack)) fetch(column, first, stack);
       Spread spread = survey(column);
       const PerLane<int> measured = unpack(spread.count);
       const Ints filled = fill_sub_threshold(column, spread);
@@ -95,7 +95,7 @@ struct Average {
 
   /// The same as fetch(), four rows at a time. False unless each lane's rows are adjacent in the input.
   [[nodiscard]] KRECO_STEP bool fetch_runs(const ChargeColumn<>& column, int first, int stack) const {
-    if (lane_count == 1 || first + lane_count > tracks.extent_int(0)) return false;
+    if (first + lane_count > tracks.extent_int(0)) return false;
     PerLane<int> starts;
     PerLane<int> counts;
     for (int lane = 0; lane < lane_count; ++lane) {
