@@ -87,6 +87,7 @@ class PulseModel {
         }
         covariance(j + distance, j) = entry;
       }
+      leave_matrices_in_scratch();
     }
   }
 
