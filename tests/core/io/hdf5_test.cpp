@@ -172,6 +172,10 @@ TEST_CASE("Columns of several chunks are written whole, however their rows arriv
 }
 
 TEST_CASE("Damage to the structure of our own file is an error", "[dataset]") {
+#ifdef __SANITIZE_ADDRESS__
+  // HDF5 1.10 leaks what it fails to decode, in blocks that it may have kept from writing the file.
+  const __lsan::ScopedDisabler leaks_unchecked;
+#endif
   const Sandbox sandbox;
   const io::Schema schema = write_long_table(sandbox / "t.h5", 100'000).schema();
   const std::string sound = sandbox.read("t.h5");
@@ -181,9 +185,6 @@ TEST_CASE("Damage to the structure of our own file is an error", "[dataset]") {
     sandbox.write("bad.h5", bytes);
     return io::open_dataset(sandbox / "bad.h5");
   };
-#ifdef __SANITIZE_ADDRESS__
-  const __lsan::ScopedDisabler leaks_unchecked;  // HDF5 1.10 leaks what it fails to decode
-#endif
   // The number of chunks in a column's index, and a column's number of rows.
   CHECK_THROWS_WITH(damaged("TREE\1", 6, 1)->read_all(schema), ContainsSubstring("rows are not in the file"));
   CHECK_THROWS_WITH(damaged(little_endian(70'001), 0, 0)->read_all(schema), ContainsSubstring("checksum"));
