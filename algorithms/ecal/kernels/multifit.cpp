@@ -87,7 +87,7 @@ class PulseModel {
         }
         covariance(j + distance, j) = entry;
       }
-      leave_matrices_in_scratch();
+      if (distance == 0) leave_matrices_in_scratch();  // here it keeps both CUDA and HIP from spilling
     }
   }
 
