@@ -5,6 +5,7 @@
 #include "kreco/apps/suite.hpp"
 #include "kreco/core/io/columns.hpp"
 #include "kreco/core/io/output/interrupt.hpp"
+#include "kreco/core/io/parts.hpp"
 #include "kreco/core/io/text.hpp"
 
 namespace kreco::embedded {
@@ -59,9 +60,8 @@ Stretches find_stretches(const io::DatasetReader& dataset, const std::string& ta
   found.has_runs = dataset.width_of(table, "run") > 0;
   io::Schema keys{table, {io::event_field()}};
   if (found.has_runs) keys.fields.push_back(io::run_field());
-  const auto reader = dataset.open(keys);
   io::EventId last;
-  for (io::Table part(keys); reader->read(part, keys.rows_per_step()) > 0; part.resize(0)) {
+  io::for_each_part(dataset, keys, [&](const io::Table& part, std::size_t /*first_row*/) {
     stop_if_interrupted();
     const auto events = part.column<std::uint64_t>("event");
     const auto runs = part.column<std::uint64_t>(keys.fields.back().name);
@@ -74,7 +74,7 @@ Stretches find_stretches(const io::DatasetReader& dataset, const std::string& ta
       }
       found.rows.back() += end - row;
     }
-  }
+  });
   return found;
 }
 

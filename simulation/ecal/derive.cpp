@@ -10,6 +10,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "kreco/core/io/parts.hpp"
 #include "kreco/ecal/stage/tables.hpp"
 #include "kreco/simulation/ecal/pulse_template.hpp"
 #include "kreco/simulation/ecal/simulation.hpp"
@@ -34,9 +35,8 @@ std::size_t visit_frames(const io::DatasetReader& input, const std::string& name
   io::Schema schema{name, {{"channel", io::Type::uint32}, {"adc", io::Type::float32, samples}}};
   if (front_end.has_gains) schema.fields.push_back({"gain", io::Type::uint8, samples});
   const auto [lowest, highest] = front_end.adc_limits.value_or(std::array{-HUGE_VALF, HUGE_VALF});
-  const auto reader = input.open(schema);
   std::size_t frames = 0;
-  for (io::Table table(schema); reader->read(table, schema.rows_per_step()) > 0; table.resize(0)) {
+  io::for_each_part(input, schema, [&](const io::Table& table, std::size_t /*first_row*/) {
     const auto channels = table.column<std::uint32_t>("channel");
     const auto adc = table.column<float>("adc");
     const std::vector<std::uint8_t> ones(front_end.has_gains ? 0 : adc.size(), 1);
@@ -56,7 +56,7 @@ std::size_t visit_frames(const io::DatasetReader& input, const std::string& name
       }
       visit(channels[row], is_plain ? ids[0] - 1 : -1, counts);
     }
-  }
+  });
   return frames;
 }
 

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "kreco/core/io/output/interrupt.hpp"
+#include "kreco/core/io/parts.hpp"
 
 namespace kreco::io {
 namespace {
@@ -56,11 +57,10 @@ void add_all_ids(const DatasetReader& source, const Schema& schema, IdCodes& cod
   Schema columns = codes.widths().widened({schema.name, schema.fields});
   std::erase_if(columns.fields, [&](const Field& field) { return !codes.widths().wide_kind(field.name); });
   if (columns.fields.empty()) return;
-  Table ids(columns);
-  for (const auto reader = source.open(columns); reader->read(ids, columns.rows_per_step()) > 0; ids.resize(0)) {
+  for_each_part(source, columns, [&](const Table& ids, std::size_t /*first_row*/) {
     stop_if_interrupted();
     codes.add(ids);
-  }
+  });
   codes.settle();
 }
 
