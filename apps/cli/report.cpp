@@ -9,14 +9,11 @@
 #include "kreco/core/io/output/output_file.hpp"
 
 namespace kreco::apps {
-namespace {
 
 bool holds_something(const std::filesystem::path& path) {
   std::error_code absent;
   return std::filesystem::file_size(path, absent) > 0 && !absent;
 }
-
-}  // namespace
 
 void refuse_dataset(const std::filesystem::path& path) {
   if (holds_something(path) && (io::is_hdf5(path) || io::has_csv_extension(path))) {

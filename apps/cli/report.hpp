@@ -9,6 +9,9 @@
 
 namespace kreco::apps {
 
+/// Whether this is a file with any bytes in it.
+bool holds_something(const std::filesystem::path& path);
+
 /// Throws an InputError if a report or a configuration would replace an HDF5 file or a CSV table.
 void refuse_dataset(const std::filesystem::path& path);
 

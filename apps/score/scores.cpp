@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 
 #include "kreco/apps/cli/progress.hpp"
+#include "kreco/apps/cli/report.hpp"
 #include "kreco/apps/commands/commands.hpp"
 #include "kreco/apps/tuning/statistics.hpp"
 #include "kreco/core/io/output/overwrite.hpp"
@@ -156,10 +157,7 @@ std::string machine_in(const Json& score) {
 }
 
 void require_score_or_nothing(const io::Path& file) {
-  std::error_code absent;
-  if (std::filesystem::file_size(file, absent) > 0 && !absent && score_in(file).is_null()) {
-    io::refuse_to_replace(file, "was not made by kreco score");
-  }
+  if (holds_something(file) && score_in(file).is_null()) io::refuse_to_replace(file, "was not made by kreco score");
 }
 
 void compare_scores(const io::Path& first, const io::Path& second) {
