@@ -8,7 +8,7 @@ namespace kreco::dedx {
 namespace {
 
 void check_pads(const std::vector<Pad>& pads, bool uses_thresholds) {
-  std::vector<bool> seen(sector_count * pads_per_sector);
+  std::vector<std::uint8_t> seen(sector_count * pads_per_sector);  // with bits, each pad would wait for the last
   for (std::size_t row = 0; row < pads.size(); ++row) {
     const Pad& pad = pads[row];
     require_index("pads", row, "sector", pad.sector, sector_count);
@@ -18,8 +18,7 @@ void check_pads(const std::vector<Pad>& pads, bool uses_thresholds) {
       throw RowError("pads", row, "threshold", "must be finite");
     }
     const int number = pad_number(pad.sector, pad.row, pad.pad);
-    if (seen[number]) throw RowError("pads", row, "pad", "this sector, row and pad are repeated");
-    seen[number] = true;
+    if (seen[number]++ > 0) throw RowError("pads", row, "pad", "this sector, row and pad are repeated");
   }
 }
 
@@ -41,10 +40,6 @@ void check_stacks(const std::vector<StackCorrection>& corrections) {
 
 }  // namespace
 
-bool Pad::is_live() const {
-  return std::isfinite(gain) && gain > 0 && std::isfinite(residual_gain) && residual_gain > 0;
-}
-
 void check(const Conditions& conditions, const Parameters& parameters) {
   check_pads(conditions.pads, parameters.topology == Topology::polynomial);
   check_stacks(conditions.stack_corrections);
@@ -55,8 +50,7 @@ void check(const Conditions& conditions, const Parameters& parameters) {
   }
 }
 
-void require_index(const char* table, std::size_t row, const char* column, int value, int count) {
-  if (value >= 0 && value < count) return;
+void refuse_index(const char* table, std::size_t row, const char* column, int value, int count) {
   throw RowError(table, row, column,
                  "must be from 0 to " + std::to_string(count - 1) + ", not " + std::to_string(value));
 }

@@ -3,6 +3,7 @@
 // The calibration, a struct for each row of its tables.
 
 #include <array>
+#include <cmath>
 #include <string>
 #include <vector>
 
@@ -21,7 +22,9 @@ struct Pad {
   float threshold = Parameters().default_threshold;
 
   /// Both gains are finite and above 0. Otherwise the pad is dead, and its clusters are rejected.
-  [[nodiscard]] bool is_live() const;
+  [[nodiscard]] bool is_live() const {
+    return std::isfinite(gain) && gain > 0 && std::isfinite(residual_gain) && residual_gain > 0;
+  }
 };
 
 /// The factors of 1, a, a^2, a^3, a^4, snp, snp^2 and a snp, where a is |tgl| up to the stack's limit.
@@ -52,7 +55,11 @@ struct Conditions {
 /// Throws a RowError for a bad pad or stack, and an InputError for missing polynomials.
 void check(const Conditions& conditions, const Parameters& parameters);
 
+[[noreturn]] void refuse_index(const char* table, std::size_t row, const char* column, int value, int count);
+
 /// Throws a RowError unless 0 <= value < count.
-void require_index(const char* table, std::size_t row, const char* column, int value, int count);
+inline void require_index(const char* table, std::size_t row, const char* column, int value, int count) {
+  if (value < 0 || value >= count) refuse_index(table, row, column, value, count);
+}
 
 }  // namespace kreco::dedx

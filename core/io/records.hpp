@@ -53,11 +53,21 @@ class RecordLayout {
 
   [[nodiscard]] const Schema& schema() const { return schema_; }
 
-  [[nodiscard]] std::vector<Record> to_records(const Table& table, std::size_t first, std::size_t count) const {
-    std::vector<Record> records(count);
-    for (std::size_t field = 0; field < copiers_.size(); ++field) {
-      copiers_[field](records, table.bytes(field, first), nullptr);
+  void append_records(const Table& table, std::size_t first, std::size_t count, std::vector<Record>& records) const {
+    constexpr std::size_t cached_rows = 512;  // the records stay in the first-level cache from column to column
+    for (const std::size_t end = first + count; first < end; first += cached_rows) {
+      const std::size_t rows = std::min(cached_rows, end - first);
+      records.resize(records.size() + rows);
+      for (std::size_t field = 0; field < copiers_.size(); ++field) {
+        copiers_[field](std::span(records).last(rows), table.bytes(field, first), nullptr);
+      }
     }
+  }
+
+  [[nodiscard]] std::vector<Record> to_records(const Table& table, std::size_t first, std::size_t count) const {
+    std::vector<Record> records;
+    records.reserve(count);
+    append_records(table, first, count, records);
     return records;
   }
 

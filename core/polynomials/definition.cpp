@@ -15,6 +15,20 @@ std::optional<Flaw> find_excess(const std::string& member, int value, int least,
 template <class Real>
 constexpr const char* in_precision = std::is_same_v<Real, float> ? " in single precision" : "";
 
+/// Lists the steps that leave H(parent) in the sum. The parent has children.
+void plan_walk(const std::vector<Term>& tree, int parent, std::vector<Step>& steps) {  // NOLINT(misc-no-recursion)
+  const int first = tree[parent].first_child;
+  for (int child = first; child < first + tree[parent].children; ++child) {
+    const auto axis = static_cast<std::uint8_t>(tree[child].axis);
+    if (tree[child].children == 0) {
+      steps.push_back({child == first ? Step::descend : Step::add_leaf, axis, parent, child});
+    } else {
+      plan_walk(tree, child, steps);
+      steps.push_back({child == first ? Step::ascend : Step::merge, axis, parent, child});
+    }
+  }
+}
+
 }  // namespace
 
 int cell_count(const Grid& grid) {
@@ -24,6 +38,13 @@ int cell_count(const Grid& grid) {
 }
 
 std::vector<Term> term_tree(const Shape& shape) { return grow_tree(shape, std::vector<Term>(shape.terms())); }
+
+std::vector<Step> walk_steps(const Shape& shape) {
+  std::vector<Step> steps;
+  plan_walk(term_tree(shape), 0, steps);
+  steps.push_back({Step::stop, 0, 0, 0});
+  return steps;
+}
 
 std::optional<Flaw> find_flaw(const Shape& shape) {
   if (auto flaw = find_excess("dim", shape.dim, 1, largest_dim)) return flaw;
@@ -77,10 +98,8 @@ std::optional<Flaw> find_flaw(const Definition& definition) {
                                   std::to_string(terms) +
                                   (cells > 1 ? " for each of " + std::to_string(cells) + " cells" : "")};
   }
-  const auto is_bad = [](double coefficient) { return !std::isfinite(static_cast<Real>(coefficient)); };
-  // Counting is vectorised, unlike a search.
-  if (std::ranges::count_if(definition.coefficients, is_bad) > 0) {
-    return find_flaw<Real>("coefficients", *std::ranges::find_if(definition.coefficients, is_bad));
+  if (const auto bad = first_not_finite<Real>(definition.coefficients)) {
+    return find_flaw<Real>("coefficients", definition.coefficients[*bad]);
   }
   return find_flaw<Real>("scale", definition.scale);
 }

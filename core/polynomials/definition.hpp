@@ -2,8 +2,11 @@
 
 // A polynomial as the host describes it, and as a fit returns it.
 
+#include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -36,6 +39,8 @@ struct Definition {
 int cell_count(const Grid& grid);
 
 std::vector<Term> term_tree(const Shape& shape);
+/// Those of a WalkedForm: one for each term.
+std::vector<Step> walk_steps(const Shape& shape);
 
 /// What is wrong with a part of a definition. The member is named as the column that holds it in a table.
 struct Flaw {
@@ -53,6 +58,15 @@ template <class Real>
 std::optional<Flaw> find_flaw(const Shape& shape, const Grid& grid);
 template <class Real>
 std::optional<Flaw> find_flaw(const Definition& definition);
+
+/// The place of the first number that is not finite in the precision Real.
+template <class Real>
+std::optional<std::size_t> first_not_finite(std::span<const double> numbers) {
+  const auto is_bad = [](double number) { return !std::isfinite(static_cast<Real>(number)); };
+  // Counting is vectorised, unlike a search.
+  if (std::ranges::count_if(numbers, is_bad) == 0) return std::nullopt;
+  return std::ranges::find_if(numbers, is_bad) - numbers.begin();
+}
 
 /// Throws an InputError if there is a flaw.
 void refuse(const std::optional<Flaw>& flaw);

@@ -7,7 +7,6 @@
 // coordinate: float, double, or a pack of points such as Floats.
 
 #include <array>
-#include <cstdint>
 #include <utility>
 
 #include "kreco/core/math/double_lanes.hpp"
@@ -73,23 +72,6 @@ class FixedForm {
     // A copy of the constant, since Kokkos 5.0 takes an index by reference.
     sum = fma(x[int{axis<K>}], subtree<K>(c, x, std::make_integer_sequence<int, children<K>>()), sum);
   }
-};
-
-/// One fma of a walk through the tree, which adds a child to its term. It works on a running sum and a stack of
-/// unfinished ones.
-struct Step {
-  enum Kind : std::uint8_t {
-    descend,   ///< push sum; sum = x c[child] + c[term]
-    add_leaf,  ///< sum = x c[child] + sum
-    ascend,    ///< sum = x sum + c[term]
-    merge,     ///< sum = x sum + pop
-    stop,
-  };
-
-  Kind kind;
-  std::uint8_t axis;
-  int term;
-  int child;
 };
 
 /// Any shape, as a list of steps. On many points at once, each step is decoded once for all.

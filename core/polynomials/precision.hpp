@@ -22,20 +22,18 @@ class CellRounding {
   /// The definition must have no flaw in double precision, and outlive this object.
   explicit CellRounding(const Definition& definition);
 
-  [[nodiscard]] double value(int cell, std::span<const double> x);
+  [[nodiscard]] double value(int cell, std::span<const double> x) const;
 
   /// The absolute error in the precision Real wherever |x[axis]| <= reach[axis]. It is infinite if something overflows.
   template <class Real>
   [[nodiscard]] double error(int cell, std::span<const double> reach);
 
  private:
-  /// The sum of weight_of(coefficient) times its term.
-  template <class WeightOf>
-  double sum(int cell, std::span<const double> x, const WeightOf& weight_of);
+  [[nodiscard]] double evaluate(const double* coefficients, std::span<const double> x) const;
 
   const Definition& definition_;
-  std::vector<Term> tree_;
-  std::vector<double> sums_;
+  std::vector<Step> steps_;
+  std::vector<double> errors_;  ///< of one cell's coefficients
 };
 
 /// Whether the definition alone shows that single precision is too coarse: a number overflows, or somewhere on the grid

@@ -55,4 +55,21 @@ constexpr Terms grow_tree(const Shape& shape, Terms terms) {
   return terms;
 }
 
+/// One fma of a walk through the tree, which adds a child to its term. It works on a running sum and a stack of
+/// unfinished ones.
+struct Step {
+  enum Kind : std::uint8_t {
+    descend,   ///< push sum; sum = x c[child] + c[term]
+    add_leaf,  ///< sum = x c[child] + sum
+    ascend,    ///< sum = x sum + c[term]
+    merge,     ///< sum = x sum + pop
+    stop,
+  };
+
+  Kind kind;
+  std::uint8_t axis;
+  int term;
+  int child;
+};
+
 }  // namespace kreco::polynomials

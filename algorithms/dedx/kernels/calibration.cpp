@@ -28,20 +28,26 @@ std::vector<float> row_records(std::span<const Definition> topology) {
   return records;
 }
 
-std::vector<float> pad_records(const std::vector<Pad>& pads, const Parameters& parameters) {
-  const int count = pads.empty() ? 1 : sector_count * pads_per_sector;
-  std::vector<float> records(pad_record(count) + 1);
-  const auto write = [&](int number, const Pad& pad) {
-    const bool is_live = pad.is_live();
-    float* const record = &records[pad_record(number)];
-    record[pad_entry::gain] = is_live ? std::min(pad.gain, parameters.gain_max) : 1.0f;
-    record[pad_entry::residual_gain] =
-        is_live ? std::clamp(pad.residual_gain, parameters.residual_gain_min, parameters.residual_gain_max) : 0.0f;
-    record[pad_entry::threshold] = is_live ? pad.threshold : 0.0f;
-  };
-  for (int number = 0; number < count; ++number) write(number, {.threshold = parameters.default_threshold});
-  for (const Pad& pad : pads) write(pad_number(pad.sector, pad.row, pad.pad), pad);
-  return records;
+void write_pad(float* record, const Pad& pad, const Parameters& parameters) {
+  const bool is_live = pad.is_live();
+  record[pad_entry::gain] = is_live ? std::min(pad.gain, parameters.gain_max) : 1.0f;
+  record[pad_entry::residual_gain] =
+      is_live ? std::clamp(pad.residual_gain, parameters.residual_gain_min, parameters.residual_gain_max) : 0.0f;
+  record[pad_entry::threshold] = is_live ? pad.threshold : 0.0f;
+}
+
+View<const float*> pad_records(const std::vector<Pad>& pads, const Parameters& parameters) {
+  std::array<float, floats_per_cache_line> default_line{};
+  for (int number = 0; number < pads_per_line; ++number) {
+    write_pad(&default_line[pad_record(number)], {.threshold = parameters.default_threshold}, parameters);
+  }
+  const std::size_t lines = pads.empty() ? 1 : divide_up(sector_count * pads_per_sector, pads_per_line);
+  return make_in_huge_pages<float>("kreco::dedx::pads", lines * default_line.size(), [&](std::span<float> records) {
+    for (std::size_t line = 0; line < lines; ++line)
+      std::ranges::copy(default_line, &records[line * default_line.size()]);
+    for (const Pad& pad : pads)
+      write_pad(&records[pad_record(pad_number(pad.sector, pad.row, pad.pad))], pad, parameters);
+  });
 }
 
 std::vector<float> stack_records(const std::vector<StackCorrection>& corrections) {
@@ -84,7 +90,7 @@ Calibration make_calibration(const Conditions& conditions, const Parameters& par
   std::span<const Definition> precise_topology;
   if (needs_double(topology, conditions.topology_single_error)) std::swap(topology, precise_topology);
   return {copy_to_device<float>("kreco::dedx::rows", row_records(topology)),
-          copy_to_huge_pages<float>("kreco::dedx::pads", pad_records(conditions.pads, parameters)),
+          pad_records(conditions.pads, parameters),
           !conditions.pads.empty(),
           copy_to_device<float>("kreco::dedx::stacks", stack_records(conditions.stack_corrections)),
           polynomials::PolynomialSet<float>(topology),

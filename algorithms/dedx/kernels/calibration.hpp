@@ -18,12 +18,17 @@ namespace pad_entry {
 enum : std::uint8_t { gain, residual_gain, threshold, size };
 }
 
-/// Where the record of a pad_number begins, of an int or of Ints. Five lie in a cache line, and leave room for the
-/// fourth float that is read with the last.
-template <class Numbers>
-KRECO_INLINE Numbers pad_record(Numbers number) {
-  return number * int{pad_entry::size} + to_int((to_float(number) + 0.5f) * 0.2f);
+/// Of the cache. They leave room for the fourth float that is read with the last.
+inline constexpr int pads_per_line = 5;
+
+/// Where the record of a pad_number begins.
+KRECO_INLINE int pad_record(int number) { return number * pad_entry::size + number / pads_per_line; }
+
+#ifdef KRECO_VECTOR_LANES
+KRECO_INLINE Ints pad_record(Ints number) {
+  return number * int{pad_entry::size} + to_int((to_float(number) + 0.5f) * (1.0f / pads_per_line));
 }
+#endif
 
 namespace stack_entry {
 enum : std::uint8_t { tot = 0, max = 8, size = 16 };

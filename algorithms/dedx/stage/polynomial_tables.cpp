@@ -90,9 +90,8 @@ void for_each_row(const io::DatasetReader& dataset, const io::RecordLayout<Recor
 /// Adds adjacent coefficients of one polynomial, the first of which is at `place`.
 template <class Real>
 void add_coefficients(std::span<const double> values, const Place& place, Definition& definition) {
-  const auto bad = std::ranges::find_if(values, [](double value) { return !std::isfinite(static_cast<Real>(value)); });
-  if (bad != values.end()) {
-    Place{place.location, place.row + (bad - values.begin())}.refuse(find_flaw<Real>("value", *bad));
+  if (const auto bad = first_not_finite<Real>(values)) {
+    Place{place.location, place.row + *bad}.refuse(find_flaw<Real>("value", values[*bad]));
   }
   // With a limit, since the grid may claim far more than the table has.
   definition.coefficients.reserve(std::min(cell_count(definition.grid) * definition.shape.terms(), 1 << 22));

@@ -109,8 +109,7 @@ Conditions read_conditions(const io::DatasetReader& dataset, const Parameters& p
     std::ranges::find(schema.fields, "threshold", &io::Field::name)->fallback = parameters.default_threshold;
     conditions.pads.reserve(sector_count * pads_per_sector);
     io::for_each_part(dataset, schema, [&, layout = pads_layout()](const io::Table& part, std::size_t /*first_row*/) {
-      const std::vector<Pad> pads = layout.to_records(part);
-      conditions.pads.insert(conditions.pads.end(), pads.begin(), pads.end());
+      layout.append_records(part, 0, part.rows(), conditions.pads);
     });
   }
   if (io::has_optional_table(dataset, "stack_corrections")) {
