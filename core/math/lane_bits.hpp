@@ -1,6 +1,6 @@
 #pragma once
 
-// Ints as sets of bits.
+// Masks and integers as sets of bits.
 
 #include "kreco/core/math/lanes.hpp"
 
@@ -14,23 +14,20 @@ KRECO_INLINE Ints operator>>(Ints a, Ints counts) { return Ints(a.pack >> counts
 
 #endif
 
-/// Calls visit(lane) for each lane whose mask is set, lowest first.
+KRECO_INLINE int count_bits(unsigned bits) { return Kokkos::Experimental::popcount_builtin(bits); }
+
+KRECO_INLINE int lowest_bit(unsigned bits) { return Kokkos::Experimental::countr_zero_builtin(bits); }
+
+/// Calls visit(n) for each set bit n, lowest first.
 template <class Visit>
-KRECO_INLINE void for_each_lane(Mask mask, const Visit& visit) {
-  for (unsigned bits = lane_bits(mask); bits != 0; bits &= bits - 1) {
-    visit(Kokkos::Experimental::countr_zero_builtin(bits));
-  }
+KRECO_INLINE void for_each_bit(unsigned bits, const Visit& visit) {
+  for (; bits != 0; bits &= bits - 1) visit(lowest_bit(bits));
 }
 
-/// Stores the first `count` lanes, or all if `count` is more.
-template <class T, class Pack>
-KRECO_INLINE void store_first(T* first, Pack pack, int count) {
-  if (count >= lane_count) [[likely]] {
-    store(first, pack);
-    return;
-  }
-  const PerLane<T> values = unpack(pack);
-  for (int lane = 0; lane < count; ++lane) first[lane] = values[lane];
-}
+/// The bits of a pack's first `count` lanes.
+KRECO_INLINE unsigned first_lanes(int count) { return (1U << min(count, int{lane_count})) - 1; }
+
+/// Those of them that the mask has.
+KRECO_INLINE unsigned lanes_within(Mask mask, int count) { return lane_bits(mask) & first_lanes(count); }
 
 }  // namespace kreco

@@ -20,11 +20,4 @@ KRECO_INLINE Ints compress(Ints values, [[maybe_unused]] unsigned bits) {
 #endif
 }
 
-/// One lane of a pack in memory.
-KRECO_INLINE int lane_of(const Ints& values, int lane) {
-  int value = 0;
-  __builtin_memcpy(&value, reinterpret_cast<const char*>(&values) + lane * sizeof(int), sizeof value);
-  return value;
-}
-
 }  // namespace kreco

@@ -1,8 +1,23 @@
 #pragma once
 
-#include "kreco/core/math/lanes.hpp"
+#include "kreco/core/math/lane_bits.hpp"
 
 namespace kreco {
+
+/// Stores the first `count` lanes, or all if `count` is more.
+template <class T, class Pack>
+KRECO_INLINE void store_first(T* first, Pack pack, int count) {
+#if defined(KRECO_VECTOR_LANES) && defined(KOKKOS_ARCH_AVX512XEON)
+  _mm512_mask_storeu_epi32(first, first_lanes(max(count, 0)), __builtin_bit_cast(__m512i, pack));
+#else
+  if (count >= lane_count) [[likely]] {
+    store(first, pack);
+    return;
+  }
+  const PerLane<T> values = unpack(pack);
+  for (int lane = 0; lane < count; ++lane) first[lane] = values[lane];
+#endif
+}
 
 /// The reverse of LaneRows: row_of(n)[k] becomes lane n of columns[k].
 template <std::size_t N, class RowOf>

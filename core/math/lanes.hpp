@@ -217,7 +217,13 @@ KRECO_INLINE auto load_within(const T* values, int first, int size) {
   if (first + lane_count <= size) [[likely]] {
     return load(values + first);
   }
+#if defined(KRECO_VECTOR_LANES) && defined(KOKKOS_ARCH_AVX512XEON)
+  const __m512i last = _mm512_set1_epi32(Kokkos::bit_cast<int>(values[size - 1]));
+  const __m512i pack = _mm512_mask_loadu_epi32(last, (1U << max(size - first, 0)) - 1, values + first);
+  return __builtin_bit_cast(decltype(load(values)), pack);
+#else
   return gather([&](int lane) { return values[min(first + lane, size - 1)]; });
+#endif
 }
 
 /// 0, 1, 2, ...
@@ -270,6 +276,14 @@ KRECO_INLINE float fold(Floats x, const Combine& combine) {
 /// The sum of the lanes, by halving.
 KRECO_INLINE float fold(Floats x) {
   return fold(x, [](Floats a, Floats b) { return a + b; });
+}
+
+KRECO_INLINE float least_lane(Floats x) {
+  return fold(x, [](Floats a, Floats b) { return min(a, b); });
+}
+
+KRECO_INLINE float greatest_lane(Floats x) {
+  return fold(x, [](Floats a, Floats b) { return max(a, b); });
 }
 
 /// A row of N floats for each lane, seen as N packs: lane n of [k] is row_of(n)[k].
@@ -332,9 +346,11 @@ class LaneRows {
 };
 
 /// One lane of a pack in memory.
-KRECO_INLINE float lane_of(const Floats& x, int lane) {
-  float value = 0.0f;
-  __builtin_memcpy(&value, reinterpret_cast<const char*>(&x) + lane * sizeof(float), sizeof value);
+template <class Pack>
+KRECO_INLINE auto lane_of(const Pack& pack, int lane) {
+  std::conditional_t<std::is_same_v<Pack, Floats>, float, int> value = 0;
+  static_assert(std::is_same_v<Pack, Floats> || std::is_same_v<Pack, Ints>);
+  __builtin_memcpy(&value, reinterpret_cast<const char*>(&pack) + lane * sizeof value, sizeof value);
   return value;
 }
 

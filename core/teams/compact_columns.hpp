@@ -23,21 +23,9 @@ struct KeptColumn {
 /// compact_packs that also copies the kept items' values in some columns.
 template <class Keep, class... T>
 KRECO_INLINE int compact_columns(const Team& team, int count, int* kept, Keep keep, KeptColumn<T>... columns) {
-  if (!is_solo(team)) {
-    const int total = compact_packs(team, count, kept, keep);
-    for_each(team, total, [&](int k) { ((columns.to[k] = columns.from[kept[k]]), ...); });
-    return total;
-  }
-  int total = 0;
-  const auto append = [&](int first, Mask passing) {
-    const unsigned bits = lane_bits(passing);
-    store(kept + total, set_lanes(bits) + first);
-    (columns.move_pack(first, bits, total), ...);
-    total += count_lanes(passing);
-  };
-  int first = 0;
-  for (; first + lane_count <= count; first += lane_count) append(first, keep(first));
-  if (first < count) append(first, keep(first) && lane_numbers() < count - first);
+  if (is_solo(team)) return compact_packs_alone(count, kept, keep, columns...);
+  const int total = compact_packs(team, count, kept, keep);
+  for_each(team, total, [&](int k) { ((columns.to[k] = columns.from[kept[k]]), ...); });
   return total;
 }
 

@@ -139,12 +139,13 @@ KRECO_INLINE auto extremes(const Team& team, int count, ValueOf value_of) {
   return ends;
 }
 
-/// compact_packs on one thread.
-template <class Keep>
-KRECO_INLINE int compact_packs_alone(int count, int* kept, Keep keep) {
+/// compact_packs on one thread. It also moves the kept values of any KeptColumns.
+template <class Keep, class... Columns>
+KRECO_INLINE int compact_packs_alone(int count, int* kept, Keep keep, Columns... columns) {
   int total = 0;
   const auto append = [&](int first, Mask passing) {
     store(kept + total, set_lanes(lane_bits(passing)) + first);
+    (columns.move_pack(first, lane_bits(passing), total), ...);
     total += count_lanes(passing);
   };
   int first = 0;

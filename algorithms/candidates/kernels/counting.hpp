@@ -2,6 +2,7 @@
 
 // Loops and counts for the kernels in which a team takes an event. A team of one thread needs no atomics.
 
+#include "kreco/core/math/lane_bits.hpp"
 #include "kreco/core/math/lane_indices.hpp"
 #include "kreco/core/teams/team.hpp"
 
@@ -48,26 +49,6 @@ KRECO_INLINE Array<const void*, sizeof...(Values)> addresses(const Values*... va
   return {values...};
 }
 
-/// The bits of a pack's first `count` lanes.
-KRECO_INLINE unsigned first_lanes(int count) { return (1U << min(count, int{lane_count})) - 1; }
-
-KRECO_INLINE int count_bits(unsigned bits) { return Kokkos::Experimental::popcount_builtin(bits); }
-
-KRECO_INLINE int lowest_bit(unsigned bits) { return Kokkos::Experimental::countr_zero_builtin(bits); }
-
-template <class Visit>
-KRECO_INLINE void for_each_bit(unsigned bits, const Visit& visit) {
-  for (; bits != 0; bits &= bits - 1) visit(lowest_bit(bits));
-}
-
-KRECO_INLINE float least_lane(Floats x) {
-  return fold(x, [](Floats a, Floats b) { return min(a, b); });
-}
-
-KRECO_INLINE float greatest_lane(Floats x) {
-  return fold(x, [](Floats a, Floats b) { return max(a, b); });
-}
-
 /// Gives each item a slot among those of its group, in no fixed order, and calls put(item, slot). Group g then has the
 /// slots from starts[g] up to starts[g + 1].
 template <class GroupOf, class Put>
@@ -83,7 +64,7 @@ KRECO_INLINE void deal_into_groups(const Team& team, int count, int groups, int*
 KRECO_INLINE int count_below(const int* numbers, int count, int bound) {
   int below = 0;
   for (; count > lane_count; count -= lane_count, numbers += lane_count) below += count_lanes(load(numbers) < bound);
-  return below + count_bits(lane_bits(load(numbers) < bound) & first_lanes(count));
+  return below + count_bits(lanes_within(load(numbers) < bound, count));
 }
 
 }  // namespace kreco::candidates

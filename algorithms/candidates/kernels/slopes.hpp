@@ -114,7 +114,7 @@ class SlopeBins {
       const Floats reach = windows.reaches[n];
       int place = starts_[lowest[n]];
       const int end = max(starts_[highest[n] + 1], place);
-      do take(n, place, lane_bits(abs(load(slopes_.data() + place) - slope) <= reach) & first_lanes(end - place));
+      do take(n, place, lanes_within(abs(load(slopes_.data() + place) - slope) <= reach, end - place));
       while ((place += lane_count) < end);
     }
   }

@@ -127,7 +127,7 @@ class TripletSearch {
     int count = 0;
     for_each_bit(lanes, [&](int lane) {
       for (int first = 0, inners = lists.inner.counts[lane]; first < inners; first += lane_count) {
-        const unsigned matched = lane_bits(load(&lists.matches[lane][first]) > 0) & first_lanes(inners - first);
+        const unsigned matched = lanes_within(load(&lists.matches[lane][first]) > 0, inners - first);
         store(lists.matched.data() + count, set_lanes(matched) + ((lane << low_bits) + first));
         count += count_bits(matched);
       }

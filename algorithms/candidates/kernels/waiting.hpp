@@ -60,7 +60,7 @@ class WaitingTriplets {
     for (int k = 0; k < 3; ++k) fill_last_pack(sites_[k].data(), count);
     Array<unsigned, divide_up(capacity, lane_count)> passed;
     for (int first = 0; first < count; first += lane_count)
-      passed[first / lane_count] = lane_bits(test(first)) & first_lanes(count - first);
+      passed[first / lane_count] = lanes_within(test(first), count - first);
     int kept = 0;
     for (int first = 0; first < count; first += lane_count) {
       const unsigned lanes = passed[first / lane_count];

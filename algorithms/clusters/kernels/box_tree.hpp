@@ -1,8 +1,8 @@
 #pragma once
 
-#include "kreco/clusters/kernels/bits.hpp"
 #include "kreco/clusters/kernels/crews.hpp"
 #include "kreco/clusters/kernels/point.hpp"
+#include "kreco/core/math/lane_bits.hpp"
 
 namespace kreco::clusters {
 

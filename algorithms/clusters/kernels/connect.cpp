@@ -1,7 +1,7 @@
 // One team takes an event from its rows to topo clusters and their seeds (CMS, JINST 12 (2017) P10003).
 
-#include "kreco/clusters/kernels/bits.hpp"
 #include "kreco/clusters/kernels/event_hits.hpp"
+#include "kreco/core/math/lane_bits.hpp"
 #include "kreco/core/math/segmented_sort.hpp"
 #include "kreco/core/teams/union_find.hpp"
 

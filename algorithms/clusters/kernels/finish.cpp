@@ -5,6 +5,7 @@
 
 #include "kreco/clusters/kernels/steps.hpp"
 #include "kreco/core/errors.hpp"
+#include "kreco/core/math/lane_stores.hpp"
 #include "kreco/core/teams/segments.hpp"
 
 namespace kreco::clusters {
@@ -110,12 +111,8 @@ void write_angles(const Exec& exec, const Clusters& out) {
         const Floats x = load_within(out.x.data(), first, count);
         const Floats y = load_within(out.y.data(), first, count);
         const Floats z = load_within(out.z.data(), first, count);
-        const PerLane<float> eta = unpack(asinh(z / sqrt(max(fma(x, x, y * y), 1e-30f))));
-        const PerLane<float> phi = unpack(atan2(y, x));
-        for (int lane = 0; lane < min(lane_count, count - first); ++lane) {
-          out.eta(first + lane) = eta[lane];
-          out.phi(first + lane) = phi[lane];
-        }
+        store_first(&out.eta(first), asinh(z / sqrt(max(fma(x, x, y * y), 1e-30f))), count - first);
+        store_first(&out.phi(first), atan2(y, x), count - first);
       });
 }
 

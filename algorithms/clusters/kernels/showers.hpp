@@ -33,7 +33,7 @@ class Showers {
 
   /// Takes note of a pack of the seeds' own energies. Positive floats order as their bits do.
   KRECO_INLINE void note_seed_energies(Floats energies) const {
-    if (is_crowded()) Kokkos::atomic_min(least_energy_bits_, bits_of(lowest_lane(energies)));
+    if (is_crowded()) Kokkos::atomic_min(least_energy_bits_, bits_of(least_lane(energies)));
   }
 
   KRECO_INLINE void place(int pack, const Points& centres, Floats energies) const {
@@ -187,7 +187,7 @@ class Showers {
     int count = 0;
     search_showers(profile, pack, [&](int first, unsigned near) {
       store(list + count, set_lanes(near) + first);
-      count += Kokkos::Experimental::popcount_builtin(near);
+      count += count_bits(near);
     });
     return count;
   }

@@ -69,8 +69,8 @@ class TopoHits {
       hits.least_total = batch.rules.profile.least_total(own.threshold());
       hits.floor = hits.least_sound_total = 0.0f;
       lowest_floors_[pack] = 0.0f;
-      tree_.items.set(pack, {{lowest_lane(position.x), lowest_lane(position.y), lowest_lane(position.z)},
-                             {highest_lane(position.x), highest_lane(position.y), highest_lane(position.z)}});
+      tree_.items.set(pack, {{least_lane(position.x), least_lane(position.y), least_lane(position.z)},
+                             {greatest_lane(position.x), greatest_lane(position.y), greatest_lane(position.z)}});
     });
     tree_.fit(crew, pack_count);
   }
@@ -80,7 +80,7 @@ class TopoHits {
 
   KRECO_INLINE void set_floor(int pack, Floats floor) const {
     packs[pack].floor = floor;
-    lowest_floors_[pack] = lowest_lane(floor);
+    lowest_floors_[pack] = least_lane(floor);
   }
 
   /// Once the totals are final: sets the floors so that a search finds the fractions above `least`, and little else.

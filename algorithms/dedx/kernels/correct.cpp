@@ -5,6 +5,7 @@
 
 #include "kreco/core/errors.hpp"
 #include "kreco/core/math/in_memory.hpp"
+#include "kreco/core/math/lane_bits.hpp"
 #include "kreco/dedx/kernels/topology.hpp"
 
 namespace kreco::dedx {
@@ -112,7 +113,7 @@ struct Correct {
     const Ints number = safe_sector * int{pads_per_sector} + to_int(constants[row_entry::first_pad] + pad);
     store(records.pad.data(), has_pad_map ? pad_record(number) : Ints(0));
     if (!any(!is_valid)) return std::numeric_limits<int>::max();
-    return first + Kokkos::Experimental::countr_zero_builtin(lane_bits(!is_valid));
+    return first + lowest_bit(lane_bits(!is_valid));
   }
 
   KRECO_INLINE void request_pads(const Records& records) const {

@@ -3,6 +3,7 @@
 // From the rows of a tile to keys and charges.
 
 #include "kreco/core/math/lane_indices.hpp"
+#include "kreco/core/math/lane_stores.hpp"
 #include "kreco/pixels/kernels/steps.hpp"
 
 namespace kreco::pixels {
@@ -109,7 +110,7 @@ class Calibration {
     const Mask good = pack.is_in_run && is_good(readout, pack);
     PerLane<float> gains = unpack(Floats(readout.response.gain));
     PerLane<float> pedestals = unpack(Floats(readout.response.pedestal));
-    for_each_lane(good && readout.gains.may_have(pack.column), [&](int lane) {
+    for_each_bit(lane_bits(good && readout.gains.may_have(pack.column)), [&](int lane) {
       const Response own =
           detector_.gains.find(readout.gains, rows_[first + lane], columns_[first + lane], readout.response);
       gains[lane] = own.gain;
@@ -126,13 +127,13 @@ class Calibration {
   /// The arguments have a bit for each lane.
   KRECO_INLINE void count_losses(int first_row, unsigned bad, unsigned masked, unsigned saturated) const {
     const auto count = [](int& total, unsigned lanes) {
-      if (lanes != 0) Kokkos::atomic_add(&total, Kokkos::Experimental::popcount_builtin(lanes));
+      if (lanes != 0) Kokkos::atomic_add(&total, count_bits(lanes));
     };
     count(tally_.counts.bad, bad);
     count(tally_.counts.masked, masked);
     count(tally_.counts.saturated, saturated);
     if (bad == 0) return;
-    const int first_bad = first_row + Kokkos::Experimental::countr_zero_builtin(bad);
+    const int first_bad = first_row + lowest_bit(bad);
     Kokkos::atomic_max(&tally_.rows_from_first_bad, batch_rows_ - first_bad);
   }
 

@@ -54,7 +54,7 @@ struct GainTable {
  private:
   KRECO_INLINE static bool has(SparseWord word, int member) { return (word.present >> (member & 31) & 1U) != 0; }
   KRECO_INLINE static int count_before(SparseWord word, int member) {
-    return Kokkos::Experimental::popcount_builtin(word.present & ((1U << (member & 31)) - 1));
+    return count_bits(word.present & ((1U << (member & 31)) - 1));
   }
 };
 

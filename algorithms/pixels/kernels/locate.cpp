@@ -1,6 +1,7 @@
 // From a cluster's sums to a hit, one to a lane. docs/pixels.md has the formulas.
 
 #include "kreco/core/math/lane_records.hpp"
+#include "kreco/core/math/lane_stores.hpp"
 #include "kreco/pixels/kernels/steps.hpp"
 
 namespace kreco::pixels {
