@@ -47,6 +47,7 @@ struct Correct {
   static constexpr int pad_wait = takes_device_routes ? 0 : 3;
   static constexpr int cell_wait = takes_device_routes ? 0 : 2;
 
+  Correction correction;
   Clusters clusters;
   const float* rows;
   const float* pads;
@@ -54,7 +55,6 @@ struct Correct {
   bool has_pad_map;
   bool apply_gain;
   bool use_sub_threshold;
-  Correction correction;
   ByCharge<float*> charges;
 
   KOKKOS_INLINE_FUNCTION void operator()(int item, int& first_bad) const {
@@ -189,14 +189,14 @@ void correct(const Exec& exec, const Parameters& parameters, const Calibration& 
   const int count = clusters.row.extent_int(0);
   int first_bad = count;
   const auto launch = [&]<class Correction>(const Correction& correction) {
-    const Correct<Correction> kernel{clusters,
+    const Correct<Correction> kernel{correction,
+                                     clusters,
                                      calibration.rows.data(),
                                      calibration.pads.data(),
                                      calibration.stacks.data(),
                                      calibration.has_pad_map,
                                      parameters.apply_gain,
                                      parameters.use_sub_threshold,
-                                     correction,
                                      charges};
     const HeavyRange items(exec, 0, divide_up(count, kernel.packs_per_item * lane_count));
     Kokkos::parallel_reduce("kreco::dedx::correct", items, kernel, Kokkos::Min<int>(first_bad));
