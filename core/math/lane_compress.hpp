@@ -20,4 +20,6 @@ KRECO_INLINE Ints compress(Ints values, [[maybe_unused]] unsigned bits) {
 #endif
 }
 
+KRECO_INLINE Floats compress(Floats values, unsigned bits) { return from_bits(compress(bits_of(values), bits)); }
+
 }  // namespace kreco

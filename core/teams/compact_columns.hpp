@@ -12,11 +12,7 @@ struct KeptColumn {
   T* to;
 
   KRECO_INLINE void move_pack(int first, unsigned bits, int place) const {
-    if constexpr (std::is_same_v<T, float>) {
-      store(to + place, from_bits(compress(bits_of(load(from + first)), bits)));
-    } else {
-      store(to + place, compress(load(from + first), bits));
-    }
+    store(to + place, compress(load(from + first), bits));
   }
 };
 

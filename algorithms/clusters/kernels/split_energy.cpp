@@ -6,6 +6,7 @@
 
 #include "kreco/clusters/kernels/assignment.hpp"
 #include "kreco/clusters/kernels/mixture.hpp"
+#include "kreco/core/math/lane_compress.hpp"
 
 namespace kreco::clusters {
 namespace {
@@ -48,12 +49,10 @@ struct ListFractions {
     int count = 1;
     const auto append = [&, least = batch.rules.min_fraction](int pack, Floats weight, Floats total) {
       const Floats fraction = weight / total;
-      const Mask is_kept = fraction > least;
-      const Ints lanes = set_lanes(lane_bits(is_kept));
-      const PerLane<int> sources = unpack(lanes);
-      store(own.member + count, lanes + (first_hit + pack * lane_count));
-      store(own.fraction + count, gather([&](int lane) { return lane_of(fraction, sources[lane]); }));
-      count += count_lanes(is_kept);
+      const unsigned kept = lane_bits(fraction > least);
+      store(own.member + count, set_lanes(kept) + (first_hit + pack * lane_count));
+      store(own.fraction + count, compress(fraction, kept));
+      count += count_bits(kept);
     };
     hits.for_each_weight(batch.rules.profile, {cluster.centre, cluster.height}, append);
 
