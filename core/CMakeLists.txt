@@ -60,5 +60,5 @@ kreco_find_sources(sources pipeline)
 kreco_add_library(pipeline ${sources})
 target_link_libraries(kreco_pipeline PUBLIC kreco::io PRIVATE kreco::core Threads::Threads)
 kreco_reuse_kokkos_headers(kreco_pipeline)
-kreco_list_device_sources(pipeline/batch.cpp pipeline/block.cpp pipeline/pipeline.cpp pipeline/row_tools.cpp
-                          pipeline/slot.cpp)
+kreco_list_device_sources(pipeline/batch.cpp pipeline/block.cpp pipeline/ledger.cpp pipeline/pipeline.cpp
+                          pipeline/row_tools.cpp pipeline/slot.cpp)

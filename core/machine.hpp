@@ -38,6 +38,9 @@ int idle_cores_at_start();
 /// Whether a flag or the environment has set the number of threads.
 bool threads_were_chosen();
 
+/// Whether a Kokkos tool listens.
+bool has_profiler();
+
 const char* version();
 
 /// Removes the --kokkos-* flags from a command line, so that the rest can be parsed before Kokkos starts.

@@ -10,10 +10,13 @@
 #include <Kokkos_Core.hpp>
 
 #include "kreco/core/errors.hpp"
+#include "kreco/core/execution.hpp"
 #include "kreco/core/machine.hpp"
 
 namespace kreco {
 namespace {
+
+namespace tools = Kokkos::Tools::Experimental;
 
 int cores_idle_at_start = 0;
 bool has_thread_flag = false;
@@ -49,6 +52,12 @@ void start_no_more_threads_than([[maybe_unused]] int threads) {
 #ifdef KOKKOS_ENABLE_OPENMP
   omp_set_num_threads(threads);
 #endif
+}
+
+/// For the timing of steps, which listens as a tool. A host's kernel has ended when its launch returns, and a fence
+/// would make every worker wait for the others. A tool of the user's decides for itself.
+void decline_fences(std::uint32_t /*count*/, tools::ToolSettings* settings) {
+  settings->requires_global_fencing = false;
 }
 
 // Kokkos aborts on a bad number and only warns of a misspelt flag, where a user should get one clear message.
@@ -97,12 +106,16 @@ Runtime::Runtime(std::vector<std::string> kokkos_flags) {
   // Kokkos would warn about thread binding on every run; docs/performance.md gives that advice once.
   setenv("KOKKOS_DISABLE_WARNINGS", "1", 0);
   cores_idle_at_start = idle_cores();
+  if (runs_on_host) tools::set_request_tool_settings_callback(decline_fences);
   Kokkos::initialize(count, arguments.data());
+  tools::set_request_tool_settings_callback(nullptr);  // or it would count as a tool
 }
 
 Runtime::~Runtime() { Kokkos::finalize(); }
 
 int idle_cores_at_start() { return cores_idle_at_start; }
+
+bool has_profiler() { return Kokkos::Tools::profileLibraryLoaded(); }
 
 bool threads_were_chosen() {
   return has_thread_flag || std::getenv("OMP_NUM_THREADS") != nullptr || std::getenv("KOKKOS_NUM_THREADS") != nullptr;

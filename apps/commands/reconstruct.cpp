@@ -68,10 +68,11 @@ void run_job(const Algorithm& algorithm, io::Config& config, const ReconstructOp
   });
 
   catch_interrupts();
+  PipelineOptions pipeline = pipeline_options(job.launch, machine, ranks);
+  use_workers(pipeline, job.launch, machine, chain);
+  pipeline.times_copies = options.steps || !options.report.empty();
   std::optional<StepTimer> timer;
   if (options.steps || (machine.is_host && !options.report.empty())) timer.emplace(algorithm.name);
-  PipelineOptions pipeline = pipeline_options(job.launch, machine, ranks);
-  pipeline.times_copies = options.steps || !options.report.empty();
   const io::Metadata metadata{version(), machine.backend, config.effective()};
   const WorkDone done = carry_out_with_progress({job, chain, pipeline, metadata, options.resume}, ranks, stopwatch);
   if (!ranks.is_first()) return;
@@ -79,13 +80,13 @@ void run_job(const Algorithm& algorithm, io::Config& config, const ReconstructOp
   if (job.events != EventRange() && done.totals.batches == 0 && done.resumed_parts == 0) {
     fmt::print(stderr, "kreco-{}: warning: the input has no events in this range\n", algorithm.name);
   }
-  const std::vector<StepTime> steps = timer ? timer->steps_of(done.own_compute_seconds) : std::vector<StepTime>();
+  const std::vector<StepTime> steps = timer ? timer->steps_of(done.own) : std::vector<StepTime>();
   const Account account{algorithm.name,      chain,          machine, ranks.size(), done, steps,
                         stopwatch.seconds(), chain.kernels()};
   print_warnings(algorithm, warnings_of(account));
   if (!options.report.empty()) ReportFile(options.report).write_text(report_of(account, /*with_record=*/true));
   print_summary(account, job.output);
-  if (options.steps && done.own_compute_seconds > 0) print_steps(account);
+  if (options.steps && done.own.compute_seconds > 0) print_steps(account);
 }
 
 }  // namespace

@@ -28,11 +28,6 @@ ArrayDataset* arrays_of(const Source& source) {
 
 ThreadBudget exactly(int threads) { return {threads, threads, 0, Load{load_clock()}}; }
 
-bool asks_for_teams(const LaunchSettings& launch) {
-  return launch.team_size.value > 1 ||
-         std::ranges::any_of(launch.kernels, [](const auto& kernel) { return kernel.second.team_size.value > 1; });
-}
-
 /// Whether its values, and not only its columns' names, decide if it is refused for merging collisions.
 bool may_merge_events(const io::DatasetReader& input, const io::Schema& table) {
   return input.width_of(table.name, "event") == 0 ||
@@ -221,14 +216,10 @@ std::pair<Result, RunRecord> App::run_once(const Source& source, const io::IdWid
   if (job_.events != apps::EventRange() && totals.batches == 0) {
     warnings.emplace_back("the input has no events in this range");
   }
-  apps::Account account{setup.algorithm.name,
-                        setup.outline,
-                        setup.machine,
-                        1,
-                        {totals, totals.compute_seconds},
-                        timer ? timer->steps_of(totals.compute_seconds) : std::vector<apps::StepTime>(),
-                        stopwatch.seconds(),
-                        {}};
+  apps::Account account{setup.algorithm.name, setup.outline,
+                        setup.machine,        1,
+                        {totals, totals},     timer ? timer->steps_of(totals) : std::vector<apps::StepTime>(),
+                        stopwatch.seconds(),  {}};
   add_summaries(chain, prepared_->counted, account);
   std::ranges::move(apps::warnings_of(account), std::back_inserter(warnings));
   output.result.warnings.insert(output.result.warnings.begin(), warnings.begin(), warnings.end());
@@ -287,7 +278,7 @@ Pipeline& App::pipeline_for(const ArrayTable* leader) {
   const Machine& machine = setup_->machine;
   const bool has_threads = machine.backend == "openmp";
   const bool is_small = has_threads && machine.threads > 1 && leader != nullptr && leader->rows < rows_worth_threads &&
-                        !asks_for_teams(job_.launch);
+                        apps::largest_team_of(job_.launch) == 1;
   std::unique_ptr<Pipeline>& pipeline = is_small ? prepared_->on_one_thread : prepared_->on_all_threads;
   if (!pipeline) {
     PipelineOptions options = apps::pipeline_options(job_.launch, machine, apps::Ranks());

@@ -64,7 +64,7 @@ void print_summary(const Account& account, const io::Path& output) {
 void print_steps(const Account& account) {
   for (const StepTime& step : account.steps) {
     fmt::print("  step     {:<28}{:>9}{:>5.0f} %\n", step.name, duration_text(step.seconds),
-               100 * step.seconds / account.done.own_compute_seconds);
+               100 * step.seconds / account.done.own.compute_seconds);
   }
 }
 

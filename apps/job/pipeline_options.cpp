@@ -27,13 +27,17 @@ Overlap overlap_on(const Machine& machine, const Ranks& ranks) {
 /// A user who names a number of threads gets that number.
 std::optional<ThreadBudget> thread_budget(const LaunchSettings& launch, const Machine& machine) {
   if (machine.backend != "openmp" || machine.threads == 1 || threads_were_chosen()) return std::nullopt;
-  int largest_team = launch.team_size.value.value_or(1);
-  for (const auto& [name, kernel] : launch.kernels)
-    largest_team = std::max(largest_team, kernel.team_size.value.value_or(1));
-  return ThreadBudget(std::min(largest_team, machine.threads), machine.threads, idle_cores_at_start(), measure_load());
+  return ThreadBudget(std::min(largest_team_of(launch), machine.threads), machine.threads, idle_cores_at_start(),
+                      measure_load());
 }
 
 }  // namespace
+
+int largest_team_of(const LaunchSettings& launch) {
+  int largest = launch.team_size.value.value_or(1);
+  for (const auto& [name, kernel] : launch.kernels) largest = std::max(largest, kernel.team_size.value.value_or(1));
+  return largest;
+}
 
 io::BatchSize batch_size(const LaunchSettings& launch, const Machine& machine) {
   // Most team kernels give a host's thread a whole event.
@@ -47,6 +51,15 @@ PipelineOptions pipeline_options(const LaunchSettings& launch, const Machine& ma
   return {.batch_size = batch_size(launch, machine),
           .overlap = overlap_on(machine, ranks),
           .thread_budget = machine.has_own_memory ? std::nullopt : thread_budget(launch, machine)};
+}
+
+void use_workers(PipelineOptions& options, const LaunchSettings& launch, const Machine& machine, const Chain& chain) {
+  if (machine.backend != "openmp" || machine.has_own_memory || machine.threads > most_workers) return;
+  if (largest_team_of(launch) > 1 || chain.needs_one_worker() || has_profiler()) return;
+  Machine worker = machine;
+  worker.threads = 1;
+  options.batch_size = batch_size(launch, worker);
+  options.workers = machine.threads;
 }
 
 }  // namespace kreco::apps

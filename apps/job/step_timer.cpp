@@ -66,10 +66,14 @@ std::vector<StepTime> StepTimer::steps() const {
   return steps;
 }
 
-std::vector<StepTime> StepTimer::steps_of(double compute_seconds) const {
+std::vector<StepTime> StepTimer::steps_of(const Totals& totals) const {
   std::vector<StepTime> all = steps();
-  for (const StepTime& step : all) compute_seconds -= step.seconds;
-  all.push_back({"other", std::max(compute_seconds, 0.0)});
+  double rest = totals.compute_seconds;
+  for (StepTime& step : all) {
+    if (totals.seconds_of_all_workers > 0) step.seconds *= totals.compute_seconds / totals.seconds_of_all_workers;
+    rest -= step.seconds;
+  }
+  all.push_back({"other", std::max(rest, 0.0)});
   return all;
 }
 

@@ -3,6 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "kreco/core/pipeline/pipeline.hpp"
+
 namespace kreco::apps {
 
 struct StepTime {
@@ -11,7 +13,7 @@ struct StepTime {
 };
 
 /// While it lives, it adds up the time of every kernel whose label starts with `kreco::`. It listens as a Kokkos tool,
-/// and passes each call on to the user's own. Kokkos then fences around every kernel, which slows a device.
+/// and passes each call on to the user's own. On a device Kokkos then fences around every kernel, which slows it.
 /// Only one may live at a time.
 class StepTimer {
  public:
@@ -23,8 +25,8 @@ class StepTimer {
 
   /// In the order in which they first ran.
   [[nodiscard]] std::vector<StepTime> steps() const;
-  /// With the time between the kernels as a last step.
-  [[nodiscard]] std::vector<StepTime> steps_of(double compute_seconds) const;
+  /// As parts of the compute time, with the time between the kernels as a last step.
+  [[nodiscard]] std::vector<StepTime> steps_of(const Totals& totals) const;
 
  private:
   std::string prefix_;

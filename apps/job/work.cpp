@@ -119,7 +119,10 @@ Totals over_ranks(const Totals& own, const Ranks& ranks) {
   std::vector<double> own_seconds{own.compute_seconds, own.copy_seconds};
   for (const Totals::App& app : own.apps) own_seconds.push_back(app.compute_seconds);
   const std::vector<double> slowest = std::ranges::max(ranks.gather(own_seconds));
-  Totals all{sum_over_ranks(own.events, ranks), sum_over_ranks(own.batches, ranks), {}, {}, slowest[0], slowest[1]};
+  Totals all{.events = sum_over_ranks(own.events, ranks),
+             .batches = sum_over_ranks(own.batches, ranks),
+             .compute_seconds = slowest[0],
+             .copy_seconds = slowest[1]};
   for (const Totals::App& app : own.apps)
     all.apps.push_back({sum_over_ranks(app.items, ranks), slowest[2 + all.apps.size()]});
   return all;
@@ -167,7 +170,7 @@ WorkDone write_in_parts(const Work& work, PartFolder& folder, Ranks& ranks) {
     if (wide_id) std::rethrow_exception(wide_id);
   });
 
-  WorkDone done{over_ranks(pipeline.totals(), ranks), pipeline.totals().compute_seconds, plan.size(),
+  WorkDone done{over_ranks(pipeline.totals(), ranks), pipeline.totals(), plan.size(),
                 static_cast<std::size_t>(std::ranges::count(plan, Assignment::nobody, &Assignment::rank)),
                 counts_over_ranks(work.chain, ranks)};
   for (auto number = earlier.begin(); std::vector<Count> & counts : done.counts) {
@@ -195,7 +198,7 @@ WorkDone carry_out(const Work& work, Ranks& ranks) {
       if (!ranks.is_first()) return;
       if (ranks.size() > 1) fmt::print(stderr, "warning: this result needs all rows at once, so one rank makes it\n");
       done.totals = write_directly(work);
-      done.own_compute_seconds = done.totals.compute_seconds;
+      done.own = done.totals;
       done.counts = counts_over_ranks(work.chain, Ranks());
     });
     return done;

@@ -19,8 +19,8 @@ struct Work {
 struct WorkDone {
   /// Counts are summed over the ranks, and times are the slowest rank's. Of an earlier run, it has only `output_rows`.
   Totals totals;
-  double own_compute_seconds = 0;  ///< of this rank
-  std::size_t parts = 0;           ///< none if the output was written directly
+  Totals own;             ///< of this rank
+  std::size_t parts = 0;  ///< none if the output was written directly
   std::size_t resumed_parts = 0;
   std::vector<std::vector<Count>> counts{};  ///< by link, and with those of an earlier run
 };

@@ -36,6 +36,13 @@ std::unique_ptr<io::MemoryDataset> simulate_rows(const Algorithm& algorithm, io:
   return dataset;
 }
 
+PipelineOptions options_to_try(const LaunchSettings& launch, const Chain& chain) {
+  const Machine machine = describe_machine();
+  PipelineOptions options{.batch_size = batch_size(launch, machine), .times_copies = true};
+  use_workers(options, launch, machine, chain);
+  return options;
+}
+
 }  // namespace
 
 std::size_t rows_to_time(const Machine& machine) {
@@ -95,21 +102,19 @@ Chain Sample::prepared_chain(const LaunchSettings& launch) const {
 }
 
 Trial::Trial(const Sample& sample, const LaunchSettings& launch)
-    : sample_(sample),
-      chain_(sample.prepared_chain(launch)),
-      pipeline_(chain_, {.batch_size = batch_size(launch, describe_machine()), .times_copies = true}) {}
+    : sample_(sample), chain_(sample.prepared_chain(launch)), pipeline_(chain_, options_to_try(launch, chain_)) {}
 
 double Trial::pass(io::MemoryDataset* output) {
   // Each batch is copied afresh, which leaves the caches as reading a file does. Messages name the source.
   const io::DatasetView input(sample_.source(),
                               [&](const io::Schema& schema) { return sample_.tables().open(schema); });
   NoOutput nowhere;
-  const Totals before = pipeline_.totals();
+  pipeline_.restart();
   pipeline_.run(input, output != nullptr ? *output : static_cast<io::DatasetWriter&>(nowhere));
-  const Totals& after = pipeline_.totals();
-  items_ = after.items() - before.items();
+  const Totals& totals = pipeline_.totals();
+  items_ = totals.items();
   // No setting changes the copies to and from a GPU, and they would drown the kernels.
-  return (after.compute_seconds - before.compute_seconds) - (after.copy_seconds - before.copy_seconds);
+  return totals.compute_seconds - totals.copy_seconds;
 }
 
 }  // namespace kreco::apps

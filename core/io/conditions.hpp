@@ -2,7 +2,6 @@
 
 // What every algorithm does with its dataset of conditions.
 
-#include <memory>
 #include <string>
 #include <vector>
 
@@ -25,11 +24,11 @@ std::vector<Record> read_records(const DatasetReader& dataset, const RecordLayou
   return layout.to_records(dataset.read_all(layout.schema()));
 }
 
-/// Constructs an algorithm. If it refuses a row of its conditions, the error names the user's file.
-template <class Algorithm, class... Arguments>
-std::unique_ptr<Algorithm> make_with_conditions(const DatasetReader& dataset, const Arguments&... arguments) {
+/// Constructs an algorithm's conditions on the device. If it refuses a row, the error names the user's file.
+template <class DeviceConditions, class... Arguments>
+DeviceConditions make_with_conditions(const DatasetReader& dataset, const Arguments&... arguments) {
   try {
-    return std::make_unique<Algorithm>(arguments...);
+    return DeviceConditions(arguments...);
   } catch (const RowError& error) {
     throw error.in(dataset.location(error.table()));
   }

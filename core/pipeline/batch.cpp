@@ -121,7 +121,8 @@ RowError Batch::error_at(const Columns& table, std::size_t row, const std::strin
 
 const io::EventId& Batch::event_of(const Columns& table, std::size_t row) const {
   std::vector<int> offsets(table.offsets().size());
-  Kokkos::deep_copy(HostView<int>(offsets.data(), offsets.size()), table.offsets());
+  Kokkos::deep_copy(exec, HostView<int>(offsets.data(), offsets.size()), table.offsets());
+  exec.fence("kreco::pipeline::offsets");
   return events.at(std::ranges::upper_bound(offsets, static_cast<int>(row)) - offsets.begin() - 1);
 }
 

@@ -109,8 +109,9 @@ class Columns {
 
 class Batch {
  public:
-  Batch(Exec exec, const std::vector<io::EventId>& events, std::vector<Columns*> needed, std::vector<Columns*> made)
-      : exec(std::move(exec)), events(events), needed_(std::move(needed)), made_(std::move(made)) {}
+  Batch(Exec exec, int worker, const std::vector<io::EventId>& events, std::vector<Columns*> needed,
+        std::vector<Columns*> made)
+      : exec(std::move(exec)), worker(worker), events(events), needed_(std::move(needed)), made_(std::move(made)) {}
 
   // The tables of the stage's plan, by name.
   [[nodiscard]] const Columns& input(std::string_view name) const { return named(needed_, name); }
@@ -123,6 +124,7 @@ class Batch {
   [[nodiscard]] const io::EventId& event_of(const Columns& table, std::size_t row) const;
 
   Exec exec;
+  int worker;  ///< from 0. No other batch has this one at the same time
   const std::vector<io::EventId>& events;
 
  private:

@@ -15,11 +15,14 @@ Block::Block(const Chain& chain, std::size_t branch)
   slots_.push_back(std::make_unique<Slot>(chain, branch));
 }
 
-bool Block::turn_over(io::BatchReader& reader, io::DatasetWriter& output) {
+void Block::write(io::DatasetWriter& output) {
   for (const std::unique_ptr<Slot>& slot : batches()) {
     const ProfilingRegion region("write");
     for (const io::Table* table : slot->results()) output.append(ids_.decoded(*table));
   }
+}
+
+bool Block::read(io::BatchReader& reader) {
   clear();
   {
     const ProfilingRegion region("read");

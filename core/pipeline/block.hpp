@@ -17,8 +17,10 @@ class Block {
  public:
   Block(const Chain& chain, std::size_t branch);
 
-  /// Writes the results of the batches that it holds, and reads the next ones. False at the end.
-  bool turn_over(io::BatchReader& reader, io::DatasetWriter& output);
+  /// The next batches, in place of those that it holds. False at the end.
+  bool read(io::BatchReader& reader);
+  /// The results of those that it holds.
+  void write(io::DatasetWriter& output);
   /// Forgets its batches, which a failed run may have left without results.
   void clear() { batches_ = 0; }
 

@@ -2,6 +2,7 @@
 
 // Stages in their order, and which tables pass between them. A single app is a chain of one.
 
+#include <algorithm>
 #include <memory>
 #include <optional>
 
@@ -60,6 +61,10 @@ class Chain {
   /// The tables that are kept, likewise.
   [[nodiscard]] std::vector<io::Schema> outputs() const;
   [[nodiscard]] bool needs_all_rows() const { return links_[0].plan.needs_all_rows; }
+  [[nodiscard]] bool needs_one_worker() const {
+    return std::ranges::any_of(links_,
+                               [](const Link& link) { return link.plan.needs_one_worker || link.plan.needs_all_rows; });
+  }
   [[nodiscard]] std::vector<KernelReport> kernels() const;
 
  private:

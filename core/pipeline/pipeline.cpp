@@ -1,11 +1,13 @@
 #include "kreco/core/pipeline/pipeline.hpp"
 
-#include <algorithm>
 #include <utility>
 
 #include "kreco/core/io/output/interrupt.hpp"
 #include "kreco/core/pipeline/block.hpp"
+#include "kreco/core/pipeline/block_queue.hpp"
 #include "kreco/core/pipeline/file_thread.hpp"
+#include "kreco/core/pipeline/host_threads.hpp"
+#include "kreco/core/pipeline/ledger.hpp"
 #include "kreco/core/pipeline/region.hpp"
 #include "kreco/core/pipeline/stopwatch.hpp"
 
@@ -19,27 +21,16 @@ bool overlap_pays(std::size_t batches, double compute_seconds, double seconds) {
   return batches >= trial_batches && compute_seconds >= least_compute_fraction * seconds;
 }
 
-/// An instance with so many of the host's threads. Only OpenMP has one.
-template <class Space>
-Space with_threads(const Space& all, [[maybe_unused]] int threads) {
-#ifdef KOKKOS_ENABLE_OPENMP
-  if constexpr (std::is_same_v<Space, Kokkos::OpenMP>) {
-    if (threads != all.concurrency()) return Space(threads);
-  }
-#endif
-  return all;
-}
-
 }  // namespace
 
 class Pipeline::Driver {
  public:
   Driver(const Chain& chain, PipelineOptions options)
-      : chain_(chain), options_(std::move(options)), outputs_(chain.outputs()) {
-    restart();
+      : chain_(chain), options_(std::move(options)), outputs_(chain.outputs()), ledger_(new_ledger()) {
     if (ProfilingRegion::is_watched()) options_.overlap = Overlap::never;
     for (std::size_t branch = 0; branch < chain.branches(); ++branch) {
-      blocks_.emplace_back(std::make_unique<Block>(chain, branch), std::make_unique<Block>(chain, branch));
+      auto& blocks = blocks_.emplace_back(2 * options_.workers);
+      for (std::unique_ptr<Block>& block : blocks) block = std::make_unique<Block>(chain, branch);
     }
   }
 
@@ -48,30 +39,8 @@ class Pipeline::Driver {
     io::BatchReader reader(input, chain_.inputs(branch), options_.batch_size, spans);
     // An output has every table, even one that gets no rows.
     for (const io::Schema& schema : outputs_) output.append(io::Table(schema));
-
-    auto& [current, previous] = blocks_[branch];
-    current->clear();
-    previous->clear();
-    const Totals before = totals_;
-    const Stopwatch stopwatch;
-    bool overlapping =
-        options_.overlap == Overlap::always || (options_.overlap == Overlap::if_worthwhile && reader.is_columnar());
-    FileThread files;  // one for both reading and writing, since HDF5 serves one at a time
-    for (bool more = current->turn_over(reader, output); more;) {
-      if (overlapping) {
-        auto next = files.start(FileThread::Task([&, &block = *previous] { return block.turn_over(reader, output); }));
-        compute(branch, *current, input);
-        more = next.get();
-        std::swap(current, previous);
-        if (!more) previous->turn_over(reader, output);
-      } else {
-        compute(branch, *current, input);
-        more = current->turn_over(reader, output);
-        overlapping = options_.overlap == Overlap::if_worthwhile &&
-                      overlap_pays(totals_.batches - before.batches, totals_.compute_seconds - before.compute_seconds,
-                                   stopwatch.seconds());
-      }
-    }
+    const Stream stream{branch, input, reader, output};
+    options_.workers > 1 ? stream_on_workers(stream) : stream_in_turn(stream);
     stop_if_interrupted();
   }
 
@@ -81,83 +50,121 @@ class Pipeline::Driver {
       const ProfilingRegion region(link.app);
       const Stopwatch stopwatch;
       const std::vector<io::Table> tables = link.stage->finish();
-      totals_.apps[number].compute_seconds += stopwatch.seconds();
-      totals_.compute_seconds += stopwatch.seconds();
-      for (const io::Table& table : tables) {
-        count_output(table);
-        output.append(table);
-      }
+      ledger_.add_finish(number, stopwatch.seconds(), tables);
+      for (const io::Table& table : tables) output.append(table);
     }
     stop_if_interrupted();
   }
 
-  void restart() {
-    totals_ = {};
-    totals_.apps.resize(chain_.links().size());
-    totals_.output_rows.resize(outputs_.size());
-    rows_made_.assign(chain_.tables().size(), 0);
-  }
+  void restart() { ledger_ = new_ledger(); }
 
   [[nodiscard]] int threads() const { return exec_.concurrency(); }
   [[nodiscard]] const Chain& chain() const { return chain_; }
-  [[nodiscard]] const Totals& totals() const { return totals_; }
+  [[nodiscard]] const Totals& totals() const { return ledger_.totals(); }
 
  private:
-  void compute(std::size_t branch, const Block& block, const io::DatasetReader& input) {
-    for (const std::unique_ptr<Slot>& slot : block.batches()) {
-      stop_if_interrupted();
-      compute_batch(branch, *slot, block.ids(), input);
-      options_.on_progress(totals_);
-    }
-  }
+  struct Stream {
+    std::size_t branch;
+    const io::DatasetReader& input;
+    io::BatchReader& reader;
+    io::DatasetWriter& output;
+  };
 
-  void compute_batch(std::size_t branch, Slot& slot, const BatchIds& ids, const io::DatasetReader& input) {
-    choose_threads();
-    options_.on_events(slot.events);
+  /// Every batch gets all the threads, or the device.
+  void stream_in_turn(const Stream& stream) {
+    Block* current = blocks_[stream.branch][0].get();
+    Block* previous = blocks_[stream.branch][1].get();
+    previous->clear();
+    const Totals before = totals();
     const Stopwatch stopwatch;
-    for (std::size_t number = 0; number < chain_.links().size(); ++number) {
-      if (chain_.links()[number].branch == branch) run_stage(number, slot, ids, input);
-    }
-    const double stage_seconds = stopwatch.seconds();
-    {
-      const ProfilingRegion region("copy_out");
-      slot.copy_out(exec_);
-    }
-    const double seconds = slot.seconds_copying_in + stopwatch.seconds();
-    totals_.compute_seconds += seconds;
-    if (times_copies()) totals_.copy_seconds += seconds - stage_seconds;
-    if (branch == 0) totals_.events += slot.events.size();
-    ++totals_.batches;
-    for (const io::Table* table : slot.results()) count_output(*table);
-    for (std::size_t place = 0; place < rows_made_.size(); ++place) {
-      if (chain_.tables()[place].branch == branch) rows_made_[place] += slot.table(place).rows();
+    bool overlapping = options_.overlap == Overlap::always ||
+                       (options_.overlap == Overlap::if_worthwhile && stream.reader.is_columnar());
+    const auto turn_over = [&](Block* block) {
+      block->write(stream.output);
+      return block->read(stream.reader);
+    };
+    const auto compute_current = [&] {
+      for (const std::unique_ptr<Slot>& slot : current->batches()) {
+        choose_threads();
+        options_.on_events(slot->events);
+        compute(stream.branch, *slot, exec_, 0);
+        account(stream, *slot, *current);
+      }
+    };
+    FileThread files;  // one for both reading and writing, since HDF5 serves one at a time
+    for (bool more = current->read(stream.reader); more;) {
+      if (overlapping) {
+        auto next = files.start(FileThread::Task([=] { return turn_over(previous); }));
+        compute_current();
+        more = next.get();
+        std::swap(current, previous);
+        if (!more) previous->write(stream.output);
+      } else {
+        compute_current();
+        more = turn_over(current);
+        overlapping = options_.overlap == Overlap::if_worthwhile &&
+                      overlap_pays(totals().batches - before.batches, totals().compute_seconds - before.compute_seconds,
+                                   stopwatch.seconds());
+      }
     }
   }
 
-  void run_stage(std::size_t number, Slot& slot, const BatchIds& ids, const io::DatasetReader& input) {
-    const Chain::Link& link = chain_.links()[number];
+  /// No thread waits for another at a kernel's end, and a block stays in one core's cache.
+  void stream_on_workers(const Stream& stream) {
+    std::vector<Block*> blocks;
+    for (const std::unique_ptr<Block>& block : blocks_[stream.branch]) blocks.push_back(block.get());
+    const auto read = [&](Block& block) { return block.read(stream.reader); };
+    const auto write = [&](Block& block) {
+      for (const std::unique_ptr<Slot>& slot : block.batches()) account(stream, *slot, block);
+      block.write(stream.output);
+    };
+    BlockQueue queue(blocks, read, write);
+    const auto work = [&](int worker, const Exec& exec) {
+      for (Block* block = nullptr; (block = queue.exchange(block)) != nullptr;) {
+        for (const std::unique_ptr<Slot>& slot : block->batches()) compute(stream.branch, *slot, exec, worker);
+      }
+    };
+    if (queue.read_ahead() && queue.read_ahead()) {
+      on_workers(Exec(), options_.workers, work);
+    } else {
+      choose_threads();  // a lone block may be one large event, which they can divide
+      work(0, exec_);
+    }
+    queue.finish();
+  }
+
+  /// It changes nothing of the driver's, and leaves any error in the slot.
+  void compute(std::size_t branch, Slot& slot, const Exec& exec, int worker) const {
+    Slot::Outcome& outcome = slot.outcome;
+    outcome.worker = worker;
+    outcome.seconds.clear();
+    outcome.error = nullptr;
+    try {
+      stop_if_interrupted();
+      for (const Chain::Link& link : chain_.links()) {
+        outcome.seconds.push_back(link.branch == branch ? run_stage(link, slot.batch_for(link, exec, worker)) : 0.0);
+      }
+      const ProfilingRegion region("copy_out");
+      const Stopwatch stopwatch;
+      slot.copy_out(exec);
+      outcome.seconds_copying_out = stopwatch.seconds();
+    } catch (...) {
+      outcome.error = std::current_exception();
+    }
+  }
+
+  /// Returns the seconds that it took.
+  [[nodiscard]] double run_stage(const Chain::Link& link, const Batch& batch) const {
     const ProfilingRegion region(link.app);
     const Stopwatch stopwatch;
-    try {
-      link.stage->run(slot.batch_for(link, exec_));
-    } catch (const RowError& error) {
-      throw ids.decoded(locate(error, link, slot, input));
-    }
-    if (times_copies()) exec_.fence("kreco::pipeline::timing");
-    totals_.apps[number].compute_seconds += stopwatch.seconds();
-    totals_.apps[number].items += slot.table(link.item_table).rows();
+    link.stage->run(batch);
+    if (times_copies()) batch.exec.fence("kreco::pipeline::timing");
+    return stopwatch.seconds();
   }
 
-  /// A stage's error, with the table and the row as the user knows them.
-  [[nodiscard]] RowError locate(const RowError& error, const Chain::Link& link, const Slot& slot,
-                                const io::DatasetReader& input) const {
-    const auto named = std::ranges::find_if(
-        link.needs, [&](std::size_t place) { return chain_.tables()[place].schema.name == error.table(); });
-    const std::size_t place = named != link.needs.end() ? *named : link.needs[0];
-    const Chain::Table& table = chain_.tables()[place];
-    const io::EventBatch* const read = slot.table(place).as_read();
-    return read != nullptr ? error.in(input.location(table.schema.name), read->first_row)
-                           : error.in(chain_.location(table), rows_made_[place]);
+  void account(const Stream& stream, const Slot& slot, const Block& block) {
+    ledger_.add_batch(stream.branch, slot, block.ids(), stream.input);
+    options_.on_progress(totals());
   }
 
   void choose_threads() {
@@ -169,18 +176,14 @@ class Pipeline::Driver {
 
   [[nodiscard]] bool times_copies() const { return takes_device_routes && options_.times_copies; }
 
-  void count_output(const io::Table& table) {
-    const auto output = std::ranges::find(outputs_, table.schema().name, &io::Schema::name);
-    totals_.output_rows.at(output - outputs_.begin()) += table.rows();
-  }
+  [[nodiscard]] Ledger new_ledger() const { return {chain_, options_.workers, times_copies()}; }
 
   const Chain& chain_;
   PipelineOptions options_;
   std::vector<io::Schema> outputs_;
-  std::vector<std::size_t> rows_made_;  ///< by table, before the present batch
-  std::vector<std::pair<std::unique_ptr<Block>, std::unique_ptr<Block>>> blocks_;  ///< by branch
+  std::vector<std::vector<std::unique_ptr<Block>>> blocks_;  ///< by branch
   Exec exec_;
-  Totals totals_;
+  Ledger ledger_;
 };
 
 Pipeline::Pipeline(const Chain& chain, PipelineOptions options)

@@ -21,9 +21,10 @@ struct Totals {
 
   std::size_t events = 0;  ///< of the first branch
   std::size_t batches = 0;
-  std::vector<App> apps;                 ///< by link
-  std::vector<std::size_t> output_rows;  ///< by kept table
-  double compute_seconds = 0;
+  std::vector<App> apps{};                 ///< by link
+  std::vector<std::size_t> output_rows{};  ///< by kept table
+  double compute_seconds = 0;              ///< of the busiest worker, as are the apps'
+  double seconds_of_all_workers = 0;
   double copy_seconds = 0;  ///< the part of it that went on copies to and from a device, if those are timed
 
   [[nodiscard]] std::size_t items() const { return apps.empty() ? 0 : apps[0].items; }
@@ -37,11 +38,16 @@ struct PipelineOptions {
   Overlap overlap = Overlap::never;
   bool times_copies = false;                    ///< which on a device costs a fence after each stage
   std::optional<ThreadBudget> thread_budget{};  ///< without one, every batch gets all of a host's threads
+  /// More than one are OpenMP threads that each read, compute and write batches by themselves. `overlap` and
+  /// `thread_budget` then serve only an input of one block.
+  int workers = 1;
   std::function<void(const Totals&)> on_progress = [](const Totals&) {};
-  std::function<void(std::span<const io::EventId>)> on_events = [](auto) {};  ///< of each batch, before its stages run
+  std::function<void(std::span<const io::EventId>)> on_events = [](auto) {
+  };  ///< of each batch, before its stages run. Not with workers
 };
 
-/// Streams input through a prepared chain, with two blocks of batches in memory at most. Kokkos must be running.
+/// Streams input through a prepared chain, with two blocks of batches in memory for each worker at most. Kokkos must be
+/// running.
 class Pipeline {
  public:
   Pipeline(const Chain& chain, PipelineOptions options);

@@ -3,6 +3,8 @@
 // Small passes over a table's rows, which several stages need.
 
 #include <array>
+#include <atomic>
+#include <mutex>
 #include <string>
 
 #include "kreco/core/pipeline/batch.hpp"
@@ -26,7 +28,7 @@ class Tally {
   /// count(row) gives an Array<int, N>.
   template <class CountRow>
   void add(const Exec& exec, std::size_t rows, const CountRow& count) {
-    if (!sums_.is_allocated()) sums_ = View<std::uint64_t*>(Kokkos::view_alloc(exec, label_), N);
+    std::call_once(allocation_, [&] { sums_ = View<std::uint64_t*>(Kokkos::view_alloc(exec, label_), N); });
     rows_ += rows;
     // A host vectorises the loop over a stretch, and a device needs many stretches.
     constexpr int stretch = runs_on_host ? 8192 : 32;
@@ -61,7 +63,8 @@ class Tally {
  private:
   std::string label_;
   View<std::uint64_t*> sums_;
-  std::size_t rows_ = 0;
+  std::once_flag allocation_;
+  std::atomic_size_t rows_ = 0;
 };
 
 /// Few tracks start beyond this z, in cm. If most do, the lengths are in mm.

@@ -68,14 +68,14 @@ void Slot::copy_in(std::span<const io::EventId> block_events, std::span<const io
   seconds_copying_in = stopwatch.seconds();
 }
 
-Batch Slot::batch_for(const Chain::Link& link, const Exec& exec) {
+Batch Slot::batch_for(const Chain::Link& link, const Exec& exec, int worker) {
   const auto at = [&](const std::vector<std::size_t>& places) {
     std::vector<Columns*> tables;
     tables.reserve(places.size());
     for (const std::size_t place : places) tables.push_back(tables_[place].get());
     return tables;
   };
-  return {exec, events, at(link.needs), at(link.makes)};
+  return {exec, worker, events, at(link.needs), at(link.makes)};
 }
 
 void Slot::copy_out(const Exec& exec) {

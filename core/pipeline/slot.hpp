@@ -1,5 +1,6 @@
 #pragma once
 
+#include <exception>
 #include <memory>
 #include <span>
 #include <vector>
@@ -21,7 +22,7 @@ class Slot {
   /// when this returns.
   void copy_in(std::span<const io::EventId> block_events, std::span<const io::EventBatch> block, std::size_t first,
                std::size_t end);
-  [[nodiscard]] Batch batch_for(const Chain::Link& link, const Exec& exec);
+  [[nodiscard]] Batch batch_for(const Chain::Link& link, const Exec& exec, int worker);
   /// Brings the kept tables to host memory, with one fence.
   void copy_out(const Exec& exec);
 
@@ -31,6 +32,14 @@ class Slot {
 
   std::vector<io::EventId> events;
   double seconds_copying_in = 0;
+
+  /// What came of the batch's stages.
+  struct Outcome {
+    int worker = 0;
+    std::vector<double> seconds;  ///< by link, of those before any error
+    double seconds_copying_out = 0;
+    std::exception_ptr error;
+  } outcome;
 
  private:
   Exec sender_;

@@ -12,6 +12,9 @@ namespace kreco {
 
 class Batch;
 
+/// Threads that each take whole batches. They take turns at the files, so more would mostly wait.
+inline constexpr int most_workers = 8;
+
 /// What a stage can draw on.
 struct Sources {
   const io::DatasetReader& tables;  ///< the input's, and those of the stages before it. Their rows cannot be read here
@@ -21,9 +24,10 @@ struct Sources {
 struct Plan {
   std::vector<io::Schema> needs;  ///< the first has every event of the others. Without `event`, it is batched by rows
   std::vector<io::Schema> makes;
-  std::string item;             ///< what the report counts, such as `track`
-  std::string item_table;       ///< has a row for each, among those made or else needed. Empty for the first needed
-  bool needs_all_rows = false;  ///< its result comes from finish(), so neither ranks nor a chain can divide the work
+  std::string item;               ///< what the report counts, such as `track`
+  std::string item_table;         ///< has a row for each, among those made or else needed. Empty for the first needed
+  bool needs_all_rows = false;    ///< its result comes from finish(), so neither ranks nor a chain can divide the work
+  bool needs_one_worker = false;  ///< run() must see the batches one by one, in order
 };
 
 /// When a count draws a warning.
@@ -57,7 +61,8 @@ class Stage {
   /// Loads the conditions, if it has any, and gets ready to run.
   virtual void prepare(const io::DatasetReader& conditions, const LaunchSettings& launch) = 0;
 
-  /// Wraps the batch's columns as Views, and has its library write into the tables that it makes.
+  /// Wraps the batch's columns as Views, and has its library write into the tables that it makes. Several workers may
+  /// be here at once, so what it changes is either PerWorker or atomic.
   virtual void run(const Batch& batch) = 0;
 
   /// The rows that are known only after the last batch.

@@ -240,7 +240,11 @@ TEMPLATE_TEST_CASE("Two workers at once give the bits of one", "[framework]", Ec
                             bits_in<TestType>(test.run(alone, Exec(), 1))};
   REQUIRE(expected[0] != expected[1]);
 
+#ifdef KOKKOS_ENABLE_OPENMP
+  omp_set_max_active_levels(2);  // or Kokkos 5.2 gives the same instance twice, and the workers take turns
+#endif
   const auto instances = Kokkos::Experimental::partition_space(Exec(), 1, 1);
+  REQUIRE(instances[0] != instances[1]);
   std::array<int, 2> agreements{};
   constexpr int rounds = 40;
   const auto work = [&](int stream) {

@@ -3,7 +3,7 @@
 #include "kreco/candidates/finder.hpp"
 #include "kreco/candidates/stage/tables.hpp"
 #include "kreco/core/io/conditions.hpp"
-#include "kreco/core/pipeline/batch.hpp"
+#include "kreco/core/pipeline/per_worker.hpp"
 
 namespace kreco::candidates {
 namespace {
@@ -36,7 +36,8 @@ class CandidatesStage : public Stage {
   }
 
   void prepare(const io::DatasetReader& conditions, const LaunchSettings& launch) override {
-    finder_ = io::make_with_conditions<Finder>(conditions, parameters_, read_conditions(conditions), launch);
+    finders_ = PerWorker<Finder>(
+        io::make_with_conditions<DeviceConditions>(conditions, parameters_, read_conditions(conditions)), launch);
   }
 
   void run(const Batch& batch) override {
@@ -45,7 +46,7 @@ class CandidatesStage : public Stage {
     Columns& used = batch.output("hits");
     Columns& skipped = batch.output("skipped_events");
     auto hits = in.as<Hits>("hit", "x", "y", "z", "module");
-    hits.size_v = as_floats(batch.exec, in.if_given("size_v"), sizes_);
+    hits.size_v = as_floats(batch.exec, in.if_given("size_v"), sizes_[batch]);
     hits.var_u = in.if_given("var_u");
     hits.var_v = in.if_given("var_v");
     hits.cov = in.if_given("cov");
@@ -55,7 +56,7 @@ class CandidatesStage : public Stage {
           used.place<UsedHits>(batch.exec, hit_rows, "hit", "x", "y", "z", "module", "var_u", "var_v", "cov")};
     };
     try {
-      const Candidates found = finder_->run(batch.exec, hits, place);
+      const Candidates found = finders_[batch].run(batch.exec, hits, place);
       links.set_offsets(found.links.events);
       used.set_offsets(found.hits.events);
       skipped.resize(batch.exec, found.skipped_events);
@@ -73,8 +74,8 @@ class CandidatesStage : public Stage {
   [[nodiscard]] Summary summary() const override {
     const bool found_nothing = hits_in_no_candidate_ == hits_ && skipped_events_ == 0;
     return {
-        finder_->kernels(),
-        {{"", found_nothing ? hits_ : 0, hits_, Warn::if_any,
+        finders_.kernels(),
+        {{"", found_nothing ? hits_.load() : 0, hits_, Warn::if_any,
           "hits are in no candidate. Check candidates.beam_spot and the table layer_pairs, and that lengths are in cm"},
          {"unusable_hits", unusable_hits_, hits_, Warn::if_any,
           "hits are unusable: their module's layer is not in the table layers, or x, y or z is not finite, beyond "
@@ -89,13 +90,13 @@ class CandidatesStage : public Stage {
   }
 
   Parameters parameters_;
-  std::unique_ptr<Finder> finder_;
-  Buffer<float> sizes_{"kreco::candidates::sizes"};
-  std::size_t events_ = 0;
-  std::size_t skipped_events_ = 0;
-  std::size_t hits_ = 0;
-  std::size_t unusable_hits_ = 0;
-  std::size_t hits_in_no_candidate_ = 0;
+  PerWorker<Finder> finders_;
+  PerWorker<Buffer<float>> sizes_{"kreco::candidates::sizes"};
+  std::atomic_size_t events_ = 0;
+  std::atomic_size_t skipped_events_ = 0;
+  std::atomic_size_t hits_ = 0;
+  std::atomic_size_t unusable_hits_ = 0;
+  std::atomic_size_t hits_in_no_candidate_ = 0;
 };
 
 }  // namespace

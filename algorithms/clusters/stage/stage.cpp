@@ -6,6 +6,7 @@
 #include "kreco/clusters/clusterer.hpp"
 #include "kreco/clusters/stage/tables.hpp"
 #include "kreco/core/io/conditions.hpp"
+#include "kreco/core/pipeline/per_worker.hpp"
 #include "kreco/core/pipeline/row_tools.hpp"
 
 namespace kreco::clusters {
@@ -53,7 +54,8 @@ class ClustersStage : public Stage {
 
   void prepare(const io::DatasetReader& conditions, const LaunchSettings& launch) override {
     const Conditions tables = read_conditions(conditions);
-    clusterer_ = io::make_with_conditions<Clusterer>(conditions, parameters_, tables, launch);
+    clusterers_ =
+        PerWorker<Clusterer>(io::make_with_conditions<DeviceConditions>(conditions, parameters_, tables), launch);
     channels_ = tables.channels.size();
     far_channels_ = std::ranges::count_if(tables.channels, is_far);
   }
@@ -62,7 +64,7 @@ class ClustersStage : public Stage {
     const Columns& in = batch.input("rechits");
     Columns& out = batch.output("clusters");
     Columns& fractions = batch.output("fractions");
-    const RecHits hits{in.offsets(), channels_of(batch.exec, in), in["energy"], in.if_given("time"),
+    const RecHits hits{in.offsets(), channels_of(batch, in), in["energy"], in.if_given("time"),
                        in.if_given("time_error")};
     const auto place = [&](int rows, int fraction_rows) {
       auto clusters = out.place<Clusters>(batch.exec, rows, "seed_channel", "topo", "energy", "x", "y", "z", "eta",
@@ -71,8 +73,8 @@ class ClustersStage : public Stage {
       return clusters;
     };
     try {
-      const Clusters found = clusterer_->run(batch.exec, hits, place);
-      const View<int*> fraction_events = fraction_events_.take(batch.exec, found.events.size());
+      const Clusters found = clusterers_[batch].run(batch.exec, hits, place);
+      const View<int*> fraction_events = fraction_events_[batch].take(batch.exec, found.events.size());
       number_rows(batch.exec, "kreco::clusters::number", found.events, out["cluster"]);
       number_fractions(batch.exec, found, out["cluster"], fractions["cluster"], fraction_events);
       out.set_offsets(found.events);
@@ -90,7 +92,7 @@ class ClustersStage : public Stage {
   }
 
   [[nodiscard]] Summary summary() const override {
-    return {clusterer_->kernels(),
+    return {clusterers_.kernels(),
             {{"bad_hits", bad_hits_, hits_, Warn::if_any,
               "hits are skipped, for an unknown or repeated channel or an impossible energy"},
              {"", far_channels_, channels_, Warn::if_most,
@@ -99,22 +101,22 @@ class ClustersStage : public Stage {
 
  private:
   /// A file's channels are wide, and the multifit's are not.
-  View<const std::uint32_t*> channels_of(const Exec& exec, const Columns& rechits) {
+  View<const std::uint32_t*> channels_of(const Batch& batch, const Columns& rechits) {
     if (rechits["channel"].holds<std::uint32_t>()) return rechits["channel"];
-    const View<std::uint32_t*> narrow = narrow_channels_.take(exec, rechits.rows());
-    narrow_channels(exec, rechits["channel"], narrow);
+    const View<std::uint32_t*> narrow = narrow_channels_[batch].take(batch.exec, rechits.rows());
+    narrow_channels(batch.exec, rechits["channel"], narrow);
     return narrow;
   }
 
   Parameters parameters_;
   Timing timing_ = Timing::none;
-  std::unique_ptr<Clusterer> clusterer_;
-  Buffer<std::uint32_t> narrow_channels_{"kreco::clusters::narrow_channel"};
-  Buffer<int> fraction_events_{"kreco::clusters::fraction_events"};
+  PerWorker<Clusterer> clusterers_;
+  PerWorker<Buffer<std::uint32_t>> narrow_channels_{"kreco::clusters::narrow_channel"};
+  PerWorker<Buffer<int>> fraction_events_{"kreco::clusters::fraction_events"};
   std::size_t channels_ = 0;
   std::size_t far_channels_ = 0;
-  std::size_t hits_ = 0;
-  std::size_t bad_hits_ = 0;
+  std::atomic_size_t hits_ = 0;
+  std::atomic_size_t bad_hits_ = 0;
 };
 
 }  // namespace

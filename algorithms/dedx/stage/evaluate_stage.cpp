@@ -34,7 +34,11 @@ class EvaluateStage : public Stage {
                                                   : read_polynomials<double>(sources.conditions);
     in_double_ = precision_ == Precision::automatic ? needs_double(catalogue_) : precision_ == Precision::float64;
     const io::Type type = in_double_ ? io::Type::float64 : io::Type::float32;
-    return {{points_schema(x_, type)}, {values_schema(type)}, "point", "points"};
+    return {.needs = {points_schema(x_, type)},
+            .makes = {values_schema(type)},
+            .item = "point",
+            .item_table = "points",
+            .needs_one_worker = true};
   }
 
   void prepare(const io::DatasetReader& /*conditions*/, const LaunchSettings& /*launch*/) override {

@@ -1,6 +1,7 @@
 // `mode: tracks`
 
 #include "kreco/core/io/conditions.hpp"
+#include "kreco/core/pipeline/per_worker.hpp"
 #include "kreco/core/pipeline/row_tools.hpp"
 #include "kreco/dedx/estimator.hpp"
 #include "kreco/dedx/stage/modes.hpp"
@@ -33,7 +34,8 @@ class TracksStage : public Stage {
 
   void prepare(const io::DatasetReader& conditions, const LaunchSettings& launch) override {
     const Conditions tables = read_conditions(conditions, parameters_);
-    estimator_ = io::make_with_conditions<Estimator>(conditions, parameters_, tables, launch);
+    estimators_ =
+        PerWorker<Estimator>(io::make_with_conditions<DeviceConditions>(conditions, parameters_, tables), launch);
   }
 
   void run(const Batch& batch) override {
@@ -41,7 +43,7 @@ class TracksStage : public Stage {
     Columns& out = batch.output("dedx");
     const auto clusters = in.as<Clusters>("track", "sector", "row", "pad", "q_tot", "q_max", "snp", "tgl", "z",
                                           "rel_time", "sub_threshold");
-    const EnergyLoss loss = estimator_->run(batch.exec, clusters, [&](int rows) {
+    const EnergyLoss loss = estimators_[batch].run(batch.exec, clusters, [&](int rows) {
       return out.place<EnergyLoss>(batch.exec, rows, "track", "dedx_tot", "dedx_max", "stack_tot", "stack_max",
                                    "n_clusters", "n_sub_threshold", "n_rejected");
     });
@@ -52,7 +54,7 @@ class TracksStage : public Stage {
 
   [[nodiscard]] Summary summary() const override {
     const auto [rejected, far] = rejected_.sums();
-    return {estimator_->kernels(),
+    return {estimators_.kernels(),
             {{"rejected", rejected, clusters_, Warn::if_most,
               "clusters are rejected: their pad is dead, a value is not finite, or q_tot, q_max or a correction is not "
               "above 0"},
@@ -62,8 +64,8 @@ class TracksStage : public Stage {
 
  private:
   Parameters parameters_;
-  std::unique_ptr<Estimator> estimator_;
-  std::size_t clusters_ = 0;
+  PerWorker<Estimator> estimators_;
+  std::atomic_size_t clusters_ = 0;
   Tally<2> rejected_{"kreco::dedx::count"};
 };
 

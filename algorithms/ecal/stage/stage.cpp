@@ -1,6 +1,7 @@
 #include "kreco/ecal/stage/stage.hpp"
 
 #include "kreco/core/io/conditions.hpp"
+#include "kreco/core/pipeline/per_worker.hpp"
 #include "kreco/core/pipeline/row_tools.hpp"
 #include "kreco/core/teams/segments.hpp"
 #include "kreco/ecal/reconstructor.hpp"
@@ -48,7 +49,8 @@ class EcalStage : public Stage {
 
   void prepare(const io::DatasetReader& conditions, const LaunchSettings& launch) override {
     const Conditions tables = read_conditions(conditions, parameters_.front_end);
-    reconstructor_ = io::make_with_conditions<Reconstructor>(conditions, parameters_, tables, launch);
+    reconstructors_ =
+        PerWorker<Reconstructor>(io::make_with_conditions<DeviceConditions>(conditions, parameters_, tables), launch);
     const auto doubt = [&](bool holds, const char* reason) {
       if (holds) doubts_.push_back({"", tables.channels.size(), tables.channels.size(), Warn::if_any, reason});
     };
@@ -66,14 +68,14 @@ class EcalStage : public Stage {
     const Digis digis = parameters_.front_end.has_cms_frames()
                             ? Digis{in["channel"], in["adc"], in["gain"]}
                             : Digis{in["channel"], {}, in.if_given("gain"), in["adc"]};
-    const RecHits hits = reconstructor_->run(batch.exec, digis, [&](int rows) {
+    const RecHits hits = reconstructors_[batch].run(batch.exec, digis, [&](int rows) {
       return out.place<RecHits>(batch.exec, rows, "channel", "amplitude", "energy", "time", "time_error", "chi2",
                                 "flags", "bx_amplitude");
     });
     if (out.rows() == in.rows()) {
       out.follow(in);
     } else {
-      const View<int*> events = events_.take(batch.exec, in.offsets().size());
+      const View<int*> events = events_[batch].take(batch.exec, in.offsets().size());
       find_events(batch.exec, in.offsets(), hits.frame, events);
       out.set_offsets(events);
     }
@@ -86,7 +88,7 @@ class EcalStage : public Stage {
     const auto [failed, saturated, uncalibrated, hopeless, with_pulse] = flagged_.sums();
     const bool has_gains = parameters_.front_end.has_gains;
     Summary summary{
-        reconstructor_->kernels(),
+        reconstructors_.kernels(),
         {{"unknown_channel", unknown_, frames_, Warn::if_any,
           "frames are skipped, as the conditions do not have their channel"},
          {"masked", frames_ - unknown_ - flagged_.rows(), frames_, Warn::if_most,
@@ -108,11 +110,11 @@ class EcalStage : public Stage {
 
  private:
   Parameters parameters_;
-  std::unique_ptr<Reconstructor> reconstructor_;
+  PerWorker<Reconstructor> reconstructors_;
   std::vector<Count> doubts_;
-  Buffer<int> events_{"kreco::ecal::events"};
-  std::size_t frames_ = 0;
-  std::size_t unknown_ = 0;
+  PerWorker<Buffer<int>> events_{"kreco::ecal::events"};
+  std::atomic_size_t frames_ = 0;
+  std::atomic_size_t unknown_ = 0;
   Tally<5> flagged_{"kreco::ecal::count"};
 };
 

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "kreco/core/io/conditions.hpp"
-#include "kreco/core/pipeline/batch.hpp"
+#include "kreco/core/pipeline/per_worker.hpp"
 #include "kreco/pixels/finder.hpp"
 #include "kreco/pixels/stage/tables.hpp"
 
@@ -36,7 +36,7 @@ class PixelsStage : public Stage {
 
   void prepare(const io::DatasetReader& conditions, const LaunchSettings& launch) override {
     const Conditions tables = read_conditions(conditions);
-    finder_ = io::make_with_conditions<Finder>(conditions, parameters_, tables, launch);
+    finders_ = PerWorker<Finder>(io::make_with_conditions<DeviceConditions>(conditions, parameters_, tables), launch);
     sensors_ = tables.sensors.size();
     huge_sensors_ = std::ranges::count_if(tables.sensors, has_huge_length);
     modules_ = tables.modules.size();
@@ -58,7 +58,7 @@ class PixelsStage : public Stage {
       return hits;
     };
     try {
-      const Hits hits = finder_->run(batch.exec, in.as<Pixels>("module", "row", "column", "adc"), place);
+      const Hits hits = finders_[batch].run(batch.exec, in.as<Pixels>("module", "row", "column", "adc"), place);
       out.set_offsets(hits.events);
       add(hits.counts);
     } catch (const RowError& error) {
@@ -75,7 +75,7 @@ class PixelsStage : public Stage {
                                       "pixels.duplicates to drop"
                                     : "rows are of repeated pixels, and are dropped. To keep them, set "
                                       "pixels.duplicates to sum";
-    return {finder_->kernels(),
+    return {finders_.kernels(),
             {{"hits", hits_, clusters},
              {"cut_clusters", cut_clusters_, clusters, Warn::if_most,
               "clusters are cut: their charge is below cluster_charge_min. Check adc, gain and charge_scale"},
@@ -102,18 +102,18 @@ class PixelsStage : public Stage {
   }
 
   Parameters parameters_;
-  std::unique_ptr<Finder> finder_;
+  PerWorker<Finder> finders_;
   std::size_t sensors_ = 0;
   std::size_t huge_sensors_ = 0;
   std::size_t modules_ = 0;
   std::size_t huge_modules_ = 0;
-  std::size_t rows_ = 0;
-  std::size_t hits_ = 0;
-  std::size_t cut_clusters_ = 0;
-  std::size_t bad_ = 0;
-  std::size_t masked_ = 0;
-  std::size_t saturated_ = 0;
-  std::size_t repeated_ = 0;
+  std::atomic_size_t rows_ = 0;
+  std::atomic_size_t hits_ = 0;
+  std::atomic_size_t cut_clusters_ = 0;
+  std::atomic_size_t bad_ = 0;
+  std::atomic_size_t masked_ = 0;
+  std::atomic_size_t saturated_ = 0;
+  std::atomic_size_t repeated_ = 0;
 };
 
 }  // namespace

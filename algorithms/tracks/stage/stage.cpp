@@ -1,6 +1,7 @@
 #include "kreco/tracks/stage/stage.hpp"
 
 #include "kreco/core/io/conditions.hpp"
+#include "kreco/core/pipeline/per_worker.hpp"
 #include "kreco/core/pipeline/row_tools.hpp"
 #include "kreco/tracks/fitter.hpp"
 #include "kreco/tracks/stage/error_sources.hpp"
@@ -59,20 +60,22 @@ class TracksStage : public Stage {
   }
 
   void prepare(const io::DatasetReader& conditions, const LaunchSettings& launch) override {
-    fitter_ = io::make_with_conditions<Fitter>(conditions, parameters_, read_modules(conditions, errors_), launch);
-    if (errors_.form == ErrorForm::none) hit_errors_.emplace(common_variances_, read_variances(conditions, errors_));
+    fitters_ = PerWorker<Fitter>(
+        io::make_with_conditions<DeviceConditions>(conditions, parameters_, read_modules(conditions, errors_)), launch);
+    if (errors_.form == ErrorForm::none)
+      hit_errors_ = PerWorker<HitErrors>(common_variances_, read_variances(conditions, errors_));
   }
 
   void run(const Batch& batch) override {
     Columns& out = batch.output("tracks");
-    const Hits hits = hits_of(batch.exec, batch.input("hits"));
+    const Hits hits = hits_of(batch);
     const auto candidates = batch.input("candidates").as<Candidates>("track", "hit", "order");
-    const Tracks tracks = fitter_->run(batch.exec, hits, candidates, [&](int rows) {
+    const Tracks tracks = fitters_[batch].run(batch.exec, hits, candidates, [&](int rows) {
       return out.place<Tracks>(batch.exec, rows, "track", "n_hits", "status", "quality", "phi", "d0", "q_over_pt",
                                "cot_theta", "z0", "cov", "z0_error", "pt", "eta", "chi2_ndof", "cleaned");
     });
     out.set_offsets(tracks.events);
-    if (inward_.out_of == 0 && out.rows() > 0) sample_order(batch);
+    if (out.rows() > 0) sample_order(batch);
     count_failures(batch.exec, tracks, failures_);
     if (tracks.cleaned.extent(0) > 0) count_cleaned(batch.exec, tracks, cleaned_);
   }
@@ -81,7 +84,7 @@ class TracksStage : public Stage {
     const auto [few, bad, no_helix, failed, poor, far] = failures_.sums();
     const std::size_t all = failures_.rows();
     Summary summary{
-        fitter_->kernels(),
+        fitters_.kernels(),
         {{"too_few_hits", few, all, Warn::if_most,
           "tracks have status 1: under 3 rows of candidates have their number in column track"},
          {"bad_hit", bad, all, Warn::if_most,
@@ -102,7 +105,8 @@ class TracksStage : public Stage {
   }
 
  private:
-  Hits hits_of(const Exec& exec, const Columns& in) {
+  Hits hits_of(const Batch& batch) {
+    const Columns& in = batch.input("hits");
     auto hits = in.as<Hits>("hit", "x", "y", "z");
     if (errors_.uses_modules) hits.module = in["module"];
     if (errors_.form == ErrorForm::global) hits.cov = in["cov"];
@@ -110,14 +114,19 @@ class TracksStage : public Stage {
       hits.var_u = in["var_u"];
       hits.var_v = in["var_v"];
     }
-    if (hit_errors_) errors_.uses_modules ? hit_errors_->add_local(exec, hits) : hit_errors_->add_global(exec, hits);
+    if (errors_.form == ErrorForm::none) {
+      HitErrors& errors = hit_errors_[batch];
+      errors_.uses_modules ? errors.add_local(batch.exec, hits) : errors.add_global(batch.exec, hits);
+    }
     return hits;
   }
 
   void sample_order(const Batch& batch) {
     const io::EventBatch* const hits = batch.input("hits").as_read();
     const io::EventBatch* const links = batch.input("candidates").as_read();
-    if (hits != nullptr && links != nullptr) inward_ = count_inward_tracks(*hits, *links, parameters_.beam_spot);
+    const std::scoped_lock lock(sampling_);
+    if (inward_.out_of == 0 && hits != nullptr && links != nullptr)
+      inward_ = count_inward_tracks(*hits, *links, parameters_.beam_spot);
   }
 
   void add_cleaned(std::vector<Count>& counts) const {
@@ -133,8 +142,9 @@ class TracksStage : public Stage {
   Parameters parameters_;
   Variances common_variances_;
   ErrorSources errors_;
-  std::optional<HitErrors> hit_errors_;
-  std::unique_ptr<Fitter> fitter_;
+  PerWorker<HitErrors> hit_errors_;
+  PerWorker<Fitter> fitters_;
+  std::mutex sampling_;
   Count inward_{"", 0, 0};
   Tally<6> failures_{"kreco::tracks::count"};
   Tally<3> cleaned_{"kreco::tracks::count_cleaned"};

@@ -1,5 +1,6 @@
 #include "kreco/vertices/stage/stage.hpp"
 
+#include "kreco/core/pipeline/per_worker.hpp"
 #include "kreco/core/pipeline/row_tools.hpp"
 #include "kreco/vertices/finder.hpp"
 #include "kreco/vertices/stage/tables.hpp"
@@ -52,7 +53,7 @@ class VerticesStage : public Stage {
   }
 
   void prepare(const io::DatasetReader& /*conditions*/, const LaunchSettings& launch) override {
-    finder_ = std::make_unique<Finder>(parameters_, launch);
+    finders_ = PerWorker<Finder>(parameters_, launch);
   }
 
   void run(const Batch& batch) override {
@@ -62,7 +63,7 @@ class VerticesStage : public Stage {
     require_unique_in_event(batch, in, "track");
     const auto tracks = in.as<Tracks>("track", "z0", "z0_error", "pt", "n_hits", "quality");
     count_selected(batch.exec, tracks, parameters_, selected_);
-    const Vertices found = finder_->run(batch.exec, tracks, [&](int rows) {
+    const Vertices found = finders_[batch].run(batch.exec, tracks, [&](int rows) {
       out.resize(batch.exec, rows);
       links.resize(batch.exec, in.rows());
       return Vertices{{},          out["z"],        out["z_error"], out["chi2"],
@@ -79,7 +80,7 @@ class VerticesStage : public Stage {
     // Most of a track finder's candidates are fakes, and are meant to be left out.
     const Warn if_unusual = tracks_are_cleaned_ && good > 0 ? Warn::never : Warn::if_most;
     return {
-        finder_->kernels(),
+        finders_.kernels(),
         {{"few_hits", all - long_enough, all, if_unusual, "tracks are left out, as n_hits is below vertices.min_hits"},
          {"low_quality", long_enough - good, all, if_unusual,
           "tracks are left out, as quality is below vertices.min_quality"},
@@ -96,7 +97,7 @@ class VerticesStage : public Stage {
  private:
   Parameters parameters_;
   bool tracks_are_cleaned_ = false;
-  std::unique_ptr<Finder> finder_;
+  PerWorker<Finder> finders_;
   Tally<7> selected_{"kreco::vertices::count"};
 };
 
