@@ -51,7 +51,7 @@ void list_kernels(const Algorithm& algorithm, const Sample& sample) {
           kernel->vector_length, fmt::format("{} (now {})", scratch_levels(sample, name), kernel->scratch_level));
     }
   }
-  const io::BatchSize batch = batch_size(sample.job().launch, machine);
+  const io::BatchSize& batch = sample.batches();
   fmt::print("\n{}batch_events is 1 or more (now {}).\n", machine.is_host ? "" : "A team's size is a power of two. ",
              batch.events ? fmt::to_string(*batch.events) : "the events in about " + count_of(batch.rows, "row"));
   fmt::print("The keys are launch.kernels.<kernel>.<setting> and launch.batch_events. Each may be auto.\n");

@@ -12,8 +12,8 @@ std::vector<int> nearest_first(std::vector<int> values, int present) {
   return values;
 }
 
-std::vector<int> other_batch_sizes(const Sample& sample, const Machine& machine) {
-  const io::BatchSize size = batch_size(sample.job().launch, machine);
+std::vector<int> other_batch_sizes(const Sample& sample) {
+  const io::BatchSize& size = sample.batches();
   const std::size_t events = size.events ? *size.events : size.rows * sample.events() / sample.rows();
   const auto present = static_cast<int>(std::clamp<std::size_t>(events, 1, sample.events()));
   std::vector<int> sizes;
@@ -53,7 +53,7 @@ LaunchSettings Change::applied_to(LaunchSettings launch) const {
 std::vector<Change> changes_to_try(const Sample& sample, const std::vector<KernelReport>& kernels,
                                    const Machine& machine) {
   std::vector<Change> changes;
-  for (const int events : other_batch_sizes(sample, machine)) changes.push_back({.value = events});
+  for (const int events : other_batch_sizes(sample)) changes.push_back({.value = events});
   for (const KernelReport& kernel : kernels) {
     for (const int size : other_team_sizes(kernel.team_size, machine)) {
       changes.push_back({kernel.name, &KernelSettings::team_size, size});

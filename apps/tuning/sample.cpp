@@ -75,6 +75,7 @@ void Sample::take_sample(std::size_t rows) {
   chain.set_id_widths(id_widths_);
   plan_chain(chain, *source_, *conditions_);
   chain.prepare(*conditions_, {});  // The conditions may have wide ids too.
+  batches_ = options_to_try(job_.launch, chain).batch_size;
   for (std::size_t branch = 0; branch < chain.branches(); ++branch) take_events(chain, branch, rows);
 }
 

@@ -32,6 +32,8 @@ class Sample {
   /// A row counts as one in a table without events.
   [[nodiscard]] std::size_t events() const { return events_; }
   [[nodiscard]] std::size_t rows() const { return rows_; }
+  /// Under the job's own launch settings.
+  [[nodiscard]] const io::BatchSize& batches() const { return batches_; }
 
   [[nodiscard]] Chain prepared_chain(const LaunchSettings& launch) const;
 
@@ -48,6 +50,7 @@ class Sample {
   io::MemoryDataset tables_{"the sample"};
   std::size_t events_ = 0;
   std::size_t rows_ = 0;
+  io::BatchSize batches_;
 };
 
 /// One choice of launch settings. Where they are not valid, the constructor or the first pass throws a ParameterError.
