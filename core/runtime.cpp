@@ -50,6 +50,10 @@ int count_devices() { return std::numeric_limits<int>::max(); }
 /// Kokkos counts OpenMP's threads by starting them all, and those that it then leaves out spin for milliseconds each.
 void start_no_more_threads_than([[maybe_unused]] int threads) {
 #ifdef KOKKOS_ENABLE_OPENMP
+  // A kernel would wait for ever for the missing ones.
+  if (threads > omp_get_thread_limit()) {
+    throw InputError(std::to_string(threads) + " threads exceed OMP_THREAD_LIMIT. Ask for fewer, or raise that");
+  }
   omp_set_num_threads(threads);
 #endif
 }
@@ -100,6 +104,10 @@ Runtime::Runtime(std::vector<std::string> kokkos_flags) {
       start_no_more_threads_than(std::stoi(flag.substr(flag.find('=') + 1)));
     }
     arguments.push_back(flag.data());
+  }
+  if (const char* const variable = std::getenv("KOKKOS_NUM_THREADS"); variable != nullptr && !has_thread_flag) {
+    const int threads = static_cast<int>(std::strtol(variable, nullptr, 10));
+    if (threads > 0) start_no_more_threads_than(threads);
   }
   int count = static_cast<int>(arguments.size());
   arguments.push_back(nullptr);

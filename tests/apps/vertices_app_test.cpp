@@ -109,6 +109,10 @@ TEST_CASE("Bad usage is refused in one line", "[vertices_app]") {
   sandbox.refuse(app + "--frobnicate", "--frobnicate");
   sandbox.refuse(app + "--kokkos-threads=2", "Kokkos has no such flag");
   sandbox.refuse(app + "--kokkos-num-threads=0", "at least 1");
+  if (sandbox.succeed("kreco info").find("openmp") != std::string::npos) {
+    sandbox.refuse("OMP_THREAD_LIMIT=1 " + app + "--kokkos-num-threads=2", "2 threads exceed OMP_THREAD_LIMIT");
+    sandbox.refuse("OMP_THREAD_LIMIT=1 KOKKOS_NUM_THREADS=2 " + app, "2 threads exceed OMP_THREAD_LIMIT");
+  }
   sandbox.refuse(app + "absent.yaml", "absent.yaml");
   sandbox.refuse(app + "c.yaml", "c.yaml, line 2: vertices.eps must be above 0");
   sandbox.refuse(app + "--set eps", "KEY=VALUE");

@@ -121,12 +121,17 @@ class TracksStage : public Stage {
     return hits;
   }
 
+  /// Of the earliest batch that tells anything, whichever worker comes first.
   void sample_order(const Batch& batch) {
     const io::EventBatch* const hits = batch.input("hits").as_read();
     const io::EventBatch* const links = batch.input("candidates").as_read();
+    if (hits == nullptr || links == nullptr) return;
     const std::scoped_lock lock(sampling_);
-    if (inward_.out_of == 0 && hits != nullptr && links != nullptr)
-      inward_ = count_inward_tracks(*hits, *links, parameters_.beam_spot);
+    if (inward_.out_of > 0 && links->first_row >= sampled_row_) return;
+    const Count inward = count_inward_tracks(*hits, *links, parameters_.beam_spot);
+    if (inward.out_of == 0) return;
+    inward_ = inward;
+    sampled_row_ = links->first_row;
   }
 
   void add_cleaned(std::vector<Count>& counts) const {
@@ -145,6 +150,7 @@ class TracksStage : public Stage {
   PerWorker<HitErrors> hit_errors_;
   PerWorker<Fitter> fitters_;
   std::mutex sampling_;
+  std::size_t sampled_row_ = 0;
   Count inward_{"", 0, 0};
   Tally<6> failures_{"kreco::tracks::count"};
   Tally<3> cleaned_{"kreco::tracks::count_cleaned"};

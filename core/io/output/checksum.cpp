@@ -6,7 +6,12 @@
 #include <fmt/format.h>
 // Inlined, it uses the build's vector unit, and the programs need no further library.
 #define XXH_INLINE_ALL
+#pragma GCC diagnostic push
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"  // in GCC 12's own AVX-512 header
+#endif
 #include <xxhash.h>
+#pragma GCC diagnostic pop
 
 namespace kreco::io {
 
