@@ -7,6 +7,7 @@
 #include <string>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #include <Kokkos_Core.hpp>
 
@@ -99,6 +100,9 @@ class Buffer {
  private:
   void grow(const Exec& exec, std::size_t size) {
     exec.fence("kreco::buffer::grow");
+    // Kokkos frees memory only once every instance is idle. So a worker with its own instance keeps what is small.
+    constexpr std::size_t small_bytes = std::size_t{4} << 20;
+    if (storage_.size() * sizeof(T) < small_bytes && exec != Exec()) outgrown_.push_back(storage_);
     storage_ = {};
     // The margin spares a run of slightly larger batches an allocation each.
     size += size / 4;
@@ -111,6 +115,7 @@ class Buffer {
 
   std::string label_;
   View<T*> storage_;
+  std::vector<View<T*>> outgrown_;
 };
 
 template <class T>
