@@ -5,8 +5,13 @@
 
 namespace kreco {
 
-BlockQueue::BlockQueue(std::vector<Block*> blocks, std::function<bool(Block&)> read, std::function<void(Block&)> write)
-    : read_(std::move(read)), write_(std::move(write)), free_(std::move(blocks)) {}
+BlockQueue::BlockQueue(std::vector<Block*> blocks, std::function<bool(Block&)> read, std::function<void(Block&)> write,
+                       std::function<int()> admit)
+    : read_(std::move(read)),
+      write_(std::move(write)),
+      admit_(std::move(admit)),
+      free_(std::move(blocks)),
+      admitted_(admit_()) {}
 
 bool BlockQueue::read_ahead() {
   if (has_ended_) return false;
@@ -22,7 +27,7 @@ bool BlockQueue::read_ahead() {
   return !has_ended_;
 }
 
-Block* BlockQueue::exchange(Block* done) {
+Block* BlockQueue::exchange(int worker, Block* done) {
   std::unique_lock lock(mutex_);
   if (done != nullptr) {
     std::ranges::find(entries_, done, &Entry::block)->state = State::done;
@@ -30,8 +35,13 @@ Block* BlockQueue::exchange(Block* done) {
     has_changed_.notify_all();
   }
   const auto next = [&] { return std::ranges::find(entries_, State::read, &Entry::state); };
-  has_changed_.wait(lock, [&] { return write_error_ || has_ended_ || !free_.empty() || next() != entries_.end(); });
-  if (write_error_ || (next() == entries_.end() && !read_ahead())) return nullptr;
+  has_changed_.wait(lock, [&] {
+    return write_error_ || has_ended_ || (worker < admitted_ && (!free_.empty() || next() != entries_.end()));
+  });
+  if (write_error_ || (next() == entries_.end() && !read_ahead())) {
+    has_changed_.notify_all();
+    return nullptr;
+  }
   Entry& entry = *next();
   entry.state = State::taken;
   return entry.block;
@@ -43,6 +53,7 @@ void BlockQueue::write_those_done() {
       write_(*entries_.front().block);
       free_.push_back(entries_.front().block);
     }
+    admitted_ = admit_();
   } catch (...) {
     write_error_ = std::current_exception();
   }

@@ -118,9 +118,9 @@ class Pipeline::Driver {
       for (const std::unique_ptr<Slot>& slot : block.batches()) account(stream, *slot, block);
       block.write(stream.output);
     };
-    BlockQueue queue(blocks, read, write);
+    BlockQueue queue(blocks, read, write, [&] { return allowed_threads().value_or(options_.workers); });
     const auto work = [&](int worker, const Exec& exec) {
-      for (Block* block = nullptr; (block = queue.exchange(block)) != nullptr;) {
+      for (Block* block = nullptr; (block = queue.exchange(worker, block)) != nullptr;) {
         for (const std::unique_ptr<Slot>& slot : block->batches()) compute(stream.branch, *slot, exec, worker);
       }
     };
@@ -167,11 +167,17 @@ class Pipeline::Driver {
     options_.on_progress(totals());
   }
 
-  void choose_threads() {
-    if (!options_.thread_budget) return;
+  /// None without a budget.
+  std::optional<int> allowed_threads() {
+    if (!options_.thread_budget) return std::nullopt;
     ThreadBudget& budget = *options_.thread_budget;
     if (budget.is_due(load_clock())) budget.update(measure_load());
-    if (budget.threads() != exec_.concurrency()) exec_ = with_threads(Exec(), budget.threads());
+    return budget.threads();
+  }
+
+  void choose_threads() {
+    const std::optional<int> threads = allowed_threads();
+    if (threads && *threads != exec_.concurrency()) exec_ = with_threads(Exec(), *threads);
   }
 
   [[nodiscard]] bool times_copies() const { return takes_device_routes && options_.times_copies; }

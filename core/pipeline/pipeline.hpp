@@ -38,8 +38,8 @@ struct PipelineOptions {
   Overlap overlap = Overlap::never;
   bool times_copies = false;                    ///< which on a device costs a fence after each stage
   std::optional<ThreadBudget> thread_budget{};  ///< without one, every batch gets all of a host's threads
-  /// More than one are OpenMP threads that each read, compute and write batches by themselves. `overlap` and
-  /// `thread_budget` then serve only an input of one block.
+  /// More than one are OpenMP threads that each read, compute and write batches by themselves. `overlap` is then
+  /// not used, and `thread_budget` limits how many are at work.
   int workers = 1;
   std::function<void(const Totals&)> on_progress = [](const Totals&) {};
   std::function<void(std::span<const io::EventId>)> on_events = [](auto) {

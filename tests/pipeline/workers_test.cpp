@@ -51,7 +51,7 @@ struct Dawdled {
   Totals totals;
 };
 
-Dawdled dawdle(const std::string& pauses, int workers) {
+Dawdled dawdle(const std::string& pauses, int workers, std::optional<ThreadBudget> budget = {}) {
   const Sandbox sandbox;
   sandbox.write("in/pauses.csv", pauses);
   std::vector<Chain::Link> links;
@@ -60,7 +60,7 @@ Dawdled dawdle(const std::string& pauses, int workers) {
   const auto input = io::open_dataset(sandbox / "in");
   chain.plan(*input, *input);
   const auto output = io::create_dataset(sandbox / "out", {"test"});
-  Pipeline pipeline(chain, {.batch_size = {1}, .workers = workers});
+  Pipeline pipeline(chain, {.batch_size = {1}, .thread_budget = budget, .workers = workers});
   pipeline.run(*input, *output);
   output->commit({});
   return {sandbox.read("out/copies.csv"), pipeline.totals()};
@@ -80,6 +80,14 @@ TEST_CASE("Workers write in the input's order, however they overtake each other"
   CHECK(totals.events == events);
   CHECK(totals.batches == events);
   CHECK(totals.output_rows == std::vector{totals.items()});
+}
+
+TEST_CASE("Workers beyond the budget of threads take no batch", "[pipeline]") {
+  std::string pauses = "event,value\n";
+  for (int event = 0; event < 20; ++event) pauses += std::to_string(event) + ",1\n";
+  const auto [text, totals] = dawdle(pauses, 3, ThreadBudget(1, 1, 0, measure_load()));
+  CHECK(text == pauses);
+  CHECK(totals.compute_seconds > 0.999 * totals.seconds_of_all_workers);
 }
 
 TEST_CASE("Workers report the input's first error, though they meet a later one sooner", "[pipeline]") {
