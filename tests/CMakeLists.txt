@@ -33,6 +33,8 @@ kreco_add_program(kreco-pipeline-tests ${sources})
 target_link_libraries(kreco-pipeline-tests PRIVATE kreco::test_main kreco::test_support kreco::apps kreco::pipeline)
 kreco_optimise_at(0 kreco-pipeline-tests)
 kreco_discover_tests(kreco-pipeline-tests)
+add_test(NAME "Many workers" COMMAND kreco-pipeline-tests [workers])
+set_tests_properties("Many workers" PROPERTIES ENVIRONMENT "OMP_NUM_THREADS=8;OMP_WAIT_POLICY=passive")
 
 # The workloads of kreco score, and the simulation's arithmetic on which they rest.
 kreco_find_sources(sources score)

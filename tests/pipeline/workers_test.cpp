@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <chrono>
 #include <thread>
 
@@ -46,6 +47,9 @@ class Dawdler : public Stage {
   PerWorker<std::vector<int>> buffers_{std::size_t{0}};
 };
 
+/// As in an app, so that OpenMP's team keeps its size. LLVM's runtime leaks when that changes.
+int all_workers() { return std::clamp(Exec().concurrency(), 2, most_workers); }
+
 struct Dawdled {
   std::string text;
   Totals totals;
@@ -66,8 +70,7 @@ Dawdled dawdle(const std::string& pauses, int workers, std::optional<ThreadBudge
   return {sandbox.read("out/copies.csv"), pipeline.totals()};
 }
 
-TEST_CASE("Workers write in the input's order, however they overtake each other", "[pipeline]") {
-  const int workers = GENERATE(2, 3, most_workers);
+TEST_CASE("Workers write in the input's order, however they overtake each other", "[pipeline][workers]") {
   const std::size_t events = GENERATE(0, 1, 2, 70);
   std::string pauses = "event,value\n";
   for (std::size_t event = 0; event < events; ++event) {
@@ -75,23 +78,23 @@ TEST_CASE("Workers write in the input's order, however they overtake each other"
     for (std::size_t row = 0; row <= event % 3; ++row)
       pauses += std::to_string(event) + "," + std::to_string(pause) + "\n";
   }
-  const auto [text, totals] = dawdle(pauses, workers);
+  const auto [text, totals] = dawdle(pauses, all_workers());
   CHECK(text == pauses);
   CHECK(totals.events == events);
   CHECK(totals.batches == events);
   CHECK(totals.output_rows == std::vector{totals.items()});
 }
 
-TEST_CASE("Workers beyond the budget of threads take no batch", "[pipeline]") {
+TEST_CASE("Workers beyond the budget of threads take no batch", "[pipeline][workers]") {
   std::string pauses = "event,value\n";
   for (int event = 0; event < 20; ++event) pauses += std::to_string(event) + ",1\n";
-  const auto [text, totals] = dawdle(pauses, 3, ThreadBudget(1, 1, 0, measure_load()));
+  const auto [text, totals] = dawdle(pauses, all_workers(), ThreadBudget(1, 1, 0, measure_load()));
   CHECK(text == pauses);
   CHECK(totals.compute_seconds > 0.999 * totals.seconds_of_all_workers);
 }
 
-TEST_CASE("Workers report the input's first error, though they meet a later one sooner", "[pipeline]") {
-  const int workers = GENERATE(1, 2, most_workers);
+TEST_CASE("Workers report the input's first error, though they meet a later one sooner", "[pipeline][workers]") {
+  const int workers = GENERATE(1, all_workers());
   const auto refuses = [&](const std::string& rows, const std::string& message) {
     CHECK_THROWS_WITH(dawdle("event,value\n" + rows, workers), Catch::Matchers::ContainsSubstring(message));
   };

@@ -18,7 +18,7 @@ namespace pad_entry {
 enum : std::uint8_t { gain, residual_gain, threshold, size };
 }
 
-/// Of the cache. They leave room for the fourth float that is read with the last.
+/// Records in a cache line. They leave room for the fourth float that is read with the last.
 inline constexpr int pads_per_line = 5;
 
 /// Where the record of a pad_number begins.
