@@ -9,13 +9,13 @@ namespace {
 /// Larger blocks leave the third-level cache before their turn comes, which slows the track fit by a third.
 constexpr std::size_t host_block_rows = 36'000;
 
-/// A lone thread is fastest on batches that stay in its cache. More threads need more events to divide evenly.
+/// In smaller batches, launches and cold caches cost the quick algorithms a tenth of their time.
 std::size_t automatic_batch_rows(const Machine& machine) {
   // With its buffers' margins and a second batch in flight, no app needs more than this.
   constexpr std::size_t device_bytes_per_row = 1024;
   if (!machine.is_host)
     return std::clamp<std::size_t>(machine.free_memory / device_bytes_per_row, 1, device_batch_rows);
-  return machine.threads == 1 ? 12'000 : std::min(200'000, 32'000 * machine.threads);
+  return std::min(200'000, 32'000 * machine.threads);
 }
 
 Overlap overlap_on(const Machine& machine, const Ranks& ranks) {
