@@ -5,10 +5,10 @@
 
 namespace kreco {
 
-Ledger::Ledger(const Chain& chain, int workers, bool times_copies)
+Ledger::Ledger(const Chain& chain, std::span<const io::Schema> outputs, int workers, bool times_copies)
     : chain_(&chain),
       times_copies_(times_copies),
-      outputs_(chain.outputs()),
+      outputs_(outputs),
       rows_made_(chain.tables().size()),
       seconds_by_worker_(workers, std::vector<double>(chain.links().size() + 1)) {
   totals_.apps.resize(chain.links().size());

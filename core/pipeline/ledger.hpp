@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "kreco/core/pipeline/batch_ids.hpp"
@@ -12,7 +13,8 @@ namespace kreco {
 /// work was divided.
 class Ledger {
  public:
-  Ledger(const Chain& chain, int workers, bool times_copies);
+  /// The chain and its `outputs` must outlive it.
+  Ledger(const Chain& chain, std::span<const io::Schema> outputs, int workers, bool times_copies);
 
   /// Throws the batch's error, if it has one, with the table and the row as the user knows them.
   void add_batch(std::size_t branch, const Slot& slot, const BatchIds& ids, const io::DatasetReader& input);
@@ -29,7 +31,7 @@ class Ledger {
 
   const Chain* chain_;
   bool times_copies_;
-  std::vector<io::Schema> outputs_;
+  std::span<const io::Schema> outputs_;
   std::vector<std::size_t> rows_made_;  ///< by table
   std::vector<std::vector<double>> seconds_by_worker_;
   Totals totals_;

@@ -182,7 +182,7 @@ class Pipeline::Driver {
 
   [[nodiscard]] bool times_copies() const { return takes_device_routes && options_.times_copies; }
 
-  [[nodiscard]] Ledger new_ledger() const { return {chain_, options_.workers, times_copies()}; }
+  [[nodiscard]] Ledger new_ledger() const { return {chain_, outputs_, options_.workers, times_copies()}; }
 
   const Chain& chain_;
   PipelineOptions options_;
