@@ -94,7 +94,11 @@ KRECO_INLINE Samples load_adc(const PerLane<const std::uint16_t*>& frames) {
   Samples adc;
   KRECO_UNROLL
   for (int i = 0; i < sample_count; i += 2) {
-    const Ints both = gather([&](int lane) { return frames[lane][i] | frames[lane][i + 1] << 16; });
+    const Ints both = gather([&](int lane) {
+      int word = 0;
+      __builtin_memcpy(&word, frames[lane] + i, sizeof word);
+      return word;
+    });
     adc[i] = to_float(both & 0xffff);
     adc[i + 1] = to_float(both >> 16 & 0xffff);
   }

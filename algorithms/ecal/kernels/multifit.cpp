@@ -132,8 +132,11 @@ class PulseModel {
   }
 
   /// From the residual, because the expanded square cancels badly in single precision.
-  [[nodiscard]] KRECO_STEP Floats chi2(const SampleMatrix& factors, Samples residual, const Pulses& a) const {
+  [[nodiscard]] KRECO_STEP Floats chi2(const SampleMatrix& factors, const Samples& signal, const Pulses& a) const {
     const auto& shape = shape_.fetch();
+    Samples residual;
+    KRECO_UNROLL
+    for (int i = 0; i < sample_count; ++i) residual[i] = signal[i];
     KRECO_UNROLL
     for (int p = 0; p < pulse_count; ++p) {
       KRECO_UNROLL

@@ -2,6 +2,7 @@
 
 // The search for each track's nearest close track of some kind.
 
+#include "kreco/core/math/lane_bits.hpp"
 #include "kreco/vertices/kernels/track_line.hpp"
 
 namespace kreco::vertices {
@@ -81,7 +82,7 @@ struct NearestTrack {
       const unsigned lows = fitting(low, z - load(line.z + low), true, best_before);
       const unsigned highs = fitting(high, load(line.z + high) - z, false, best_after);
       before = select(lows == 0, before, low + 31 - Kokkos::Experimental::countl_zero_builtin(lows));
-      after = select(highs == 0, after, high + Kokkos::Experimental::countr_zero_builtin(highs));
+      after = select(highs == 0, after, high + lowest_bit(highs));
       best_before = min(z - line.z[before], cuts.beyond_eps);
       best_after = min(line.z[after] - z, cuts.beyond_eps);
       if (!any(may_improve(z - line.z[low], best_before, line.z[high + lane_count - 1] - z, best_after))) break;
