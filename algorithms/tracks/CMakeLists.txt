@@ -8,5 +8,5 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND NOT Kokkos_ENABLE_CUDA)
   # The fits are vectorised by hand, and GCC would turn their index loops into slow gathers. Their hits are independent
   # chains, which it interleaves only if told to.
   set_source_files_properties(kernels/broken_line.cpp kernels/riemann.cpp PROPERTIES COMPILE_OPTIONS
-                              "-fno-tree-vectorize;$<$<CONFIG:Release>:-fschedule-insns;-fsched-pressure>")
+                              "-fno-tree-vectorize;-fno-tree-ter;$<$<CONFIG:Release>:-fschedule-insns;-fsched-pressure>")
 endif()

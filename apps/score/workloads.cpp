@@ -24,13 +24,13 @@ std::span<const Workload> workloads() {
 
   static const std::vector<Workload> all{
       {"ecal", &frames, "ecal", "", "f4a1dcf4ca5606e9"},
-      {"clusters", &showers, "clusters", "", "2a08801c55f1d53f"},
-      {"ecal_chain", &digitised_showers, "chain", calorimeter, "fe7e512026e98b2d"},
+      {"clusters", &showers, "clusters", "", "027293225c2d915f"},
+      {"ecal_chain", &digitised_showers, "chain", calorimeter, "30d2ad2aab6e995f"},
       {"pixels", &fired_pixels, "pixels", "", "3baf46c74c0300ae"},
-      {"pixel_chain", &fired_pixels, "chain", tracker, "5b2fbcecbdeb5420"},
+      {"pixel_chain", &fired_pixels, "chain", tracker, "7e947d07ef515a3f"},
       {"candidates", &hits, "candidates", "", "b20fcf5a9d438893"},
-      {"tracks", &candidates, "tracks", "", "c3e85a932ac95bc2"},
-      {"riemann", &candidates, "tracks", "tracks: {method: riemann}", "17b7691f9890b55f"},
+      {"tracks", &candidates, "tracks", "", "080b1c9aa0b4a148"},
+      {"riemann", &candidates, "tracks", "tracks: {method: riemann}", "cea250b48c32d87d"},
       {"vertices", &tracks, "vertices", "", "6b9554590f053c53"},
       {"mixture", &tracks, "vertices", "vertices: {clusterizer: mixture}", "e4a4e58d085127af"},
       {"dedx", &tpc, "dedx", "", "de822619a6acad0c"},

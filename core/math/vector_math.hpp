@@ -16,6 +16,21 @@ inline constexpr float ln2_head = 45426.0f / 65536.0f;
 inline constexpr float ln2_tail = 1.42860677e-6f;
 inline constexpr int mantissa_bits = 23;
 
+/// The number 2^exponent (1 + f), with 1 + f between sqrt(1/2) and sqrt(2).
+template <class Real>
+struct LogParts {
+  Real exponent;
+  Real f;
+};
+
+template <class Real>
+KRECO_INLINE LogParts<Real> split_for_log(Real x) {
+  constexpr int sqrt_half = 0x3f3504f3;
+  constexpr int mantissa_mask = (1 << mantissa_bits) - 1;
+  const auto offset = bits_of(x) - sqrt_half;
+  return {to_float(offset >> mantissa_bits), from_bits((offset & mantissa_mask) + sqrt_half) - 1.0f};
+}
+
 }  // namespace detail
 
 /// The polynomial with these coefficients, highest power first.
@@ -23,6 +38,18 @@ template <class Real, class... Lower>
 KRECO_INLINE Real horner(Real x, float highest, Lower... lower) {
   Real sum = highest;
   ((sum = fma(sum, x, lower)), ...);
+  return sum;
+}
+
+/// The same for an even number of coefficients, by Horner's rule in x^2. Its chain of dependent operations is half as
+/// long, and a host often has nothing else to do meanwhile.
+template <class Real, class... Coefficients>
+KRECO_INLINE Real horner_in_pairs(Real x, Coefficients... given) {
+  static_assert(sizeof...(given) % 2 == 0);
+  const Array<float, sizeof...(given)> c{given...};
+  Real sum = fma(x, c[0], c[1]);
+  KRECO_UNROLL
+  for (int k = 2; k < int{sizeof...(given)}; k += 2) sum = fma(sum, x * x, fma(x, c[k], c[k + 1]));
   return sum;
 }
 
@@ -42,15 +69,18 @@ KRECO_INLINE Real exp(Real x) {
 /// ln x within 1.5 units in the last place, for a positive, normal x. Any other x gives an arbitrary finite number.
 template <class Real>
 KRECO_INLINE Real log(Real x) {
-  // x = 2^exponent (1 + f), with 1 + f between sqrt(1/2) and sqrt(2).
-  constexpr int sqrt_half = 0x3f3504f3;
-  constexpr int mantissa_mask = (1 << detail::mantissa_bits) - 1;
-  const auto offset = bits_of(abs(x)) - sqrt_half;
-  const Real exponent = to_float(offset >> detail::mantissa_bits);
-  const Real f = from_bits((offset & mantissa_mask) + sqrt_half) - 1.0f;
-  const Real series = horner(f, 0.087348409f, -0.143075213f, 0.149179742f, -0.165705085f, 0.199620724f, -0.250017554f,
-                             0.333339512f, -0.499999911f);
-  return fma(exponent, detail::ln2_head, fma(exponent, detail::ln2_tail, fma(series, f * f, f)));
+  const auto [exponent, f] = detail::split_for_log(abs(x));
+  const Real series = horner_in_pairs(f, 0.087348409f, -0.143075213f, 0.149179742f, -0.165705085f, 0.199620724f,
+                                      -0.250017554f, 0.333339512f, -0.499999911f);
+  return fma(exponent, detail::ln2_head, fma(series, f * f, fma(exponent, detail::ln2_tail, f)));
+}
+
+/// ln x to 1.1e-5 and rounding, for a positive, normal x, in two thirds of the operations.
+template <class Real>
+KRECO_INLINE Real rough_log(Real x) {
+  const auto [exponent, f] = detail::split_for_log(x);
+  const Real series = horner(f, 0.175132245f, -0.273501456f, 0.337345481f, -0.499233425f, 0.999918878f);
+  return fma(series, f, exponent * std::numbers::ln2_v<float>);
 }
 
 /// The angle of the point (x, y), in [-pi, pi], within 2.5 units in the last place. It is 0 at the origin.

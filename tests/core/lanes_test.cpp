@@ -53,6 +53,14 @@ TEST_CASE("log is accurate, and the same in a pack as on a float", "[core]") {
   for (const float outside : {0.0f, -1.0f, infinity, std::nanf("")}) CHECK(std::isfinite(log(outside)));
 }
 
+TEST_CASE("rough_log has five digits, and is the same in a pack as on a float", "[core]") {
+  for (int step = 0; step < 4000; ++step) {
+    const float x = std::pow(2.0f, -40.0f + 0.0123f * to_float(step));
+    REQUIRE(std::abs(rough_log(x) - std::log(static_cast<double>(x))) < 1.4e-5);
+    REQUIRE(unpack(rough_log(Floats(x)))[lane_count - 1] == rough_log(x));
+  }
+}
+
 TEST_CASE("Logarithms and powers of 2 are accurate side by side", "[core]") {
   double worst_log = 0;
   double worst_power = 0;

@@ -21,7 +21,7 @@ class TopoGroups {
       : group(arena.take<int>(hits, lane_count)),
         offsets(arena.take<int>(2 * hits + 2)),
         order(arena.take<int>(hits, lane_count)),
-        lowest_channel(arena.take<int>(hits + 1)),
+        lowest_channel(arena.take<int>(hits, lane_count)),
         parent_(arena.take<int>(hits)),
         sort_(arena, hits) {}
 
@@ -70,14 +70,17 @@ class TopoGroups {
     const UnionFind forest(parent_);
     int* const ancestor = group;
     int* const borders = order;
-    for_each_hit(team, hits.count, [&](int hit) {
-      parent_[hit] = lowest_around(hits, hit, topo_neighbours, [](int other) { return other; });
+    for_each_hit(team, hits.count, [=, &hits, parent = parent_](int hit) {
+      parent[hit] = lowest_around(hits, hit, topo_neighbours, [](int other) { return other; });
       if (hit == 0) ancestor[EventHits::none] = EventHits::none;
     });
     for_each_hit(team, hits.count, [&](int hit) { ancestor[hit] = forest.climb(hit); });
-    const int border_count = compact_hits(team, hits.count, borders, [&](int hit) {
-      return lowest_around(hits, hit, topo_neighbours, [&](int other) { return ancestor[other]; }) != ancestor[hit];
+    int* const lowest = lowest_channel;
+    for_each_hit(team, hits.count, [=, &hits](int hit) {
+      lowest[hit] = lowest_around(hits, hit, topo_neighbours, [=](int other) { return ancestor[other]; });
     });
+    const int border_count = compact_packs(team, hits.count, borders,
+                                           [=](int first) { return load(lowest + first) < load(ancestor + first); });
     for_each_hit(team, border_count, [&](int k) {
       const int own = ancestor[borders[k]];
       unsigned lower = 0;

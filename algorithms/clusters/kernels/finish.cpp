@@ -6,7 +6,6 @@
 #include "kreco/clusters/kernels/steps.hpp"
 #include "kreco/core/errors.hpp"
 #include "kreco/core/math/lane_stores.hpp"
-#include "kreco/core/teams/segments.hpp"
 
 namespace kreco::clusters {
 namespace {
@@ -123,9 +122,10 @@ int count_fractions(const Exec& exec, const Batch& batch, const Offsets& hit_eve
   const int count = places.extent_int(0);
   if (count > 0) {
     Kokkos::parallel_for(
-        "kreco::clusters::places", Range(exec, 0, count), KOKKOS_LAMBDA(int number) {
-          const int event = segment_of(cluster_events, number);
-          places(number) = hit_events(event) + number - cluster_events(event);
+        "kreco::clusters::places", Range(exec, 0, hit_events.extent_int(0) - 1), KOKKOS_LAMBDA(int event) {
+          const int shift = hit_events(event) - cluster_events(event);
+          const int end = cluster_events(event + 1);
+          for (int number = cluster_events(event); number < end; ++number) places(number) = number + shift;
         });
   }
   std::int64_t total = 0;

@@ -60,7 +60,7 @@ class Mixture {
   /// A missing neighbour is hit 0 with no energy.
   struct Neighbour {
     Points position;
-    Floats scaled_energy;
+    Floats log_weight;  ///< if it is all the seed's
     PerLane<int> hit;
   };
 
@@ -100,7 +100,7 @@ class Mixture {
       neighbour.hit = unpack(select(hits < 0, Ints(0), hits));
       const MemberPack members([&](int lane) -> const Member& { return others[neighbour.hit[lane]]; });
       neighbour.position = members.position() - origin;
-      neighbour.scaled_energy = where(hits > -1, members.scaled_energy());
+      neighbour.log_weight = where(hits > -1, log_weight(members.scaled_energy()));
     }
   }
 
@@ -124,20 +124,22 @@ class Mixture {
     const SeedPack& seeds = seeds_[pack];
     const Points centre = showers_.centres_of(pack);
     const Floats height = showers_.heights_of(pack);
-    const auto fraction_of = [&](const Neighbour& neighbour) {
-      const Floats distance2 = (neighbour.position - centre).norm2();
-      const Floats total = gather([&](int lane) { return showers_.hits.totals[neighbour.hit[lane]]; });
-      return rules.profile.counted(rules.profile.weight(height, distance2, 0.0f), distance2, total) / total;
+    const float log_least = least > 0.0f ? log(least) : -infinity;
+    const auto ratio_at = [&](const Neighbour& neighbour) {
+      return height / gather([&](int lane) { return showers_.hits.totals[neighbour.hit[lane]]; });
     };
-    // On a host, two short loops overlap their iterations better than one long one. A GPU would need a stack for that.
-    Array<Floats, neighbour_count> fractions;
-    for (int k = 0; !takes_device_routes && k < seeds.neighbours_used; ++k)
-      fractions[k] = fraction_of(seeds.neighbours[k]);
+    // On a host, short loops overlap their iterations better than one long one. A GPU would need a stack for that.
+    Array<Floats, neighbour_count> logs;
+    if constexpr (!takes_device_routes) {
+      for (int k = 0; k < seeds.neighbours_used; ++k) logs[k] = ratio_at(seeds.neighbours[k]);
+      for (int k = 0; k < seeds.neighbours_used; ++k) logs[k] = log(logs[k]);
+    }
     Centroid<Floats> sum(seeds.own_log_weight);
     for (int k = 0; k < seeds.neighbours_used; ++k) {
       const Neighbour& neighbour = seeds.neighbours[k];
-      const Floats fraction = takes_device_routes ? fraction_of(neighbour) : fractions[k];
-      sum.add(log_weight(where(fraction > least, fraction * neighbour.scaled_energy)),
+      const Floats log_fraction = rules.profile.log_fraction(takes_device_routes ? log(ratio_at(neighbour)) : logs[k],
+                                                             (neighbour.position - centre).norm2());
+      sum.add(where(log_fraction > log_least, max(log_fraction + neighbour.log_weight, 0.0f)),
               neighbour.position - seeds.position);
     }
     return sum.offset();

@@ -53,6 +53,14 @@ class Profile {
     return where(distance2 < core_ || weight > 0.9999f * total, weight);
   }
 
+  /// The logarithm of a counted weight over the total, and -infinity where that is 0. It needs no exponential.
+  [[nodiscard]] KRECO_INLINE Floats log_fraction(Floats log_height_over_total, Floats distance2) const {
+    constexpr float log_nearly_all = -1.00005e-4f;
+    const Floats value = fma(distance2, slope_ * std::numbers::ln2_v<float>, log_height_over_total);
+    const Mask is_counted = distance2 < core_ || (distance2 < reach_ && value > log_nearly_all);
+    return select(is_counted, value, Floats(-infinity));
+  }
+
   /// Whether a lone seed takes every hit whole, if all lie within a radius of it. Its shower stays among them.
   [[nodiscard]] KRECO_INLINE bool covers(float seed_energy, float largest_threshold, float radius2) const {
     return 4 * radius2 < reach_ && seed_energy * falloff(4 * radius2) / largest_threshold > min_weight_;
@@ -70,7 +78,8 @@ class Profile {
     const Real shifted = fma(distance2, slope_, rounder);
     const Real rest = fma(distance2, slope_, rounder - shifted);
     // NOLINTNEXTLINE(modernize-use-std-numbers): a minimax fit, whose linear term is near ln 2 but not equal
-    const Real power = horner(rest, 0.00132647274f, 0.00967151297f, 0.0555073375f, 0.240222421f, 0.693146978f, 1.0f);
+    const Real power =
+        horner_in_pairs(rest, 0.00132647274f, 0.00967151297f, 0.0555073375f, 0.240222421f, 0.693146978f, 1.0f);
     return from_bits(bits_of(power) + (bits_of(shifted) << 23));
   }
 

@@ -145,12 +145,13 @@ class Showers {
     const int* const seeds = near_seeds_;
     const PointArrays centres = centres_;
     const float* const heights = heights_;
+    const Points position = own.position;
+    // Two short loops overlap their iterations better than one long one.
+    for (int k = 0; k < count; ++k) pairs[k].distance2 = (in_all_lanes(centres[seeds[k]]) - position).norm2();
     Floats sum = 0.0f;
     for (int k = 0; k < count; ++k) {
-      const Floats distance2 = (in_all_lanes(centres[seeds[k]]) - own.position).norm2();
-      const Floats weight = profile.weight(heights[seeds[k]], distance2, own.floor);
+      const Floats weight = profile.weight(heights[seeds[k]], pairs[k].distance2, own.floor);
       pairs[k].weight = weight;
-      pairs[k].distance2 = distance2;
       sum += weight;
     }
     return sum;

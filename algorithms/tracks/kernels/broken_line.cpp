@@ -9,20 +9,6 @@
 namespace kreco::tracks {
 namespace {
 
-/// The first segment of the broken line, as a change of the pre-fit.
-struct Segment {
-  Floats offset;  ///< to the left, at the first hit
-  Floats slope;
-  Floats k;
-};
-
-struct SegmentFit {
-  Segment best;
-  Array<Segment, 3> sources;  ///< of error, which are independent
-  Column<3> variance;         ///< of each source
-  Floats chi2;
-};
-
 /// The first two hits, and the pre-fit there.
 struct Anchor {
   Vec first;
@@ -34,15 +20,17 @@ struct Anchor {
   Floats k;
 };
 
-/// The circle through the ends of the first segment. `entry_kink` is the variance of a kink at the first hit.
-KRECO_STEP CircleFit to_perigee(bool as_cms, const Anchor& anchor, const SegmentFit& fit, Floats entry_kink) {
-  const auto second_offset = [&](const Segment& segment) { return fma(segment.slope, anchor.arc, segment.offset); };
-  const Vec first_move = fit.best.offset * anchor.first_normal;
+/// The circle through the ends of the first segment. `fit` is of that segment's offset to the left, slope and
+/// curvature, as changes of the pre-fit. `entry_kink` is the variance of a kink at the first hit.
+KRECO_STEP CircleFit to_perigee(bool as_cms, const Anchor& anchor, const Orthogonal<4>& fit, Floats entry_kink) {
+  const auto& mix = fit.mix;
+  const Vec first_move = -mix[3][0] * anchor.first_normal;
+  const Floats second_offset = -fma(mix[3][1], anchor.arc, mix[3][0]);
   const Vec chord =
-      add_scaled(anchor.to_second - first_move, second_offset(fit.best) - anchor.second_distance, anchor.second_normal);
+      add_scaled(anchor.to_second - first_move, second_offset - anchor.second_distance, anchor.second_normal);
   const Floats chord2 = norm2(chord);
   const Floats per_chord2 = 1.0f / chord2;
-  const Floats k = anchor.k + fit.best.k;
+  const Floats k = anchor.k - mix[3][2];
   const Floats sagging_k = as_cms ? anchor.k : k;
   const Floats cos_half_turn = sqrt(fnma(0.25f * chord2, square(sagging_k), 1.0f));
   const Floats sagitta_per_k = -0.25f * chord2 / (1.0f + cos_half_turn);
@@ -60,16 +48,17 @@ KRECO_STEP CircleFit to_perigee(bool as_cms, const Anchor& anchor, const Segment
     d_by_k = sagitta_per_k * per_cos;
   }
 
-  CircleCovariance covariance;
-  covariance.add_source(entry_kink, to_origin({1.0f, 0.0f, 0.0f}));
-  KRECO_UNROLL
-  for (int n = 0; n < 3; ++n) {
-    const Segment& source = fit.sources[n];
-    const Vec ends{source.offset, second_offset(source)};
-    const Shift at_middle{dot(phi_by_ends, ends), fma(d_by_k, source.k, dot(d_by_ends, ends)), source.k};
-    covariance.add_source(fit.variance[n], to_origin(to_first(at_middle)));
-  }
-  return {to_origin.circle(), covariance, fit.chi2};
+  // The fit's three independent sources of error. Only the last changes the curvature.
+  const auto at_middle = [&](Vec ends) { return Slide{dot(phi_by_ends, ends), dot(d_by_ends, ends)}; };
+  const Slide offset = at_middle({1.0f, 1.0f});
+  const Slide slope = at_middle({mix[1][0], anchor.arc + mix[1][0]});
+  const Slide bend = at_middle({mix[2][0], fma(mix[2][1], anchor.arc, mix[2][0])});
+  const Shift curving = to_origin(to_first(Shift{bend.phi, bend.d + d_by_k, 1.0f}));
+  auto covariance = CircleCovariance::of(fit.variance[2] * curving, curving);
+  covariance.add_source(fit.variance[1], to_origin(to_first(slope)));
+  covariance.add_source(fit.variance[0], to_origin(to_first(offset)));
+  covariance.add_source(entry_kink, to_origin.of_turn());
+  return {to_origin.circle(), covariance, fit.chi2[3]};
 }
 
 /// The variance of the kink at each hit but the last. In a uniform medium it comes from the steps on either side.
@@ -114,11 +103,7 @@ struct BrokenLine {
     const Column<N> sag = tabulate<N>([&](int hit) { return 0.5f * arc[hit] * (arc[1] - arc[hit]); });
     const Noise<N, 1> circle_noise(tabulate<N>([&](int hit) { return hits.covariance[hit].along(start.normal[hit]); }),
                                    kink_variance, [&](int kink, int hit) { return arc[hit] - arc[kink]; });
-    const auto [mix, chi2, variance] = orthogonalise(circle_noise, ones<N>(), arc, sag, distance);
-    const SegmentFit segment{{-mix[3][0], -mix[3][1], -mix[3][2]},
-                             {{{1.0f, 0.0f, 0.0f}, {mix[1][0], 1.0f, 0.0f}, {mix[2][0], mix[2][1], 1.0f}}},
-                             variance,
-                             chi2[3]};
+    const Orthogonal<4> segment = orthogonalise(circle_noise, ones<N>(), arc, sag, distance);
     const Anchor anchor{hits.first, hits.offset[1], start.normal[0], start.normal[1], distance[1], arc[1], start.k};
     return {to_perigee(settings.as_cms, anchor, segment, kinks[0]), line};
   }

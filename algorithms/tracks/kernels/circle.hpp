@@ -38,6 +38,12 @@ struct Shift {
   Floats k;
 };
 
+/// A Shift that keeps the curvature.
+struct Slide {
+  Floats phi;
+  Floats d;
+};
+
 KRECO_INLINE Floats dot(Shift a, Shift b) { return fma(a.phi, b.phi, fma(a.d, b.d, a.k * b.k)); }
 KRECO_INLINE Shift operator*(Floats factor, Shift a) { return {factor * a.phi, factor * a.d, factor * a.k}; }
 KRECO_INLINE Shift add_scaled(Shift a, Floats factor, Shift b) {
@@ -45,14 +51,18 @@ KRECO_INLINE Shift add_scaled(Shift a, Floats factor, Shift b) {
 }
 
 struct CircleCovariance {
-  Floats phi_phi = 0.0f;
-  Floats phi_d = 0.0f;
-  Floats phi_k = 0.0f;
-  Floats d_d = 0.0f;
-  Floats d_k = 0.0f;
-  Floats k_k = 0.0f;
+  Floats phi_phi;
+  Floats phi_d;
+  Floats phi_k;
+  Floats d_d;
+  Floats d_k;
+  Floats k_k;
 
-  /// Adds the upper triangle of a b^T. All such terms together must be symmetric.
+  /// The upper triangle of a b^T. All such terms together must be symmetric.
+  KRECO_INLINE static CircleCovariance of(Shift a, Shift b) {
+    return {a.phi * b.phi, a.phi * b.d, a.phi * b.k, a.d * b.d, a.d * b.k, a.k * b.k};
+  }
+
   KRECO_INLINE void add(Shift a, Shift b) {
     *this = {fma(a.phi, b.phi, phi_phi), fma(a.phi, b.d, phi_d), fma(a.phi, b.k, phi_k),
              fma(a.d, b.d, d_d),         fma(a.d, b.k, d_k),     fma(a.k, b.k, k_k)};
@@ -60,6 +70,12 @@ struct CircleCovariance {
 
   /// Adds an independent source of error.
   KRECO_INLINE void add_source(Floats variance, Shift effect) { add(variance * effect, effect); }
+
+  KRECO_INLINE void add_source(Floats variance, Slide effect) {
+    phi_phi = fma(variance * effect.phi, effect.phi, phi_phi);
+    phi_d = fma(variance * effect.phi, effect.d, phi_d);
+    d_d = fma(variance * effect.d, effect.d, d_d);
+  }
 
   [[nodiscard]] KRECO_INLINE Floats variance_of(Shift by) const {
     return dot(by, {fma(phi_phi, by.phi, 2.0f * fma(phi_d, by.d, phi_k * by.k)), fma(d_d, by.d, 2.0f * d_k * by.k),
@@ -95,6 +111,11 @@ class Move {
 
   [[nodiscard]] KRECO_INLINE const Circle& circle() const { return circle_; }
   KRECO_INLINE Shift operator()(Shift old) const { return {dot(phi_by_, old), dot(d_by_, old), old.k}; }
+  KRECO_INLINE Slide operator()(Slide old) const {
+    return {fma(phi_by_.phi, old.phi, phi_by_.d * old.d), fma(d_by_.phi, old.phi, d_by_.d * old.d)};
+  }
+  /// What becomes of a turn by one radian.
+  [[nodiscard]] KRECO_INLINE Slide of_turn() const { return {phi_by_.phi, d_by_.phi}; }
 
  private:
   Circle circle_;

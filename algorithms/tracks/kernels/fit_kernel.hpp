@@ -10,7 +10,6 @@
 #include "kreco/core/teams/heavy_loop.hpp"
 #include "kreco/tracks/kernels/material.hpp"
 #include "kreco/tracks/kernels/pack_group.hpp"
-#include "kreco/tracks/kernels/prefetcher.hpp"
 
 namespace kreco::tracks {
 
@@ -82,20 +81,17 @@ KRECO_STEP void write_tracks(const Settings& settings, const Tracks& tracks, con
   store_rows(cov, [&](int lane) { return &tracks.cov(rows[lane], 0); });
 }
 
-/// Fits a group of packs, from `first` on. meanwhile(rows) is called for each, well before its results are written.
+/// Fits a group of packs, from `first` on.
 /// Method::middle(hits) picks the pre-fit's third hit, and Method::fit(settings, hits, prefit) gives a HelixFit.
-template <class Method, int N, int Most, class Meanwhile>
-KRECO_INLINE void fit_packs(const Settings& settings, const FitBatch& batch, int first, PackGroup<Most> each,
-                            const Meanwhile& meanwhile) {
+template <class Method, int N, int Most>
+KRECO_INLINE void fit_packs(const Settings& settings, const FitBatch& batch, int first, PackGroup<Most> each) {
   const auto rows = each([&](int k) {
     return unpack(load_within(batch.bins.rows_with(N), (first + k) * lane_count, batch.sizes[N - fewest_fitted_hits]));
   });
   const auto hit_rows = each([&](int k) { return find_hit_rows<N>(batch, rows[k]); });
   const auto hits = each([&](int k) { return gather_hits<N>(batch, settings.beam_spot, hit_rows[k]); });
-  const auto circles = each([&](int k) {
-    meanwhile(rows[k]);
-    return circle_through(hits[k].first, Method::middle(hits[k]), hits[k].offset[N - 1]);
-  });
+  const auto circles =
+      each([&](int k) { return circle_through(hits[k].first, Method::middle(hits[k]), hits[k].offset[N - 1]); });
   const auto starts = each([&](int k) {
     Prefit<N> start = prefit(settings, hits[k], circles[k]);
     if (settings.by_module) start.module_kinks = kinks_in_modules(settings, batch, rows[k], start);
@@ -119,9 +115,7 @@ struct FitBin {
   Settings settings;
   FitBatch batch;
 
-  KOKKOS_FUNCTION void operator()(int pack) const {
-    fit_packs<Method, N>(settings, batch, pack, PackGroup<1>{1}, [](const PerLane<int>&) {});
-  }
+  KOKKOS_FUNCTION void operator()(int pack) const { fit_packs<Method, N>(settings, batch, pack, PackGroup<1>{1}); }
 
   void launch(const Exec& exec, const std::string& label) const {
     if (const int packs = packs_with(N, batch); packs > 0) {
@@ -135,30 +129,26 @@ struct FitBin {
 /// slice's hits and results pass through the cache once, and not once for each bin.
 template <class Method>
 struct FitSlice {
-  static constexpr int packs_a_slice = 16;
-  static constexpr int packs_at_once = 4;
+  static constexpr int packs_a_slice = 32;
+  static constexpr int packs_at_once = 8;
 
   Settings settings;
   FitBatch batch;
   int slices = 0;
-  int packs = 0;
 
-  void operator()(int slice) const {
-    Prefetcher prefetcher(batch, slice, slices, packs);
-    fit_from<fewest_fitted_hits>(slice, prefetcher);
-  }
+  void operator()(int slice) const { fit_from<fewest_fitted_hits>(slice); }
 
   template <int N>
-  void fit_from(std::int64_t slice, Prefetcher& prefetcher) const {
+  void fit_from(std::int64_t slice) const {
     const auto start_of = [&](std::int64_t any) { return static_cast<int>(any * packs_with(N, batch) / slices); };
     for (int pack = start_of(slice), end = start_of(slice + 1); pack < end; pack += packs_at_once) {
-      fit_packs<Method, N>(settings, batch, pack, PackGroup<packs_at_once>{min(packs_at_once, end - pack)},
-                           [&](const PerLane<int>& rows) { prefetcher.advance(rows); });
+      fit_packs<Method, N>(settings, batch, pack, PackGroup<packs_at_once>{min(packs_at_once, end - pack)});
     }
-    if constexpr (N < most_fitted_hits) fit_from<N + 1>(slice, prefetcher);
+    if constexpr (N < most_fitted_hits) fit_from<N + 1>(slice);
   }
 
   void launch(const Exec& exec, const std::string& label) {
+    int packs = 0;
     for (int hits = fewest_fitted_hits; hits <= most_fitted_hits; ++hits) packs += packs_with(hits, batch);
     slices = divide_up(packs, packs_a_slice);
     launch_heavy_loop(exec, label, slices, *this);

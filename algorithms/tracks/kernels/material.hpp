@@ -44,7 +44,7 @@ KRECO_INLINE void add_beam_pipe(const Settings& settings, Vec first_hit, const P
   const Floats cos_half_turn = sqrt(1.0f - sin2_half_turn);
   const Floats thickness = settings.beam_pipe_material / max(start.dip.sin_theta * cos_half_turn, least_incidence);
   const Floats kink = where(norm2(first_hit) > square(radius), start.scattering_in(settings, thickness));
-  circle.add_source(kink, {fnma(2.0f, sin2_half_turn, 1.0f), radius * cos_half_turn, 0.0f});
+  circle.add_source(kink, Slide{fnma(2.0f, sin2_half_turn, 1.0f), radius * cos_half_turn});
 
   const Floats of_cot = square(start.dip.per_sin_theta) * kink;
   line.cot_cot += of_cot;

@@ -31,7 +31,7 @@ struct Prefit {
   [[nodiscard]] KRECO_INLINE Floats scattering_in(const Settings& settings, Floats thickness) const {
     constexpr float thinnest = 1e-12f;
     thickness = max(thickness, thinnest);
-    return scattering_angle2 * thickness * square(fma(settings.scattering_log, log(thickness), 1.0f));
+    return scattering_angle2 * thickness * square(fma(settings.scattering_log, rough_log(thickness), 1.0f));
   }
 
   /// The same for a path through the uniform medium.

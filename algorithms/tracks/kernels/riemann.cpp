@@ -62,35 +62,31 @@ KRECO_INLINE Paraboloid paraboloid_of(const HitPack<N>& hits) {
   return {centre, per_hit * sum2};
 }
 
-/// The derivatives of something by each hit's position, and so by each kink. The hits' joint covariance is not formed.
+/// The derivatives of something by a hit's position and by the kink before that hit. It takes the hits from the last
+/// inwards, so that neither their joint covariance nor all the derivatives are held at once.
 template <int N>
-struct Response {
-  Array<Vec, N> by_hit;
-  Column<N - 1> by_kink;
-
-  template <class ByHit>
-  KRECO_INLINE Response(const ErrorModel<N>& model, const ByHit& at) : by_hit(tabulate<N>(at)) {
-    Floats beyond = 0.0f;
-    Floats moment = 0.0f;
-    KRECO_UNROLL
-    for (int kink = N - 2; kink >= 0; --kink) {
-      beyond += dot(by_hit[kink + 1], model.sideways[kink + 1]);
-      by_kink[kink] = moment = fma(model.arm[kink + 1] - model.arm[kink], beyond, moment);
-    }
+class Response {
+ public:
+  KRECO_INLINE void step_to(int hit, const ErrorModel<N>& model, Vec by_hit) {
+    by_hit_ = by_hit;
+    if (hit == 0) return;
+    by_track_ = fma(by_hit.x, model.sideways[hit].x, fma(by_hit.y, model.sideways[hit].y, by_track_));
+    by_kink_ = fma(model.arm[hit] - model.arm[hit - 1], by_track_, by_kink_);
   }
+
+  /// Adds this hit's part of the covariance with another.
+  KRECO_INLINE void add_covariance(int hit, const HitPack<N>& hits, const ErrorModel<N>& model, const Response& other,
+                                   Floats& sum) const {
+    const Vec measured = hits.covariance[hit] * other.by_hit_;
+    sum = fma(by_hit_.x, measured.x, fma(by_hit_.y, measured.y, sum));
+    if (hit > 0) sum = fma(by_kink_, model.kink_variance[hit - 1] * other.by_kink_, sum);
+  }
+
+ private:
+  Vec by_hit_;
+  Floats by_track_ = 0.0f;  ///< by a sideways move of this hit and all beyond it
+  Floats by_kink_ = 0.0f;
 };
-
-template <int N>
-KRECO_INLINE Floats covariance_of(const HitPack<N>& hits, const ErrorModel<N>& model, const Response<N>& a,
-                                  const Response<N>& b) {
-  Floats sum = dot(a.by_hit[0], hits.covariance[0] * b.by_hit[0]);
-  KRECO_UNROLL
-  for (int hit = 1; hit < N; ++hit) {
-    const Floats scattered = model.kink_variance[hit - 1] * b.by_kink[hit - 1];
-    sum += fma(a.by_kink[hit - 1], scattered, dot(a.by_hit[hit], hits.covariance[hit] * b.by_hit[hit]));
-  }
-  return sum;
-}
 
 /// The covariance of the plane's parameters.
 struct PlaneErrors {
@@ -101,42 +97,75 @@ struct PlaneErrors {
   Floats scale;  ///< of the paraboloid. CMS takes that for an error, though no result depends on it
 };
 
+/// The derivatives of the plane's parameters by a hit's position.
+struct PlaneByHit {
+  Vec tilt;
+  Vec bend;
+  Vec constant;
+};
+
+template <int N>
+KRECO_STEP void add_error_of_scale(const HitPack<N>& hits, const ErrorModel<N>& model, const Paraboloid& paraboloid,
+                                   const Array<PlaneByHit, std::size_t{N}>& by_hit, PlaneErrors& errors) {
+  Response<N> spread;
+  Floats variance = 0.0f;
+  Floats tilt = 0.0f;
+  Floats bend = 0.0f;
+  Floats constant = 0.0f;
+  KRECO_UNROLL
+  for (int hit = N - 1; hit >= 0; --hit) {
+    const Vec outward = hits.offset[hit] - paraboloid.centre;
+    spread.step_to(hit, model, outward);
+    spread.add_covariance(hit, hits, model, spread, variance);
+    tilt += dot(by_hit[hit].tilt, outward);
+    bend += dot(by_hit[hit].bend, outward);
+    constant += dot(by_hit[hit].constant, outward);
+  }
+  const Floats scale = variance / square(to_float(N) * paraboloid.spread2);
+  errors = {fma(scale, square(tilt), errors.tilt), fma(scale, tilt * bend, errors.tilt_bend),
+            fma(scale, square(bend), errors.bend), fma(scale, square(constant), errors.constant), scale};
+}
+
 template <int N>
 KRECO_STEP PlaneErrors propagate(bool as_cms, const HitPack<N>& hits, const ErrorModel<N>& model,
                                  const Noise<N, 0>& noise, const Paraboloid& paraboloid, const PlaneFit& fit,
                                  Floats per_total_weight) {
   const Column<N> weight = noise.weigh(ones<N>());
-  const auto weighted = [&](const Plane& plane) {
-    const Column<N> values = tabulate<N>([&](int hit) { return plane(hits.offset[hit]); });
-    return as_cms ? tabulate<N>([&](int hit) { return weight[hit] * values[hit]; }) : noise.weigh(values);
+  const auto weigh_planes = [&](const auto& weigh) {
+    const auto at_hits = [&](const Plane& plane) {
+      return weigh(tabulate<N>([&](int hit) { return plane(hits.offset[hit]); }));
+    };
+    return Array<Column<N>, 3>{at_hits(fit.best), at_hits(fit.probes[0]), at_hits(fit.probes[1])};
   };
-  const Column<N> residual = weighted(fit.best);
-  const Array<Vec, N> normal = tabulate<N>([&](int hit) { return fit.best.gradient(hits.offset[hit]); });
-  const auto response_of = [&](const Plane& probe) {
-    const Column<N> reach = weighted(probe);
-    return Response<N>(model, [&](int hit) {
-      return add_scaled(reach[hit] * normal[hit], residual[hit], probe.gradient(hits.offset[hit]));
-    });
+  const auto by_row_sums = [&](const Column<N>& values) {
+    return tabulate<N>([&](int hit) { return weight[hit] * values[hit]; });
   };
-  const Response<N> tilt = response_of(fit.probes[0]);
-  const Response<N> bend = response_of(fit.probes[1]);
-  const Response<N> constant(model, [&](int hit) { return per_total_weight * weight[hit] * normal[hit]; });
-  const auto covariance = [&](const Response<N>& a, const Response<N>& b) { return covariance_of(hits, model, a, b); };
-  PlaneErrors errors{covariance(tilt, tilt), covariance(tilt, bend), covariance(bend, bend),
-                     covariance(constant, constant), 0.0f};
-  if (!as_cms) return errors;
+  const auto in_full = [&](const Column<N>& values) { return noise.weigh(values); };
+  const Array<Column<N>, 3> weighted = as_cms ? weigh_planes(by_row_sums) : weigh_planes(in_full);
 
-  const Response<N> spread(model, [&](int hit) { return hits.offset[hit] - paraboloid.centre; });
-  const auto by_scale = [&](const Response<N>& response) {
-    Floats sum = dot(response.by_hit[0], spread.by_hit[0]);
-    KRECO_UNROLL
-    for (int hit = 1; hit < N; ++hit) sum += dot(response.by_hit[hit], spread.by_hit[hit]);
-    return sum;
-  };
-  const Floats scale = covariance(spread, spread) / square(to_float(N) * paraboloid.spread2);
-  return {
-      fma(scale, square(by_scale(tilt)), errors.tilt), fma(scale, by_scale(tilt) * by_scale(bend), errors.tilt_bend),
-      fma(scale, square(by_scale(bend)), errors.bend), fma(scale, square(by_scale(constant)), errors.constant), scale};
+  Array<PlaneByHit, N> by_hit;
+  Response<N> tilt;
+  Response<N> bend;
+  Response<N> constant;
+  PlaneErrors errors{0.0f, 0.0f, 0.0f, 0.0f, 0.0f};
+  KRECO_UNROLL
+  for (int hit = N - 1; hit >= 0; --hit) {
+    const Vec normal = fit.best.gradient(hits.offset[hit]);
+    const auto of_mode = [&](int mode) {
+      return add_scaled(weighted[1 + mode][hit] * normal, weighted[0][hit],
+                        fit.probes[mode].gradient(hits.offset[hit]));
+    };
+    by_hit[hit] = {of_mode(0), of_mode(1), per_total_weight * weight[hit] * normal};
+    tilt.step_to(hit, model, by_hit[hit].tilt);
+    tilt.add_covariance(hit, hits, model, tilt, errors.tilt);
+    bend.step_to(hit, model, by_hit[hit].bend);
+    tilt.add_covariance(hit, hits, model, bend, errors.tilt_bend);
+    bend.add_covariance(hit, hits, model, bend, errors.bend);
+    constant.step_to(hit, model, by_hit[hit].constant);
+    constant.add_covariance(hit, hits, model, constant, errors.constant);
+  }
+  if (as_cms) add_error_of_scale(hits, model, paraboloid, by_hit, errors);
+  return errors;
 }
 
 KRECO_STEP CircleFit to_circle(bool as_cms, Vec first_hit, const Paraboloid& paraboloid, const PlaneFit& fit,
@@ -148,10 +177,9 @@ KRECO_STEP CircleFit to_circle(bool as_cms, Vec first_hit, const Paraboloid& par
   };
   const Shift tilt = shift_by(fit.modes[0]);
   const Shift bend = shift_by(fit.modes[1]);
-  CircleCovariance covariance;
-  covariance.add(tilt, add_scaled(errors.tilt * tilt, errors.tilt_bend, bend));
+  auto covariance = CircleCovariance::of(tilt, add_scaled(errors.tilt * tilt, errors.tilt_bend, bend));
   covariance.add(bend, add_scaled(errors.bend * bend, errors.tilt_bend, tilt));
-  covariance.add_source(errors.constant, answer({1.0f, {0.0f, 0.0f}, 0.0f}));
+  covariance.add_source(errors.constant, answer(Plane{1.0f, {0.0f, 0.0f}, 0.0f}));
   covariance.add_source(errors.scale, answer.stretched(first_hit + paraboloid.centre));
   return {answer.circle(), covariance, fit.chi2};
 }
@@ -190,7 +218,6 @@ KRECO_STEP LineFit fit_line_along(const Settings& settings, const HitPack<N>& hi
   const Dip& dip = start.dip;
   Column<N> arc;
   Column<N> variance;
-  Column<N> path;
   KRECO_UNROLL
   for (int hit = 0; hit < N; ++hit) {
     const Passage passage = pass(fitted_circle.circle, hits.position(hit));
@@ -198,9 +225,11 @@ KRECO_STEP LineFit fit_line_along(const Settings& settings, const HitPack<N>& hi
     arc[hit] = passage.arc;
     variance[hit] = fma(square(dip.cot_theta * dip.sin_theta), arc_variance,
                         variance_across_line(hits.covariance[hit], dip, passage.per_radii * right_of(passage.normal)));
-    path[hit] =
-        settings.as_cms ? sqrt(norm2({passage.arc, hits.first_z + hits.rise[hit]})) : dip.per_sin_theta * passage.arc;
   }
+  // A branch within that loop would keep a host from interleaving the hits.
+  const Column<N> path =
+      settings.as_cms ? tabulate<N>([&](int hit) { return sqrt(norm2({arc[hit], hits.first_z + hits.rise[hit]})); })
+                      : tabulate<N>([&](int hit) { return dip.per_sin_theta * arc[hit]; });
   const Column<N - 1> kinks = kinks_along<N>(settings, start, path);
   const Noise<N, 0> noise(
       variance, [&](int kink) { return square(dip.sin_theta) * kinks[kink]; },
