@@ -24,8 +24,8 @@ std::span<const Workload> workloads() {
 
   static const std::vector<Workload> all{
       {"ecal", &frames, "ecal", "", "f4a1dcf4ca5606e9"},
-      {"clusters", &showers, "clusters", "", "027293225c2d915f"},
-      {"ecal_chain", &digitised_showers, "chain", calorimeter, "30d2ad2aab6e995f"},
+      {"clusters", &showers, "clusters", "", "962efaa0f2e65da1"},
+      {"ecal_chain", &digitised_showers, "chain", calorimeter, "17bdbabbdb8e4fd5"},
       {"pixels", &fired_pixels, "pixels", "", "3baf46c74c0300ae"},
       {"pixel_chain", &fired_pixels, "chain", tracker, "7e947d07ef515a3f"},
       {"candidates", &hits, "candidates", "", "b20fcf5a9d438893"},

@@ -3,7 +3,7 @@
 // A polynomial is a long chain of dependent operations, and a processor looks too few instructions ahead to overlap
 // chains that follow one another. So several packs take each step side by side.
 
-#include "kreco/core/math/lanes.hpp"
+#include "kreco/core/math/vector_math.hpp"
 
 namespace kreco {
 
@@ -25,30 +25,26 @@ KRECO_INLINE Array<Floats, N> horner_of_each(const Array<Floats, N>& x, float hi
 /// log2 x to 5e-8 and rounding, for positive, normal x.
 template <std::size_t N>
 KRECO_INLINE Array<Floats, N> log2_of_each(const Array<Floats, N>& x) {
-  // x = 2^exponent (1 + f), with 1 + f between sqrt(1/2) and sqrt(2).
-  constexpr int sqrt_half = 0x3f3504f3;
-  Array<Ints, N> exponent;
+  Array<Floats, N> exponent;
   Array<Floats, N> f;
   KRECO_UNROLL
   for (int n = 0; n < int{N}; ++n) {
-    const Ints offset = bits_of(x[n]) - sqrt_half;
-    exponent[n] = offset >> 23;
-    f[n] = from_bits((offset & 0x7fffff) + sqrt_half) - 1.0f;
+    const detail::LogParts<Floats> parts = detail::split_for_log(x[n]);
+    exponent[n] = parts.exponent;
+    f[n] = parts.f;
   }
   // NOLINTBEGIN(modernize-use-std-numbers): a minimax fit, whose linear term is near log2 e but not equal
   Array<Floats, N> result = horner_of_each(f, -0.145744652f, 0.236890703f, -0.250069112f, 0.286707401f, -0.360087216f,
                                            0.480939448f, -0.721357167f, 1.44269478f);
   // NOLINTEND(modernize-use-std-numbers)
   KRECO_UNROLL
-  for (int n = 0; n < int{N}; ++n) result[n] = fma(result[n], f[n], to_float(exponent[n]));
+  for (int n = 0; n < int{N}; ++n) result[n] = fma(result[n], f[n], exponent[n]);
   return result;
 }
 
 /// 2^x to 2e-7 of itself. It stays a normal number: x is first clamped to [-125, 127].
 template <std::size_t N>
 KRECO_INLINE Array<Floats, N> exp2_of_each(const Array<Floats, N>& x) {
-  // Adding 1.5 x 2^23 rounds to an integer, and leaves that integer in the low bits.
-  constexpr float rounder = 12582912.0f;
   Array<Floats, N> shifted;
   Array<Floats, N> rest;
   KRECO_UNROLL

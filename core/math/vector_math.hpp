@@ -9,6 +9,9 @@
 
 namespace kreco {
 
+/// Adding this, 1.5 x 2^23, rounds to an integer and leaves that integer in the low bits.
+inline constexpr float rounder = 12582912.0f;
+
 namespace detail {
 
 // ln 2 in two parts. The first is short, so that its product with an exponent is exact.
@@ -56,8 +59,6 @@ KRECO_INLINE Real horner_in_pairs(Real x, Coefficients... given) {
 /// e^x within 1.5 units in the last place. It stays a normal number: x is first clamped to [-87, 88].
 template <class Real>
 KRECO_INLINE Real exp(Real x) {
-  // Adding 1.5 x 2^23 rounds to an integer, and leaves that integer in the low bits.
-  constexpr float rounder = 12582912.0f;
   x = min(max(x, -87.0f), 88.0f);
   const Real shifted = fma(x, std::numbers::log2e_v<float>, rounder);
   const Real exponent = shifted - rounder;

@@ -220,6 +220,19 @@ TEST_CASE("Random parameters, thresholds and links agree with the reference", "[
   CHECK(clusters > 2000);
 }
 
+TEST_CASE("A cluster whose hits are all below the scale of the log weights stays on its seed", "[clusters]") {
+  HitSample sample = mixed_sample();
+  sample.parameters.shower_sigma = 0.7f;
+  sample.parameters.barrel.log_weight_scale = sample.parameters.endcap.log_weight_scale = 1000.0f;
+  CHECK(check_against_plain(sample) > 200);
+  for (const std::vector<FoundCluster>& event : run(sample)) {
+    for (const FoundCluster& cluster : event) {
+      const Channel& seed = sample.conditions.channels.at(cluster.seed_channel);
+      REQUIRE(cluster.position == std::array{seed.x, seed.y, seed.z});
+    }
+  }
+}
+
 TEST_CASE("A hit's fractions sum to at most 1, and to 1 where no cut bites", "[clusters]") {
   for (int seed = 0; seed < 20; ++seed) {
     CAPTURE(seed);

@@ -53,12 +53,13 @@ class Profile {
     return where(distance2 < core_ || weight > 0.9999f * total, weight);
   }
 
-  /// The logarithm of a counted weight over the total, and -infinity where that is 0. It needs no exponential.
+  /// The logarithm of a weight over the total, or -infinity if it is not counted. It needs no exponential.
+  /// Rounding must not lift it above 0, which would give a hit with no weight in the position a little.
   [[nodiscard]] KRECO_INLINE Floats log_fraction(Floats log_height_over_total, Floats distance2) const {
     constexpr float log_nearly_all = -1.00005e-4f;
     const Floats value = fma(distance2, slope_ * std::numbers::ln2_v<float>, log_height_over_total);
     const Mask is_counted = distance2 < core_ || (distance2 < reach_ && value > log_nearly_all);
-    return select(is_counted, value, Floats(-infinity));
+    return select(is_counted, min(value, 0.0f), Floats(-infinity));
   }
 
   /// Whether a lone seed takes every hit whole, if all lie within a radius of it. Its shower stays among them.
@@ -73,13 +74,12 @@ class Profile {
   /// The Gaussian within `reach`, to 2e-7. As a power of 2 it takes two thirds of the operations of exp().
   template <class Real>
   [[nodiscard]] KRECO_INLINE Real falloff(Real distance2) const {
-    // Adding 1.5 x 2^23 rounds to an integer, and leaves that integer in the low bits.
-    constexpr float rounder = 12582912.0f;
     const Real shifted = fma(distance2, slope_, rounder);
     const Real rest = fma(distance2, slope_, rounder - shifted);
-    // NOLINTNEXTLINE(modernize-use-std-numbers): a minimax fit, whose linear term is near ln 2 but not equal
+    // NOLINTBEGIN(modernize-use-std-numbers): a minimax fit, whose linear term is near ln 2 but not equal
     const Real power =
         horner_in_pairs(rest, 0.00132647274f, 0.00967151297f, 0.0555073375f, 0.240222421f, 0.693146978f, 1.0f);
+    // NOLINTEND(modernize-use-std-numbers)
     return from_bits(bits_of(power) + (bits_of(shifted) << 23));
   }
 
