@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "kreco/core/pipeline/wait.hpp"
+
 namespace kreco {
 
 BlockQueue::BlockQueue(std::vector<Block*> blocks, std::function<bool(Block&)> read, std::function<void(Block&)> write,
@@ -35,7 +37,7 @@ Block* BlockQueue::exchange(int worker, Block* done) {
     has_changed_.notify_all();
   }
   const auto next = [&] { return std::ranges::find(entries_, State::read, &Entry::state); };
-  has_changed_.wait(lock, [&] {
+  wait_until(has_changed_, lock, [&] {
     return write_error_ || has_ended_ || (worker < admitted_ && (!free_.empty() || next() != entries_.end()));
   });
   if (write_error_ || (next() == entries_.end() && !read_ahead())) {

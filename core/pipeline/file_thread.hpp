@@ -6,6 +6,8 @@
 #include <thread>
 #include <utility>
 
+#include "kreco/core/pipeline/wait.hpp"
+
 namespace kreco {
 
 /// A thread that does one task at a time. Unlike std::async it starts only once, which counts where tasks are short.
@@ -45,7 +47,7 @@ class FileThread {
 
   Task take() {
     std::unique_lock lock(mutex_);
-    arrival_.wait(lock, [&] { return has_task_; });
+    wait_until(arrival_, lock, [&] { return has_task_; });
     has_task_ = false;
     return std::move(task_);
   }

@@ -1,6 +1,7 @@
 """What an installation brings."""
 
 import os
+import platform
 import re
 import subprocess
 import sys
@@ -21,6 +22,12 @@ def test_the_programs_and_configurations_come_with_the_package(assert_same):
     subprocess.run(["kreco-vertices", config, "--input", "in.h5", "--output", "out.h5"], check=True)
     assert_same(kreco.run("vertices", kreco.simulate("vertices", config, events=3), config), kreco.read("out.h5"))
     kreco.run("vertices", "in.h5", config, output="out.h5")  # as the same command, it may replace that
+
+
+@pytest.mark.skipif("manylinux" not in distribution("kreco").read_text("WHEEL"), reason="not from scripts/build-wheel")
+@pytest.mark.skipif(platform.libc_ver() != ("glibc", "2.36"), reason="not built on Debian 12")
+def test_a_wheel_from_debian_12_suits_almalinux_9():
+    assert "manylinux_2_34_" in distribution("kreco").read_text("WHEEL")
 
 
 @pytest.mark.skipif("manylinux" not in distribution("kreco").read_text("WHEEL"), reason="not from scripts/build-wheel")
