@@ -1,5 +1,6 @@
 #include "kreco/apps/cli/report.hpp"
 
+#include <algorithm>
 #include <fstream>
 #include <utility>
 
@@ -21,11 +22,14 @@ void refuse_dataset(const std::filesystem::path& path) {
   }
 }
 
-void refuse_other_than_report(const std::filesystem::path& path, bool force) {
+void refuse_other_than_report(const std::filesystem::path& path, std::span<const std::string> keys, bool force) {
   refuse_dataset(path);
-  if (force || !holds_something(path) || Json::accept(std::ifstream(path))) return;
+  if (force || !holds_something(path)) return;
+  const Json earlier = Json::parse(std::ifstream(path), nullptr, /*allow_exceptions=*/false);
+  const auto has = [&](const std::string& key) { return earlier.contains(key); };
+  if (2 * std::ranges::count_if(keys, has) > std::ssize(keys)) return;
   throw InputError(path.string() +
-                   ": this is not a report, and it would be lost. Choose another name, or give --force");
+                   ": this is not a report of this kind, and it would be lost. Choose another name, or give --force");
 }
 
 ReportFile::ReportFile(std::filesystem::path path) : path_(std::move(path)) {

@@ -3,6 +3,7 @@
 // What the programs write beside datasets: reports, a study's results and configurations.
 
 #include <optional>
+#include <span>
 #include <string>
 
 #include "kreco/core/io/output/staging.hpp"
@@ -15,8 +16,9 @@ bool holds_something(const std::filesystem::path& path);
 /// Throws an InputError if a report or a configuration would replace an HDF5 file or a CSV table.
 void refuse_dataset(const std::filesystem::path& path);
 
-/// The same, and unless it is forced, if a report would replace anything but JSON.
-void refuse_other_than_report(const std::filesystem::path& path, bool force);
+/// The same, and unless it is forced, if a report would replace anything but an earlier one. That is a JSON file that
+/// has most of these keys.
+void refuse_other_than_report(const std::filesystem::path& path, std::span<const std::string> keys, bool force);
 
 /// Checks the path at once, so that a bad one is refused before the work is done. An empty path writes nothing.
 class ReportFile {

@@ -28,7 +28,8 @@ Job checked_job(const Algorithm& algorithm, io::Config& config, const Reconstruc
   if (job.output.empty()) throw InputError("no output: give --output PATH, or `output:` in the configuration");
   for (const io::Path& target : {job.output, options.report}) protect_sources(target, job, options.config.file);
   io::refuse_overwrite(options.report, job.output, "output");
-  refuse_other_than_report(options.report, options.force);
+  const std::vector<std::string> keys_of_a_run{"items", "batches", "compute_seconds"};
+  refuse_other_than_report(options.report, keys_of_a_run, options.force);
   return job;
 }
 

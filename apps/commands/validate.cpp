@@ -94,7 +94,7 @@ void validate(const Algorithm& algorithm, const ValidateOptions& options) {
     io::refuse_overwrite(target, options.conditions, "conditions");
   }
   io::refuse_overwrite(options.report, options.output, "output");
-  refuse_other_than_report(options.report, options.force);
+  refuse_dataset(options.report);
   const io::DatasetStack truth{options.truth, options.conditions};
   const io::DatasetStack result{options.later_result, options.result};
   std::unique_ptr<io::DatasetWriter> output;
@@ -105,11 +105,13 @@ void validate(const Algorithm& algorithm, const ValidateOptions& options) {
     output = io::create_dataset(options.output, {"kreco validate " + algorithm.name, options.force});
     return output.get();
   });
+  Json figures = Json::object();
+  std::vector<std::string> names;
+  for (const auto& [name, value] : validation.figures) figures[names.emplace_back(name)] = value;
+  refuse_other_than_report(options.report, names, options.force);
   if (output) commit(*output, options.output, {version(), "host", ""});
-  nlohmann::ordered_json figures = nlohmann::ordered_json::object();
-  for (const auto& [name, value] : validation.figures) figures[name] = value;
   ReportFile(options.report).write_text(json_text(figures));
-  fmt::print("Against the truth: {}", validation.text);
+  fmt::print("Against the truth:{}{}", algorithm.is_chain() ? "" : " ", validation.text);
 }
 
 }  // namespace kreco::apps

@@ -165,6 +165,13 @@ TEST_CASE("Neither a report nor the tuner replaces a user's file", "[accounts]")
   sandbox.refuse("kreco-vertices --input a.csv --output out --report mine.h5", "this is a dataset");
   const std::string report = "kreco-vertices --input a.csv --output out --report ";
   sandbox.refuse(report + "mine.yaml", "this is not a report");
+  sandbox.write("mine.json", R"({"app": "vertices", "events": 1})");
+  sandbox.refuse(report + "mine.json", "this is not a report");
+  sandbox.succeed("kreco simulate vertices --events 1 --output made && kreco-vertices --input made --output found");
+  const std::string validate = "kreco validate vertices made found --report ";
+  sandbox.refuse(validate + "mine.json", "this is not a report");
+  sandbox.succeed(validate + "figures.json && " + validate + "figures.json");
+  sandbox.refuse(report + "figures.json", "this is not a report");
   sandbox.succeed("echo note >old && " + report + "old --force && " + report + "old");
   const std::string tune = "kreco tune vertices --input a.csv --seconds 0.05 --output mine.yaml";
   sandbox.refuse(tune, "was not made by kreco tune");
