@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "kreco/apps/job/shared_settings.hpp"
 #include "kreco/candidates/parameters.hpp"
 #include "kreco/candidates/stage/stage.hpp"
 #include "kreco/clusters/stage/stage.hpp"
@@ -24,29 +25,6 @@
 #include "kreco/vertices/stage/stage.hpp"
 
 namespace kreco::apps {
-namespace {
-
-/// The finder and the fit each have a field and a beam spot. In a chain these must agree. An app that runs alone must
-/// not fall back on its default where the configuration tells the other app otherwise.
-void require_one_field_and_beam(io::Config config, bool finds, bool fits) {
-  const auto is_given = [&](const std::string& key) { return config.entries().contains(key); };
-  const auto require_same = [&](const std::string& key, auto usual) {
-    const bool fit_has_it = is_given("tracks." + key);
-    if (finds != fits && (fits ? fit_has_it : is_given("candidates." + key))) return;
-    auto for_finder = usual;
-    auto for_fit = usual;
-    config.read("candidates." + key, for_finder);
-    config.read("tracks." + key, for_fit);
-    if (for_finder == for_fit) return;
-    throw ParameterError(
-        (fit_has_it ? "tracks." : "candidates.") + key,
-        fmt::format("differs from {}.{}. Give both the same value", fit_has_it ? "candidates" : "tracks", key));
-  };
-  require_same("field", tracks::Parameters().field);
-  require_same("beam_spot", tracks::Parameters().beam_spot);
-}
-
-}  // namespace
 
 const std::vector<Algorithm>& suite() {
   static const std::vector<Algorithm> algorithms{
@@ -139,10 +117,8 @@ Chain read_chain(const Algorithm& algorithm, io::Config& config) {
     if (std::ranges::count(names, name) > 1) throw ParameterError("chain.apps", "has " + name + " twice");
     links.push_back({name, algorithm_named(name).make_stage(config)});
   }
-  const bool finds = std::ranges::count(names, "candidates") > 0;
-  const bool fits = std::ranges::count(names, "tracks") > 0;
-  if (finds || fits) require_one_field_and_beam(config, finds, fits);
-  return {std::move(links), keep, algorithm.is_chain()};
+  require_one_field_and_beam(names, config);
+  return {std::move(links), keep, algorithm.is_chain(), check_of_defaults(names, config)};
 }
 
 io::Schema usual_schema(const std::string& table) {

@@ -59,6 +59,7 @@ class TablesSoFar : public io::DatasetView {
 }  // namespace
 
 void Chain::plan(const io::DatasetReader& input, const io::DatasetReader& conditions) {
+  if (check_sources_) check_sources_({input, conditions});
   for (std::size_t number = 0; number < links_.size(); ++number) {
     Link& link = links_[number];
     link.plan = link.stage->plan({TablesSoFar(input, *this), conditions});

@@ -3,6 +3,7 @@
 // Stages in their order, and which tables pass between them. A single app is a chain of one.
 
 #include <algorithm>
+#include <functional>
 #include <memory>
 #include <optional>
 
@@ -31,9 +32,15 @@ class Chain {
     io::IdWidths ids{};  ///< in files. Those that a stage numbers itself are narrow
   };
 
+  /// Throws if the sources do not suit the configuration.
+  using SourceCheck = std::function<void(const Sources&)>;
+
   /// `keep` names the tables to write; if it is empty, all are. `names_apps` makes a kernel's name `<app>.<kernel>`.
-  Chain(std::vector<Link> links, std::vector<std::string> keep, bool names_apps)
-      : links_(std::move(links)), keep_(std::move(keep)), names_apps_(names_apps) {}
+  Chain(std::vector<Link> links, std::vector<std::string> keep, bool names_apps, SourceCheck check_sources = {})
+      : links_(std::move(links)),
+        keep_(std::move(keep)),
+        names_apps_(names_apps),
+        check_sources_(std::move(check_sources)) {}
 
   /// For files with ids of 64 bits. It must come before plan().
   void set_id_widths(const io::IdWidths& widths) { id_codes_ = io::IdCodes(widths); }
@@ -77,6 +84,7 @@ class Chain {
   std::vector<Link> links_;
   std::vector<std::string> keep_;
   bool names_apps_;
+  SourceCheck check_sources_;
   std::vector<Table> tables_;
   std::size_t branches_ = 0;
   io::IdCodes id_codes_;

@@ -23,6 +23,15 @@ struct MeasuredTrack {
   std::array<int, dedx::stack_count> n_clusters;
 };
 
+io::RecordLayout<MeasuredTrack> measured_layout() {
+  return io::RecordLayout<MeasuredTrack>("dedx")
+      .column("event", &MeasuredTrack::event)
+      .column("track", &MeasuredTrack::track)
+      .column("dedx_tot", &MeasuredTrack::dedx_tot)
+      .column("dedx_max", &MeasuredTrack::dedx_max)
+      .column("n_clusters", &MeasuredTrack::n_clusters);
+}
+
 struct TrueLossRow : TrueEnergyLoss {
   int matched = 0;
   int n_clusters = 0;
@@ -110,16 +119,33 @@ class TpcFigures {
   std::array<std::map<int, Moments>, windows.size()> by_species_;
 };
 
+struct ClusterOfTrack {
+  std::uint64_t event;
+  std::uint32_t track;
+};
+
+/// Simulations number their tracks alike, so only the clusters tell one from another.
+void require_clusters_of(const io::DatasetReader& truth, const io::DatasetReader& result) {
+  io::RecordCursor clusters(truth, io::RecordLayout<ClusterOfTrack>("clusters")
+                                       .column("event", &ClusterOfTrack::event)
+                                       .column("track", &ClusterOfTrack::track));
+  io::RecordCursor measured(result, measured_layout());
+  while (const auto event = clusters.peek()) {
+    std::map<std::uint32_t, int> sizes;
+    for (const ClusterOfTrack& cluster : clusters.take(*event)) ++sizes[cluster.track];
+    for (const MeasuredTrack& track : measured.take(*event)) {
+      if (std::reduce(track.n_clusters.begin(), track.n_clusters.end()) <= sizes[track.track]) continue;
+      throw InputError(fmt::format("{}: track {} of {} has too many clusters, so this is not the result of that input",
+                                   result.location("dedx"), track.track, event->text()));
+    }
+  }
+}
+
 }  // namespace
 
 Validation validate_tpc(const io::DatasetReader& truth, const io::DatasetReader& result, io::DatasetWriter* matches) {
   io::RecordCursor true_tracks(truth, tpc_truth_layout());
-  io::RecordCursor measured(result, io::RecordLayout<MeasuredTrack>("dedx")
-                                        .column("event", &MeasuredTrack::event)
-                                        .column("track", &MeasuredTrack::track)
-                                        .column("dedx_tot", &MeasuredTrack::dedx_tot)
-                                        .column("dedx_max", &MeasuredTrack::dedx_max)
-                                        .column("n_clusters", &MeasuredTrack::n_clusters));
+  io::RecordCursor measured(result, measured_layout());
   TpcFigures figures;
   MatchTable table(matches, true_loss_rows_layout());
   while (const auto event = true_tracks.peek()) {
@@ -139,6 +165,7 @@ Validation validate_tpc(const io::DatasetReader& truth, const io::DatasetReader&
     table.add(*event, rows);
   }
   measured.expect_end(truth.location("truth"));
+  if (truth.has("clusters")) require_clusters_of(truth, result);
   table.flush();
   return figures.summarise();
 }

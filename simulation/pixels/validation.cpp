@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <set>
 
 #include <fmt/format.h>
 
@@ -223,6 +224,17 @@ class DetectorFigures {
   std::array<RegionFigures, pixel_barrel_layers + 2> regions_;
 };
 
+void require_fired_modules(const MatchedEvent& event, const std::vector<FiredPixel>& pixels,
+                           const io::DatasetReader& result) {
+  std::set<std::int64_t> fired;
+  for (const FiredPixel& pixel : pixels) fired.insert(fired.end(), pixel.module);
+  for (const MatchedHit& hit : event.hits) {
+    if (fired.contains(hit.module)) continue;
+    throw InputError(fmt::format("{}: module {} has no pixel in {}, so this is not the result of that input",
+                                 result.location("hits"), hit.module, event.number.text()));
+  }
+}
+
 }  // namespace
 
 Validation validate_pixels(const io::DatasetReader& truth, const io::DatasetReader& result,
@@ -237,7 +249,9 @@ Validation validate_pixels(const io::DatasetReader& truth, const io::DatasetRead
   double events = 0;
   for_each_matched_event(truth, result, [&](MatchedEvent& event) {
     ++events;
-    figures.add_pixels(fired.take(event.number));
+    const std::vector<FiredPixel> pixels = fired.take(event.number);
+    figures.add_pixels(pixels);
+    require_fired_modules(event, pixels, result);
     for (MatchedHit& hit : event.hits) {
       hit.layer = figures.module(hit.module).layer;
       figures.add(hit);

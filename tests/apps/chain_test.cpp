@@ -1,6 +1,7 @@
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include "kreco/tests/support/mpirun.hpp"
@@ -91,6 +92,43 @@ TEST_CASE("A chain that cannot work is refused before any event is read", "[chai
        {"'chain.apps=[vertices]' --set 'chain.keep=[tracks]'", "which no app makes"},
        {"'chain.apps=[dedx]' --set dedx.mode=fit", "needs all rows at once"}}));
   sandbox.refuse("kreco-chain --input in --output out --set " + settings, message);
+}
+
+TEST_CASE("No app takes a default field or beam spot for hits that were made with another", "[chain]") {
+  const Sandbox sandbox;
+  for (const std::string setting : {"field=2", "beam_spot=[0.1,0,0]"}) {
+    const std::string key = setting.substr(0, setting.find('='));
+    const std::string finder = " --set 'candidates." + setting + "'";
+    const std::string fit = " --set 'tracks." + setting + "'";
+    sandbox.succeed(fmt::format("kreco simulate candidates --events 1 --output hits{}{}", finder, fit));
+    sandbox.refuse("kreco-candidates --input hits --output links", "candidates." + key + " must be given");
+    sandbox.succeed("kreco-candidates --input hits --output links" + finder);
+    sandbox.refuse("kreco-tracks --input links --conditions hits --output fits", "tracks." + key + " must be given");
+    sandbox.succeed("kreco-tracks --input links --conditions hits --output fits" + fit);
+  }
+}
+
+TEST_CASE("An ECAL's hits are not clustered with the HCAL's defaults", "[chain]") {
+  const Sandbox sandbox;
+  sandbox.succeed(
+      "kreco simulate clusters --set clusters.preset=ecal --set simulation.clusters.digis=true --events 1 --output in"
+      " && kreco-ecal --input in --output hits && mkdir own && cp in/channels.csv own");
+  for (const std::string conditions : {"in", "own"}) {
+    const std::string job = "kreco-clusters --input hits --output out --conditions " + conditions;
+    sandbox.refuse(job, "clusters.preset must be given");
+    sandbox.succeed(job + " --set clusters.preset=ecal");
+  }
+  sandbox.refuse("kreco-chain --set 'chain.apps=[ecal, clusters]' --input in --output both", "clusters.preset");
+}
+
+TEST_CASE("Pixel hits and energy losses are not validated against another simulation", "[chain]") {
+  const Sandbox sandbox;
+  for (const std::string app : {"pixels", "dedx"}) {
+    const std::string simulate = "kreco simulate " + app + " --events 1 --force --set simulation.dedx.tracks=50";
+    sandbox.succeed(fmt::format("{0} --seed 1 --output {1}_1 && {0} --seed 2 --output {1}_2", simulate, app));
+    sandbox.succeed(fmt::format("kreco-{0} --input {0}_1 --output {0} && kreco validate {0} {0}_1 {0}", app));
+    sandbox.refuse(fmt::format("kreco validate {0} {0}_2 {0}", app), "not the result of that input");
+  }
 }
 
 TEST_CASE("A chain names kernels and counts with their app, and a bare name serves too", "[chain]") {
