@@ -7,6 +7,7 @@ kreco_list_device_sources(job/step_timer.cpp)
 kreco_find_sources(sources cli commands job mpi score study tuning)
 list(REMOVE_ITEM sources job/step_timer.cpp mpi/processors.cpp)
 kreco_add_library(apps ${sources})
+kreco_join_whole(kreco_apps ${sources})
 target_link_libraries(kreco_apps PRIVATE kreco::suite kreco::pipeline CLI11::CLI11 nlohmann_json::nlohmann_json
                                          ${KRECO_YAML})
 kreco_optimise_at(1 kreco_apps)

@@ -30,11 +30,16 @@ function(kreco_join_by_folder target)
   endforeach()
 endfunction()
 
+# For folders that use the same templates, which each would otherwise compile again.
+function(kreco_join_whole target)
+  set_source_files_properties(${ARGN} PROPERTIES UNITY_GROUP ${target})
+endfunction()
+
 function(kreco_set_options target)
   # The references are not under test, and without the flags the release build's objects serve from the compiler's cache.
   if(KRECO_SANITIZE AND NOT target STREQUAL "kreco_reference")
     set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
-    target_compile_options(${target} PRIVATE ${sanitizers} -O1 -g1 -UNDEBUG -D_GLIBCXX_ASSERTIONS -DKRECO_NO_UNROLL)
+    target_compile_options(${target} PRIVATE ${sanitizers} -O1 -UNDEBUG -D_GLIBCXX_ASSERTIONS -DKRECO_NO_UNROLL)
     target_link_options(${target} PRIVATE ${sanitizers})
   endif()
   target_compile_features(${target} PUBLIC cxx_std_20)

@@ -48,11 +48,13 @@ kreco_add_library(io ${sources} ${hdf5_sources})
 target_link_libraries(kreco_io PUBLIC kreco::base fmt::fmt PRIVATE ${KRECO_YAML} Threads::Threads)
 target_include_directories(kreco_io SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 kreco_optimise_at(2 kreco_io)
+# Only these know of HDF5, so a build without it finds the other objects in the compiler's cache.
+set(format_sources io/dataset.cpp io/output/dataset_writer.cpp)
+set_source_files_properties(${format_sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 if(KRECO_HDF5)
   target_link_libraries(kreco_io PRIVATE HDF5::HDF5 ${LZF_LIBRARY})
   target_include_directories(kreco_io SYSTEM PRIVATE ${LZF_INCLUDE_DIR})
-  # In two sources only, so that a build without HDF5 finds the other objects in the compiler's cache.
-  set_source_files_properties(io/dataset.cpp io/output/dataset_writer.cpp PROPERTIES COMPILE_DEFINITIONS KRECO_HDF5)
+  set_source_files_properties(${format_sources} PROPERTIES COMPILE_DEFINITIONS KRECO_HDF5)
 endif()
 
 # Batches from files, through a chain of algorithms, to files.

@@ -1,5 +1,6 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.cpp)
 kreco_add_library(simulation ${sources})
+kreco_join_whole(kreco_simulation ${sources})
 target_link_libraries(kreco_simulation PUBLIC kreco::io PRIVATE ${KRECO_STAGES})
 kreco_use_eigen(kreco_simulation)
 kreco_optimise_at(2 kreco_simulation)
