@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.25)
 # C is there for CMake's FindHDF5.
-project(kreco VERSION 0.1.0 DESCRIPTION "LHC reconstruction algorithms on Kokkos" LANGUAGES C CXX)
+project(kreco VERSION 0.2.0 DESCRIPTION "LHC reconstruction algorithms on Kokkos" LANGUAGES C CXX)
 
 option(KRECO_PROGRAMS "Build the programs. Off leaves the algorithms, which need only Kokkos and Kokkos Kernels" ON)
 option(KRECO_INSTALL "Provide install rules" ${PROJECT_IS_TOP_LEVEL})
