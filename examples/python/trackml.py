@@ -73,4 +73,6 @@ def convert(folder: Path, prefixes: Sequence[str]) -> None:
 
 
 if __name__ == "__main__":
+    if len(sys.argv) < 3 or Path(sys.argv[1]).exists():
+        sys.exit(__doc__)
     convert(Path(sys.argv[1]), sys.argv[2:])
