@@ -43,7 +43,7 @@ std::vector<io::Table> batches_of(const std::string& table) {
   io::MemoryDataset output("the output");
   apps::Trial(sample, {}).pass(&output);
   const io::Table& whole = (output.has(table) ? output : sample.tables()).table(table);
-  constexpr std::size_t batch_rows = 12'000;
+  constexpr std::size_t batch_rows = 32'000;
   std::vector<io::Table> batches;
   for (std::size_t first = 0; first < whole.rows(); first += batch_rows) {
     batches.emplace_back(whole.schema()).append(whole, first, std::min(batch_rows, whole.rows() - first));
@@ -72,7 +72,7 @@ void measure_files(benchmark::State& state, const std::string& table, const std:
 void read(benchmark::State& state, const std::string& table, const std::string& name) {
   measure_files(state, table, name, [](const fs::path& path, const std::vector<io::Table>& batches) {
     const auto dataset = io::open_dataset(path);
-    io::EventReader reader(*dataset, batches[0].schema(), {.rows = 12'000});
+    io::EventReader reader(*dataset, batches[0].schema(), {.rows = 32'000});
     for (io::EventBatch batch(batches[0].schema()); reader.next(batch);) benchmark::DoNotOptimize(batch);
   });
 }

@@ -1,10 +1,19 @@
 #pragma once
 
+#include <algorithm>
 #include <bit>
+#include <cmath>
 #include <cstdint>
 #include <vector>
 
 namespace kreco::simulation {
+
+/// The nearest of the values, of which there is at least one.
+inline double quantile(std::vector<double> values, double fraction) {
+  const auto place = values.begin() + std::lround(fraction * static_cast<double>(values.size() - 1));
+  std::ranges::nth_element(values, place);
+  return *place;
+}
 
 /// Exact quantiles of the first million values. Those fix a width to 0.1 %, and the rest would only take memory.
 class Quantiles {

@@ -5,7 +5,6 @@
 #include "kreco/apps/cli/progress.hpp"
 #include "kreco/apps/commands/commands.hpp"
 #include "kreco/apps/commands/commit.hpp"
-#include "kreco/core/io/events/event_columns.hpp"
 #include "kreco/core/io/events/event_sorter.hpp"
 #include "kreco/core/io/output/interrupt.hpp"
 #include "kreco/core/io/output/overwrite.hpp"

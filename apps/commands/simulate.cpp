@@ -7,7 +7,6 @@
 #include "kreco/apps/job/campaign.hpp"
 #include "kreco/core/io/output/interrupt.hpp"
 #include "kreco/core/io/output/overwrite.hpp"
-#include "kreco/core/io/output/staging.hpp"
 #include "kreco/core/machine.hpp"
 
 namespace kreco::apps {

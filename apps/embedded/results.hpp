@@ -3,7 +3,6 @@
 // Where a call's tables go: into memory that the caller then owns, or to a file.
 
 #include <memory>
-#include <optional>
 #include <string>
 #include <vector>
 

@@ -5,7 +5,6 @@
 namespace kreco::apps {
 
 std::string report_of(const Account& account, bool with_record) {
-  using Json = nlohmann::ordered_json;
   const Totals& totals = account.done.totals;
   const Machine& machine = account.machine;
   Json report{{"app", account.app},

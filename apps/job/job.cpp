@@ -5,7 +5,6 @@
 #include "kreco/core/config/launch_config.hpp"
 #include "kreco/core/io/numbers.hpp"
 #include "kreco/core/io/output/overwrite.hpp"
-#include "kreco/core/io/output/staging.hpp"
 #include "kreco/core/io/text.hpp"
 
 namespace kreco::apps {

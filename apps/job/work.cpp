@@ -8,7 +8,6 @@
 #include "kreco/apps/job/event_list.hpp"
 #include "kreco/apps/job/index.hpp"
 #include "kreco/apps/job/parts.hpp"
-#include "kreco/core/io/output/interrupt.hpp"
 #include "kreco/core/pipeline/region.hpp"
 
 namespace kreco::apps {

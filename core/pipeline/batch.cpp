@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "kreco/core/io/events/event_columns.hpp"
-
 namespace kreco {
 
 Columns::Columns(io::EventBatch& host, bool is_read)

@@ -12,6 +12,7 @@
 #include "kreco/candidates/stage/tables.hpp"
 #include "kreco/core/io/events/record_cursor.hpp"
 #include "kreco/simulation/candidates/truth.hpp"
+#include "kreco/simulation/quantiles.hpp"
 
 namespace kreco::simulation {
 namespace {
@@ -81,12 +82,6 @@ std::vector<Path> read_paths(const io::DatasetReader& input, const LayerMap& lay
                "kreco: warning: most true tracks have a z0 beyond 15 cm. Are the lengths in mm? They must be in cm\n");
   }
   return paths;
-}
-
-double quantile(std::vector<double> values, double fraction) {
-  const auto place = values.begin() + std::lround(fraction * static_cast<double>(values.size() - 1));
-  std::ranges::nth_element(values, place);
-  return *place;
 }
 
 /// The steps from one layer to another.

@@ -14,6 +14,8 @@
 #include <Eigen/Cholesky>
 #include <Eigen/LU>
 
+#include "kreco/simulation/quantiles.hpp"
+
 namespace kreco::simulation {
 namespace {
 
@@ -95,11 +97,6 @@ struct PulseEstimate {
   }
 };
 
-double median_of(std::vector<double> values) {
-  std::ranges::nth_element(values, values.begin() + std::ssize(values) / 2);
-  return values[values.size() / 2];
-}
-
 /// The samples above half the height of a typical pulse.
 double typical_width(const std::vector<PulseEstimate>& estimates) {
   std::vector<double> widths;
@@ -107,7 +104,7 @@ double typical_width(const std::vector<PulseEstimate>& estimates) {
     const auto is_high = [&](float signal) { return signal > estimate.amplitude / 2; };
     widths.push_back(static_cast<double>(std::ranges::count_if(estimate.pulse->signal, is_high)));
   }
-  return median_of(widths);
+  return quantile(widths, 0.5);
 }
 
 /// The spline follows the frames up to an angular frequency, in radians a sample. The sampling's own is 2 pi.
@@ -151,7 +148,7 @@ PulseSpline fit_spline(const std::vector<PulseEstimate>& estimates, const Supple
 void keep_those_that_fit(std::vector<PulseEstimate>& estimates) {
   std::vector<double> misfits(estimates.size());
   std::ranges::transform(estimates, misfits.begin(), &PulseEstimate::misfit);
-  const double limit = 3 * std::max(median_of(misfits), 0.5);
+  const double limit = 3 * std::max(quantile(misfits, 0.5), 0.5);
   for (PulseEstimate& estimate : estimates)
     estimate.is_kept = std::isfinite(estimate.misfit) && estimate.misfit <= limit;
 }
@@ -166,7 +163,7 @@ bool shows_jitter(const std::vector<PulseEstimate>& estimates, const PulseSpline
     const double delay = std::remainder(estimate.peak - typical_phase, 1.0);
     pulls.push_back(std::abs(delay) * estimate.amplitude * std::sqrt(slopes / estimate.variance()));
   }
-  return median_of(pulls) > 1.5;
+  return quantile(pulls, 0.5) > 1.5;
 }
 
 /// The spline over the stretch that most frames show, and after it an exponential as steep as its end.

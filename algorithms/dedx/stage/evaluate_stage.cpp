@@ -4,7 +4,6 @@
 #include <variant>
 
 #include "kreco/core/io/conditions.hpp"
-#include "kreco/core/io/records.hpp"
 #include "kreco/core/pipeline/batch.hpp"
 #include "kreco/core/polynomials/mixed_evaluator.hpp"
 #include "kreco/core/polynomials/precision.hpp"

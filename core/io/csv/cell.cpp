@@ -4,8 +4,6 @@
 
 #include <fmt/format.h>
 
-#include "kreco/core/errors.hpp"
-
 namespace kreco::io {
 namespace {
 

@@ -42,7 +42,7 @@ struct BatchSize {
   std::size_t most_event_rows = 100'000'000;  ///< a larger event is refused before it fills the memory
   /// Without `events`, a batch goes on to a multiple of so many events, unless it has four times `rows` already.
   std::size_t event_multiple = 1;
-  /// A columnar reader gives a block of several batches at once, of about so many rows, since small reads are slow.
+  /// A columnar reader gives as many batches at once as fit in so many rows, since small reads are slow.
   std::size_t block_rows = 0;
 };
 

@@ -4,8 +4,6 @@
 #include <cstring>
 #include <stdexcept>
 
-#include "kreco/core/io/events/event_columns.hpp"
-
 namespace kreco::io {
 
 EventSorter::EventSorter(const Schema& schema, Path output, std::size_t memory) : output_(std::move(output)) {
