@@ -28,13 +28,14 @@ io::Config configuration_of(const io::DatasetReader& dataset, const std::string&
 void require_field_and_beam_of(const io::DatasetReader& input, const std::string& app, const io::Config& config) {
   io::Config recorded = configuration_of(input, "hits");
   const auto require_usual = [&](const std::string& key, const auto& usual) {
-    if (is_given(config, app + "." + key)) return;
+    const std::string own_key = app + "." + key;
+    if (is_given(config, own_key)) return;
     for (const std::string maker : {"candidates.", "tracks."}) {
       auto value = usual;
       recorded.read(maker + key, value);
       if (value == usual) continue;
-      throw ParameterError(app + "." + key, fmt::format("must be given, since {} was made with {}{} at {}",
-                                                        input.location("hits"), maker, key, value));
+      throw ParameterError(own_key, fmt::format("must be given, since {} was made with {}{} at {}",
+                                                input.location("hits"), maker, key, value));
     }
   };
   require_usual("field", tracks::Parameters().field);
